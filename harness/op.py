@@ -5,11 +5,11 @@ from __future__ import annotations
 import importlib
 import importlib.util
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from kernsweep.harness.axes import Axis, Value, normal_name
 from kernsweep.harness.dtypes import DTYPES, DType
@@ -77,6 +77,24 @@ class Expected:
     """The error that a right kernel may have before it rounds to the output's type; the harness adds half
     an ulp for that. 0 means exact, with nothing added. Infinity means that anything passes, NaN too.
     Where `value` is NaN or infinite and the bound is not infinite, the output must be of the same kind."""
+
+
+class Stream(Protocol):
+    """A step's reference in the form that `verdict/streaming.py` runs. No part of the public API."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    """At most two, and four tensors in all. Only the second may be optional."""
+    problems: int
+    """Each tensor is this many equal stretches, one for each problem of `independent_dims`."""
+    bands: np.ndarray
+    """Cuts one problem into pieces: for each of them and each tensor, the first element and the end."""
+    integers: np.ndarray
+    reals: np.ndarray
+    loop: Callable[..., None]
+    """`loop(integers, reals, band, count, values, work)`, which the harness compiles, computes one band of
+    `count` problems. `values` has a row for each tensor. `work` has one for each output's bound, and then
+    spare ones, four in all."""
 
 
 class Op(ABC):
@@ -166,6 +184,12 @@ class Op(ABC):
     ) -> Mapping[str, Expected]:
         """Where the op leaves a choice, such as among ties: the legal answer nearest to the one given."""
         return expected
+
+    def _stream(
+        self, step: Step, config: Any, conventions: Conventions, inputs: Collection[str]
+    ) -> Stream | None:
+        """Only where `settle` leaves alone an answer that is within the bounds of `reference`."""
+        return None
 
     def part(self, name: str) -> ModuleType | None:
         """An optional module of the op's package, such as `faults`, `fuzzing` or `importing`."""

@@ -18,6 +18,8 @@ from kernsweep.harness.data.tiles import Region, region_shape
 from kernsweep.harness.dtypes import DTYPES, DType
 from kernsweep.harness.fills import Mixture, Pattern
 
+PATTERN_FIELDS = 12
+
 _ONE_RUN, _MANY_RUNS = 2**62, 64
 # Stays in the first-level cache, and divides 2^32.
 _STRETCH = 2048
@@ -112,21 +114,21 @@ def _upper_salt(number: int, key: int) -> int:
 
 
 @compiled()
-def _fill_run(values: np.ndarray, first: int, key: int, pattern: np.ndarray) -> None:
+def _fill_run(values: np.ndarray, first: int, key: int, pattern: np.ndarray, draws: np.ndarray) -> None:
     """A stretch with one pattern, in which the numbers' upper 32 bits do not change."""
     low, width, high, whole, spread, nan_below, inf_below, neg_inf_below, drawn_below = pattern[:9]
     kept_bits, min_normal, min_subnormal = np.int64(-1) << np.int64(pattern[9]), pattern[10], pattern[11]
-    salt, exponents, subnormals = _upper_salt(first, key), np.int32(spread + 1), 0
-    fine = np.empty(len(values), np.uint32)
+    salt, exponents, subnormals = _upper_salt(first, key), np.uint64(np.uint32(spread + 1)), 0
+    coarse, fine = draws[0], draws[1]
+    # Apart from the floats, the hashes get vectors of twice as many lanes.
     for i in range(len(values)):
-        coarse = _scramble(_scramble((first + i) ^ key) + salt)
-        fine[i] = _scramble(coarse + 0x7F4A7C15)
-        values[i] = np.float64(coarse)
+        draw = _scramble(_scramble((first + i) ^ key) + salt)
+        coarse[i], fine[i] = draw, _scramble(draw + 0x7F4A7C15)
     for i in range(len(values)):
-        fraction = (values[i] + np.float64(np.int32(fine[i] >> 11)) * 2.0**-21) * 2.0**-32
+        fraction = (np.float64(coarse[i]) + np.float64(np.int32(fine[i] >> 11)) * 2.0**-21) * 2.0**-32
         value = min(low + width * fraction, high)
         value = np.floor(value) if whole else value
-        halvings = np.int64(np.int32((fine[i] & 255) * exponents) >> 8)
+        halvings = np.int64(np.uint64(np.uint8(fine[i])) * exponents) >> 8
         value *= np.int64((1023 - halvings) << 52).view(np.float64)
         values[i] = np.int64(np.float64(value).view(np.int64) & kept_bits).view(np.float64)
         subnormals += (abs(value) < min_normal) & (value != 0)
@@ -143,17 +145,25 @@ def _fill_run(values: np.ndarray, first: int, key: int, pattern: np.ndarray) -> 
         values[i] = nan if chance < nan_below else value
 
 
+@compiled("void(out1, int64, int64, int64, int64, in2)")
+def fill_stretch(
+    values: np.ndarray, first: int, key: int, run: int, last_run: int, patterns: np.ndarray
+) -> None:
+    """The elements from number `first` on."""
+    draws, done = np.empty((2, min(len(values), _STRETCH)), np.uint32), 0
+    while done < len(values):
+        number = first + done
+        count = min(run - number % run, len(values) - done, _STRETCH - number % _STRETCH)
+        choice = _scramble(_scramble((number // run) ^ ~key) + _upper_salt(number // run, ~key))
+        at_an_end = last_run > 0 and (number < run or number // run == last_run)
+        pattern = 0 if at_an_end else np.int64(choice) % len(patterns)
+        _fill_run(values[done : done + count], number, key, patterns[pattern], draws)
+        done += count
+
+
 @compiled("void(out2, int64[::1], int64, int64, int64, in2)")
 def _fill_rows(
     rows: np.ndarray, starts: np.ndarray, key: int, run: int, last_run: int, patterns: np.ndarray
 ) -> None:
     for row in range(len(rows)):
-        done = 0
-        while done < rows.shape[1]:
-            number = starts[row] + done
-            count = min(run - number % run, rows.shape[1] - done, _STRETCH - number % _STRETCH)
-            choice = _scramble(_scramble((number // run) ^ ~key) + _upper_salt(number // run, ~key))
-            at_an_end = last_run > 0 and (number < run or number // run == last_run)
-            pattern = 0 if at_an_end else np.int64(choice) % len(patterns)
-            _fill_run(rows[row, done : done + count], number, key, patterns[pattern])
-            done += count
+        fill_stretch(rows[row], starts[row], key, run, last_run, patterns)

@@ -8,7 +8,10 @@ from kernsweep.harness.compiled import compiled
 from kernsweep.harness.dtypes import DType
 
 BITS = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+BYTES = "Array(uint8, 1, 'C', True)"
 
+_ENCODINGS = ("float64", "float32", "float16", "bfloat16", "uint8", "uint16", "uint32", "uint64", "int64")
+_FLOAT64, _FLOAT32, _FLOAT16, _BFLOAT16, _UINT8, _UINT16, _UINT32, _UINT64, _INT64 = range(len(_ENCODINGS))
 _SMALL = 2048
 
 
@@ -19,9 +22,8 @@ def bits_of(array: np.ndarray) -> np.ndarray:
 def widen(array: np.ndarray) -> np.ndarray:
     if array.itemsize != 2 or array.size < _SMALL:
         return array.astype(np.float64, order="C")
-    # NumPy converts 16-bit floats in software; a table is several times quicker.
-    wide = np.empty(array.shape)
-    _look_up(wide.reshape(-1), np.ascontiguousarray(bits_of(array)).reshape(-1), _all_values(array.dtype))
+    wide = np.empty(array.shape)  # NumPy converts 16-bit floats in software, several times slower.
+    decode(wide.reshape(-1), 0, *encoded(array))
     return wide
 
 
@@ -36,12 +38,58 @@ def narrow(values: np.ndarray, dtype: DType) -> np.ndarray:
     return result
 
 
+def encoded(array: np.ndarray) -> tuple[np.ndarray, int]:
+    """For `decode`: the elements' bytes in row-major order, copied only if need be, and their encoding."""
+    encoding = _encoding(array.dtype)
+    if encoding is None:
+        array, encoding = array.astype(np.float64, order="C"), _FLOAT64
+    elif not array.flags.c_contiguous:
+        array = np.ascontiguousarray(bits_of(array))
+    return array.reshape(-1).view(np.uint8), encoding
+
+
 @cache
-def _all_values(dtype: np.dtype) -> np.ndarray:
-    return np.arange(2**16, dtype=np.uint16).view(dtype).astype(np.float64)
+def _encoding(dtype: np.dtype) -> int | None:
+    return _ENCODINGS.index(dtype.name) if dtype.name in _ENCODINGS and dtype.isnative else None
 
 
-@compiled("void(out1, Array(uint16, 1, 'C', True), in1)")
-def _look_up(wide: np.ndarray, bits: np.ndarray, table: np.ndarray) -> None:
-    for i in range(len(bits)):
-        wide[i] = table[bits[i]]
+@compiled(inline="always")
+def _convert(wide: np.ndarray, elements: np.ndarray) -> None:
+    for i in range(len(wide)):
+        wide[i] = elements[i]
+
+
+@compiled(inline="always")
+def _from_float16(bits: np.uint16) -> float:
+    magnitude = np.int64(bits) & 0x7FFF
+    exponent_bias = 2047 - 31 if magnitude >= 0x7C00 else 1023 - 15
+    normal = np.int64((magnitude << 42) + (exponent_bias << 52)).view(np.float64)
+    value = normal if magnitude >= 0x400 else np.int32(magnitude) * 2.0**-24
+    return -value if bits & 0x8000 else value
+
+
+@compiled(f"void(out1, int64, {BYTES}, int64)")
+def decode(wide: np.ndarray, first: int, content: np.ndarray, encoding: int) -> None:
+    """Fills `wide` with the elements from number `first` on."""
+    if encoding == _FLOAT64:
+        _convert(wide, content.view(np.float64)[first:])
+    elif encoding == _FLOAT32:
+        _convert(wide, content.view(np.float32)[first:])
+    elif encoding == _FLOAT16:
+        halves = content.view(np.uint16)[first:]
+        for i in range(len(wide)):
+            wide[i] = _from_float16(halves[i])
+    elif encoding == _BFLOAT16:
+        halves = content.view(np.uint16)[first:]
+        for i in range(len(wide)):
+            wide[i] = np.uint32(np.uint32(halves[i]) << 16).view(np.float32)
+    elif encoding == _UINT8:
+        _convert(wide, content[first:])
+    elif encoding == _UINT16:
+        _convert(wide, content.view(np.uint16)[first:])
+    elif encoding == _UINT32:
+        _convert(wide, content.view(np.uint32)[first:])
+    elif encoding == _UINT64:
+        _convert(wide, content.view(np.uint64)[first:])
+    else:
+        _convert(wide, content.view(np.int64)[first:])

@@ -51,8 +51,9 @@ class CaseRun:
         """Starts on the first reference, while an earlier case is still running."""
         kernel = self.plan.kernels[0]
         if self._settings.validate and kernel.step is self._bench.op.steps[0]:
-            self._round.first_judge = self._judge_for(kernel.step, kernel.conventions, ())
-            self._round.first_judge.start()
+            self._round.first_judge = judge = self._judge_for(kernel.step, kernel.conventions, ())
+            if not judge.streams:
+                judge.start()
 
     def run(self) -> Generator[bool, None, None]:
         try:

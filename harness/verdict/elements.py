@@ -99,13 +99,13 @@ def _compare_easy_block(gots: np.ndarray, values: np.ndarray, bounds: np.ndarray
     return doubtful, 0, np.int64(peak_bits).view(np.float64), squared_errors, squared_values
 
 
-@compiled(f"(in1, in1, in1, {_RULE}, boolean[::1])")
+@compiled(f"(in1, in1, in1, {_RULE}, boolean, boolean[::1])")
 def compare(
-    gots: np.ndarray, values: np.ndarray, bounds: np.ndarray, rule: Rule, wrong: np.ndarray
+    gots: np.ndarray, values: np.ndarray, bounds: np.ndarray, rule: Rule, zero_fails: bool, wrong: np.ndarray
 ) -> Totals:
-    """Marks the wrong elements, and gives the totals."""
+    """Marks the wrong elements, and gives the totals. `zero_fails` is what earlier elements have shown."""
     bound_is_enough = rule[3] >= 1 and rule[4] < 0
-    wrong_count = nonzero_count = easy_from = 0
+    wrong_count, nonzero_count, easy_from = 0, int(zero_fails), 0
     peak = squared_errors = squared_values = 0.0
     wrong[:] = False
     for start in range(0, len(gots), _BLOCK):

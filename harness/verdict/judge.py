@@ -1,9 +1,11 @@
 """Judges one step on one fill. The reference is computed ahead, while the kernel works."""
 
+import threading
 from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from kernsweep.harness.tensors import TensorSpec
 from kernsweep.harness.threads import core_count, map_on_all_cores, thread_pool
 from kernsweep.harness.verdict.passes import Passes
 from kernsweep.harness.verdict.references import Answer, Question, References
+from kernsweep.harness.verdict.streaming import stream_for, streamed_tallies
 from kernsweep.harness.verdict.tally import Criteria, Tally, judge_output, tally_tile
 
 # Below this, handing the reference to a thread costs more than computing it.
@@ -23,6 +26,11 @@ _WORK_FOR_A_THREAD = 2**17
 # A tile cannot be cut finer than the op allows; where that leaves it huge, fewer run at a time.
 _TILES_SHARE_OF_MEMORY = 1 / 8
 _LEAST_BYTES_AHEAD, _MOST_BYTES_AHEAD = 2**26, 2**29
+# A step that can be streamed is computed ahead only if its kernel outlasts a quick one and its download.
+_QUICK_SECONDS, _QUICK_BYTES_PER_SECOND = 2e-3, 3e10
+
+
+Tallies = dict[str, Tally]
 
 
 @dataclass(slots=True)
@@ -44,11 +52,17 @@ class Judge:
         self._read = self._write = cache and references.worth_caching(question)
         remembers = cache and references.worth_remembering_passes(question)
         self._passes = Passes(references, question, tiles) if remembers else None
+        self._stream = None if self._read else stream_for(references.op, question)
+        self._stopped: threading.Event | None = None
         self._waiting = deque(range(len(tiles)))
         self._ready: dict[int, Answer] = {}
         self._threads: list[Future[None]] = []
         self._room = 0
         self._at_once = _tiles_at_once(question, tiles)
+
+    @property
+    def streams(self) -> bool:
+        return self._stream is not None
 
     def start(self) -> None:
         """Sets threads to work on the reference, if it is large enough to be worth them."""
@@ -58,15 +72,22 @@ class Judge:
             return
         own_bytes = sum(spec.nbytes for spec in self.question.specs.values())
         self._room = min(max(own_bytes // 4, _LEAST_BYTES_AHEAD), _MOST_BYTES_AHEAD)
-        self._threads = [thread_pool().submit(self._work_ahead) for _ in self.tiles[: self._at_once]]
+        if self.streams:
+            self._stopped, patience = threading.Event(), _QUICK_SECONDS + own_bytes / _QUICK_BYTES_PER_SECOND
+            self._threads.insert(0, thread_pool().submit(self._start_unless, self._stopped, patience))
+        else:
+            self._start_threads()
 
     def while_waiting(self) -> None:
         """Computes a small reference here and now: the GPU has its work, and this thread has none."""
-        if not self._threads and len(self.tiles) == 1 and not self._ready and not self._has_passed_before():
+        begun = self._threads or self._ready
+        if not (begun or self.streams or len(self.tiles) > 1 or self._has_passed_before()):
             self._ready[0] = self._answer(0)
 
     def stop(self) -> None:
         self._waiting.clear()
+        if self._stopped:
+            self._stopped.set()
 
     def judge(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]) -> Judgement:
         self.stop()
@@ -110,6 +131,13 @@ class Judge:
         map_on_all_cores(compute, range(len(self.tiles)), self._at_once)
         return whole
 
+    def _start_unless(self, stopped: threading.Event, within: float) -> None:
+        if not stopped.wait(within):
+            self._start_threads()
+
+    def _start_threads(self) -> None:
+        self._threads += [thread_pool().submit(self._work_ahead) for _ in self.tiles[: self._at_once]]
+
     def _work_ahead(self) -> None:
         while self._room > 0:
             try:
@@ -131,20 +159,37 @@ class Judge:
         settle = self._references.op.settle
         return settle(asked.step, asked.config, answer.inputs, asked.conventions, answer.expected, got)
 
-    def _judge(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]) -> Judgement:
-        def tally(number: int) -> dict[str, Tally]:
-            tile, specs = self.tiles[number], self.question.specs
-            answer, got = self._ready.pop(number, None) or self._answer(number), TileArrays(outputs, tile)
-            expected = self._settle(answer, got)
-            return {
-                name: tally_tile(got[name], expected[name], criteria[name], specs[name].shape, tile.get(name))
-                for name in outputs
-            }
+    def _tally(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria], number: int) -> Tallies:
+        tile, specs = self.tiles[number], self.question.specs
+        answer, got = self._ready.pop(number, None) or self._answer(number), TileArrays(outputs, tile)
+        expected = self._settle(answer, got)
+        return {
+            name: tally_tile(got[name], expected[name], criteria[name], specs[name].shape, tile.get(name))
+            for name in outputs
+        }
 
+    def _tally_all(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]) -> list[Tallies]:
         for thread in self._threads:
             if not thread.cancel():
                 thread.result()
-        tallies = map_on_all_cores(tally, range(len(self.tiles)), self._at_once)
+        numbers = range(len(self.tiles))
+        done: dict[int, Tallies] = {}
+        if stream := self._stream:
+
+            def try_streaming(number: int) -> None:
+                if number in self._ready:
+                    return
+                if tallies := streamed_tallies(stream, self.question, self.tiles[number], outputs, criteria):
+                    done[number] = tallies
+
+            map_on_all_cores(try_streaming, numbers)
+        if rest := [number for number in numbers if number not in done]:
+            tallied = map_on_all_cores(partial(self._tally, outputs, criteria), rest, self._at_once)
+            done |= zip(rest, tallied, strict=True)
+        return [done[number] for number in numbers]
+
+    def _judge(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]) -> Judgement:
+        tallies = self._tally_all(outputs, criteria)
         judgement = Judgement({}, set(), [])
         for name in outputs:
             judgement.checks[name], zero_would_fail = judge_output([t[name] for t in tallies], criteria[name])

@@ -15,6 +15,7 @@ from kernsweep.harness.settings import DEFAULT_TOLERANCE, Settings
 from kernsweep.harness.verdict.elements import Rule, allowed_errors, compare, mark_unequal
 
 _SLICES = 32
+_UNCHANGED = tuple(Rule._field_defaults.values())
 # Outside these magnitudes a square would leave float64's range.
 _SQUARABLE = (2.0**-400, 2.0**400)
 
@@ -26,6 +27,11 @@ class Criteria:
     rms_limit: float
     rms_rule: str | None
     """The name of the RMS rule that decides; None if RMS is only reported."""
+
+    @property
+    def is_bound_alone(self) -> bool:
+        """Whether each element is held to its bound as it stands, and to no other rule."""
+        return self.rule[3:] == _UNCHANGED and not self.equal
 
 
 def criteria_for(
@@ -76,6 +82,10 @@ class Detail:
     picture: np.ndarray | None = None
 
 
+def is_squarable(peak: float) -> bool:
+    return not peak or _SQUARABLE[0] < peak < _SQUARABLE[1]
+
+
 def flat_bounds(bound: np.ndarray | float, shape: tuple[int, ...]) -> np.ndarray:
     if isinstance(bound, np.ndarray):
         return np.ascontiguousarray(
@@ -105,10 +115,11 @@ def tally_tile(
     flat = got.reshape(-1), np.ascontiguousarray(expected.value, float).reshape(-1)
     arguments = (*flat, flat_bounds(expected.bound, got.shape), tuple(criteria.rule))
     marks, shrink = np.empty(got.size, bool), 1.0
-    wrong, wrong_if_zero, peak, errors, values = compare(*arguments, marks)
-    if peak and not _SQUARABLE[0] < peak < _SQUARABLE[1]:
+    wrong, wrong_if_zero, peak, errors, values = compare(*arguments, False, marks)
+    if not is_squarable(peak):
         shrink = 2.0 ** (600 if peak < 1 else -600)
-        *_, errors, values = compare(flat[0] * shrink, flat[1] * shrink, *arguments[2:], np.empty_like(marks))
+        shrunk = flat[0] * shrink, flat[1] * shrink
+        *_, errors, values = compare(*shrunk, *arguments[2:], False, np.empty_like(marks))
     if criteria.equal:
         wrong = mark_unequal(*arguments, marks)
     unit = peak * shrink or 1.0
@@ -170,7 +181,8 @@ def judge_output(tallies: Sequence[Tally], criteria: Criteria) -> tuple[dict[str
     check: dict[str, Any] = {
         "passed": not broken,
         "elements": elements,
-        "rms": json_number(rms),
+        # The last digits depend on the order of adding, which may differ from run to run.
+        "rms": rms and json_number(float(f"{rms:.10g}")),
         "rms_limit": criteria.rms_limit,
     }
     if broken:

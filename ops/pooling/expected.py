@@ -13,11 +13,14 @@ from kernsweep.ops.pooling.planes import (
     may_have_empty_windows,
     offsets_of,
     rows,
+    taps_along,
     taps_inside,
 )
 from kernsweep.ops.pooling.windowing import spread_sums, window_maxima, window_sums
 
 Arrays = Mapping[str, np.ndarray]
+Arithmetic = tuple[DType, int, float]
+"""A sum's accumulator, how often each term is rounded besides, and how much of one underflow may lose."""
 
 
 def forward(config: PoolingConfig, inputs: Arrays, conventions: Conventions) -> dict[str, Expected]:
@@ -45,8 +48,8 @@ def backward(config: PoolingConfig, inputs: Arrays, conventions: Conventions) ->
     else:
         offsets = maxima(config, compared_values(config, inputs, conventions), conventions, "image")[1]
     dx, bound = (np.empty(dy.shape[:2] + config.input[2:]) for _ in range(2))
-    limits = sum_limits(*_arithmetic(config, conventions, roundings=0))
-    reference.scatter(rows(dy), rows(offsets.astype(np.int64, copy=False)), limits, rows(dx), rows(bound))
+    limits = sum_limits(*scatter_arithmetic(config, conventions))
+    reference.scatter(rows(dy), rows(offsets), limits, rows(dx), rows(bound))
     if (loose := loose_elements(config, inputs, conventions)) is not None:
         bound[loose] = np.inf
     return {"dx": Expected(dx, bound)}
@@ -63,25 +66,27 @@ def maxima(
 
 
 def bound_of_sums(
-    config: PoolingConfig,
-    magnitude: np.ndarray,
-    terms: np.ndarray,
-    conventions: Conventions,
-    roundings: int,
-    divisors: np.ndarray | float = 1.0,
+    magnitude: np.ndarray, terms: np.ndarray, arithmetic: Arithmetic, divisors: np.ndarray | float = 1.0
 ) -> np.ndarray:
-    kind, roundings, flushed_below = _arithmetic(config, conventions, roundings)
-    if config.mode != "max":
-        # A kernel may take the whole window's mean and scale it up, and with it what underflow has lost.
-        scale = math.prod(config.window) / np.min(_divisors(config, conventions), initial=math.inf)
-        flushed_below = scale * max(flushed_below, roundings * kind.min_subnormal)
+    kind, roundings, flushed_below = arithmetic
     return sum_bound(magnitude, terms, kind, roundings, divisors=divisors, flushed_below=flushed_below)
 
 
-def _arithmetic(config: PoolingConfig, conventions: Conventions, roundings: int) -> tuple[DType, int, float]:
+def scatter_arithmetic(config: PoolingConfig, conventions: Conventions, roundings: int = 0) -> Arithmetic:
     kind, dtype = accumulator(conventions, config.dtype), DTYPES[config.dtype]
     roundings += kind.precision < dtype.precision  # Each term is rounded on its way into the accumulator.
     return kind, roundings, dtype.min_normal if conventions["flush_subnormals"] else 0.0
+
+
+def average_arithmetic(config: PoolingConfig, conventions: Conventions) -> Arithmetic:
+    # A kernel may divide along each dimension in turn, and each time by a rounded reciprocal.
+    kind, roundings, flushed_below = scatter_arithmetic(config, conventions, 2 * len(config.window))
+    scale = 1.0
+    if not divides_by_window(config, conventions) and 0 not in config.output[2:]:
+        # It may take the whole window's mean and scale it up, and with it what underflow has lost.
+        counts = taps_along(config, with_padding=config.mode == "avg_in")
+        scale = math.prod(config.window) / max(math.prod(float(along.min()) for along in counts), 1)
+    return kind, roundings, scale * max(flushed_below, roundings * kind.min_subnormal)
 
 
 def loose_elements(config: PoolingConfig, inputs: Arrays, conventions: Conventions) -> np.ndarray | None:
@@ -110,23 +115,23 @@ def _nan_windows(
     )
 
 
-def _divisors(config: PoolingConfig, conventions: Conventions) -> np.ndarray | float:
+def divides_by_window(config: PoolingConfig, conventions: Conventions) -> bool:
+    """Whether every average has the window's size for its divisor."""
     counts_padding = config.mode == "avg_in"
     overhangs = config.ceil_mode and not (counts_padding and conventions["overhang"] == "count")
-    if not overhangs and (counts_padding or max(*config.pad, *config.pad_end) <= 0):
+    return not overhangs and (counts_padding or max(*config.pad, *config.pad_end) <= 0)
+
+
+def _divisors(config: PoolingConfig, conventions: Conventions) -> np.ndarray | float:
+    if divides_by_window(config, conventions):
         return float(math.prod(config.window))
-    return np.maximum(taps_inside(config, with_padding=counts_padding), 1)
-
-
-def _division_roundings(config: PoolingConfig) -> int:
-    """A kernel may divide along each dimension in turn, and each time by a rounded reciprocal."""
-    return 2 * len(config.window)
+    return np.maximum(taps_inside(config, with_padding=config.mode == "avg_in"), 1)
 
 
 def _average(config: PoolingConfig, x: np.ndarray, conventions: Conventions) -> Expected:
     total, magnitude, terms = window_sums(config, x)
     divisors = _divisors(config, conventions)
-    bound = bound_of_sums(config, magnitude, terms, conventions, _division_roundings(config), divisors)
+    bound = bound_of_sums(magnitude, terms, average_arithmetic(config, conventions), divisors)
     if may_have_empty_windows(config):
         bound[:, :, taps_inside(config, with_padding=False) == 0] = np.inf
     total /= divisors
@@ -135,4 +140,4 @@ def _average(config: PoolingConfig, x: np.ndarray, conventions: Conventions) -> 
 
 def _average_gradient(config: PoolingConfig, dy: np.ndarray, conventions: Conventions) -> Expected:
     dx, magnitude, terms = spread_sums(config, dy / _divisors(config, conventions))
-    return Expected(dx, bound_of_sums(config, magnitude, terms, conventions, _division_roundings(config)))
+    return Expected(dx, bound_of_sums(magnitude, terms, average_arithmetic(config, conventions)))

@@ -8,7 +8,14 @@ import numpy as np
 from kernsweep.harness.opkit import DTYPES, Conventions, Expected, allowed_error
 from kernsweep.ops.pooling import ties
 from kernsweep.ops.pooling.config import PoolingConfig
-from kernsweep.ops.pooling.expected import Arrays, bound_of_sums, compared_values, elements_in, maxima
+from kernsweep.ops.pooling.expected import (
+    Arrays,
+    bound_of_sums,
+    compared_values,
+    elements_in,
+    maxima,
+    scatter_arithmetic,
+)
 from kernsweep.ops.pooling.planes import geometry, offsets_of, rows, taps_inside, volumes
 
 Answers = Mapping[str, Expected]
@@ -28,7 +35,9 @@ def settle_forward(
     if x.size == 0:
         return expected
     offsets = offsets_of(config, got["indices"], config.index_mode)
-    chosen = np.take_along_axis(rows(x), rows(np.maximum(offsets, 0)), axis=1).reshape(y.shape)
+    chosen = np.take_along_axis(rows(x), rows(np.maximum(offsets, 0).astype(np.int64)), axis=1).reshape(
+        y.shape
+    )
     # NaNs have no order among themselves, so even under ties="first" any of them will do.
     legal = np.isnan(chosen) & np.isnan(y) | (chosen == y) & (conventions["ties"] == "any")
     settled = np.where(legal & (offsets >= 0), got["indices"], first.value)
@@ -74,9 +83,8 @@ def settle_backward(
     tied = groups != ties.ALONE
     # A NaN or an infinity is no share of a finite gradient.
     nearest = np.where(tied, np.clip(np.where(np.isfinite(dx), dx, low), low, high), first.value)
-    bound = np.where(
-        tied, bound_of_sums(config, magnitude, terms, conventions, _SPLIT_ROUNDINGS), first.bound
-    )
+    splitting = scatter_arithmetic(config, conventions, _SPLIT_ROUNDINGS)
+    bound = np.where(tied, bound_of_sums(magnitude, terms, splitting), first.bound)
     # Nor can a non-finite gradient be traced through ties.
     bound[loose | tied & ~np.isfinite(high - low)] = np.inf
     allowed = allowed_error(Expected(nearest, bound), config.dtype)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -110,6 +110,13 @@ class Pooling(Op):
 
         settle = freedom.settle_forward if step is FORWARD else freedom.settle_backward
         return settle(config, inputs, conventions, expected, got)
+
+    def _stream(
+        self, step: Step, config: PoolingConfig, conventions: Conventions, inputs: Collection[str]
+    ) -> Any:
+        from kernsweep.ops.pooling import streams
+
+        return streams.stream_of(config, conventions, step is FORWARD, "indices" in inputs)
 
 
 def _fitting_index_type(config: PoolingConfig) -> str:

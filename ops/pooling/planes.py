@@ -27,21 +27,29 @@ def rows(array: np.ndarray) -> np.ndarray:
 
 
 def offsets_of(config: PoolingConfig, indices: np.ndarray, index_mode: str) -> np.ndarray:
-    offsets = np.empty(indices.shape, np.int64)
+    offsets = np.empty(indices.shape)
     reference.index_offsets(volumes(indices), geometry(config), index_mode == "mask", volumes(offsets))
     return offsets
 
 
+def taps_along(config: PoolingConfig, *, with_padding: bool) -> list[np.ndarray]:
+    """For each spatial dimension and window, how many taps lie in the input, or in that and its padding."""
+    axes = zip(geometry(config)[-len(config.window) :], config.output[2:], config.pad_end, strict=True)
+    return [_taps_along(axis, outputs, pad_end if with_padding else None) for axis, outputs, pad_end in axes]
+
+
 @lru_cache(maxsize=2)
 def taps_inside(config: PoolingConfig, *, with_padding: bool) -> np.ndarray:
-    """For each window, how many of its taps lie in the input, or in the input and its padding."""
-    counts = []
-    for dim, (size, window, stride, pad, dilation) in enumerate(geometry(config)[-len(config.window) :]):
-        low, high = (-pad, size + max(config.pad_end[dim], 0)) if with_padding else (0, size)
-        starts = np.arange(config.output[2 + dim]) * stride - pad
-        first, end = -((starts - low) // dilation), -((starts - high) // dilation)
-        counts.append(np.maximum(np.minimum(end, window) - np.maximum(first, 0), 0).astype(float))
-    return reduce(np.multiply.outer, counts)
+    """The same for whole windows."""
+    return reduce(np.multiply.outer, taps_along(config, with_padding=with_padding))
+
+
+def _taps_along(axis: reference.AxisGeometry, outputs: int, pad_end: int | None) -> np.ndarray:
+    size, window, stride, pad, dilation = axis
+    low, high = (0, size) if pad_end is None else (-pad, size + max(pad_end, 0))
+    starts = np.arange(outputs) * stride - pad
+    first, end = -((starts - low) // dilation), -((starts - high) // dilation)
+    return np.maximum(np.minimum(end, window) - np.maximum(first, 0), 0).astype(float)
 
 
 def may_have_empty_windows(config: PoolingConfig) -> bool:

@@ -5,44 +5,30 @@ two passes give what one would, for a fraction of the taps.
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from kernsweep.ops.pooling import reference
 from kernsweep.ops.pooling.config import PoolingConfig
 from kernsweep.ops.pooling.planes import geometry, rows, volumes
-from kernsweep.ops.pooling.reference import DILATION, NO_TAP, PAD, SIZE, STRIDE, WINDOW, Geometry
-
-Sums = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""The total, the sum of finite magnitudes, and the count of nonzero terms."""
+from kernsweep.ops.pooling.reference import DILATION, NO_TAP, PAD, SIZE, STRIDE, WINDOW, Geometry, Sums
 
 # Two passes keep an intermediate tensor, and go over it three times.
 LEAST_SAVING = 8
 
 
 def window_sums(config: PoolingConfig, x: np.ndarray) -> Sums:
-    if not _two_passes_pay(config):
-        return _add(reference.window_sum, x, geometry(config), config.output)
-    along, across, between = _split(config)
-    first = _add(reference.window_sum, x, along, between)
-    total, magnitude, terms = (_add(reference.window_sum, part, across, config.output)[0] for part in first)
-    return total, magnitude, terms
+    return _sums(config, x, spread=False)
 
 
 def spread_sums(config: PoolingConfig, shares: np.ndarray) -> Sums:
-    if not _two_passes_pay(config):
-        return _add(reference.window_spread, shares, geometry(config), config.input)
-    along, across, between = _split(config)
-    first = _add(reference.window_spread, shares, across, between)
-    total, magnitude, terms = (_add(reference.window_spread, part, along, config.input)[0] for part in first)
-    return total, magnitude, terms
+    return _sums(config, shares, spread=True)
 
 
 def window_maxima(
     config: PoolingConfig, x: np.ndarray, by_tap: bool, nan_wins: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    if not _two_passes_pay(config):
+    if not two_passes_pay(config):
         return _max(x, geometry(config), by_tap, nan_wins, config.output)
     along, across, between = _split(config)
     row_maxima, row_taps = _max(x, along, True, nan_wins, between)
@@ -60,7 +46,7 @@ def window_maxima(
     return y, indices
 
 
-def _two_passes_pay(config: PoolingConfig) -> bool:
+def two_passes_pay(config: PoolingConfig) -> bool:
     outputs, lines = math.prod(config.output[2:]), math.prod(config.input[2:-1])
     two = lines * config.output[-1] * config.window[-1] + outputs * math.prod(config.window[:-1])
     return lines > 0 and 0 < LEAST_SAVING * two < outputs * math.prod(config.window)
@@ -73,9 +59,23 @@ def _split(config: PoolingConfig) -> tuple[Geometry, Geometry, tuple[int, ...]]:
     return (layers, lines, width), (depth, height, columns), (*config.input[:-1], config.output[-1])
 
 
-def _add(loop: Callable[..., None], values: np.ndarray, geometry: Geometry, shape: tuple[int, ...]) -> Sums:
+def _sums(config: PoolingConfig, values: np.ndarray, spread: bool) -> Sums:
+    shape = config.input if spread else config.output
+    if not two_passes_pay(config):
+        return _add(values, geometry(config), spread, shape)
+    along, across, between = _split(config)
+    first, second = (across, along) if spread else (along, across)
+    total, magnitude, terms = (
+        _add(part, second, spread, shape)[0] for part in _add(values, first, spread, between)
+    )
+    return total, magnitude, terms
+
+
+def _add(values: np.ndarray, geometry: Geometry, spread: bool, shape: tuple[int, ...]) -> Sums:
     total, magnitude, terms = (np.empty(values.shape[:2] + shape[2:]) for _ in range(3))
-    loop(volumes(values), geometry, volumes(total), volumes(magnitude), volumes(terms))
+    reference.window_sums(
+        volumes(values), geometry, spread, volumes(total), volumes(magnitude), volumes(terms)
+    )
     return total, magnitude, terms
 
 

@@ -1,0 +1,99 @@
+"""The compiled loop behind `streaming.py`: it makes, computes and compares one piece after another."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from kernsweep.harness.compiled import compiled
+from kernsweep.harness.data.generate import PATTERN_FIELDS, fill_stretch
+from kernsweep.harness.data.widening import BYTES, decode
+from kernsweep.harness.verdict.elements import compare
+
+MOST_TENSORS, _WORK_ROWS = 4, 4
+OP_LOOP = "void(int64[::1], out1, int64[:, ::1], int64, out2, out2)"
+
+# A row of the table of tensors. SIZE is that of one problem; the last three are a fill's.
+ENCODING, SIZE, KEY, RUN, LAST_RUN = range(5)
+FILLED, ABSENT = -1, -2
+
+# A piece's float64 arrays together stay in a core's second-level cache.
+_PIECE_ELEMENTS = 2**13
+
+
+@intrinsic
+def _call(_: Any, address: Any, arguments: Any) -> Any:
+    """Calls a `callback` that returns nothing. The arguments must have exactly the types that it takes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        from llvmlite import ir
+
+        passed = [builder.extract_value(values[1], number) for number in range(len(arguments))]
+        function = ir.FunctionType(context.get_value_type(types.void), [value.type for value in passed])
+        builder.call(builder.inttoptr(values[0], function.as_pointer()), passed)
+        return context.get_dummy_value()
+
+    return types.void(address, arguments), emit
+
+
+@compiled(
+    "boolean(intp, int64[::1], out1, int64[:, :, ::1], int64, int64, "
+    f"int64, int64[:, ::1], UniTuple({BYTES}, {MOST_TENSORS}), in2, out2)"
+)
+def all_pieces_pass(
+    op_loop: int,
+    integers: np.ndarray,
+    reals: np.ndarray,
+    bands: np.ndarray,
+    first_problem: int,
+    problems: int,
+    inputs: int,
+    tensors: np.ndarray,
+    contents: tuple[np.ndarray, ...],
+    rules: np.ndarray,
+    totals: np.ndarray,
+) -> bool:
+    """Stops at the first wrong element. The first `inputs` tensors are inputs, and the rest outputs.
+
+    A content is a fill's patterns, or these problems' elements. Each output's row of `totals` gets the count
+    of elements compared, and then what `compare` gives after its count of wrong ones.
+    """
+    longest = 1
+    for band in bands:
+        for span in band:
+            longest = max(longest, span[1] - span[0])
+    at_once = min(max(_PIECE_ELEMENTS // longest, 1), problems) if len(bands) == 1 else 1
+    values, work = np.empty((len(tensors), at_once * longest)), np.empty((_WORK_ROWS, at_once * longest))
+    wrong = np.empty(at_once * longest, np.bool_)
+    for problem in range(0, problems, at_once):
+        count = min(at_once, problems - problem)
+        for number in range(len(bands)):
+            band = bands[number]
+            for t in range(len(tensors)):
+                if t == inputs:
+                    _call(op_loop, (integers, reals, band, count, values, work))
+                row = tensors[t]
+                first = problem * row[SIZE] + band[t, 0]
+                length = (count - 1) * row[SIZE] + band[t, 1] - band[t, 0]
+                if row[ENCODING] == ABSENT:
+                    continue
+                made = values[t, :length] if t < inputs else work[-1, :length]
+                if row[ENCODING] == FILLED:
+                    patterns = contents[t].view(np.float64).reshape(-1, PATTERN_FIELDS)
+                    first += first_problem * row[SIZE]
+                    fill_stretch(made, first, row[KEY], row[RUN], row[LAST_RUN], patterns)
+                else:
+                    decode(made, first, contents[t], row[ENCODING])
+                if t < inputs:
+                    continue
+                r, total = rules[t - inputs], totals[t - inputs]
+                rule = r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7]
+                bounds = work[t - inputs, :length]
+                found = compare(made, values[t, :length], bounds, rule, total[1] > 0, wrong[:length])
+                # Each piece must start where the last ended, so that no element goes unseen.
+                if found[0] or first != total[0]:
+                    return False
+                total[0], total[1], total[2] = first + length, total[1] + found[1], max(total[2], found[2])
+                total[3], total[4] = total[3] + found[3], total[4] + found[4]
+    return True

@@ -1,0 +1,36 @@
+import os
+import subprocess
+import sys
+
+CALLEE = """
+from kernsweep.harness.opkit import compiled
+
+@compiled()
+def inner():
+    return {}
+"""
+CALLER = """
+from callee import inner
+from kernsweep.harness.opkit import compiled
+
+@compiled("int64()")
+def outer():
+    return inner()
+
+print(outer(), len(outer.stats.cache_hits))
+"""
+
+
+def test_machine_code_is_kept_until_a_callee_in_another_file_is_edited(tmp_path):
+    def run():
+        environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "code")}
+        command = [sys.executable, "-B", tmp_path / "caller.py"]
+        return subprocess.run(
+            command, env=environment, capture_output=True, text=True, check=True
+        ).stdout.split()
+
+    (tmp_path / "caller.py").write_text(CALLER)
+    (tmp_path / "callee.py").write_text(CALLEE.format(1))
+    assert [run(), run()] == [["1", "0"], ["1", "1"]]
+    (tmp_path / "callee.py").write_text(CALLEE.format(22))
+    assert run() == ["22", "0"]
