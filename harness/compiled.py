@@ -1,13 +1,16 @@
 """Numba, set up once for every loop in the project."""
 
+import contextlib
 import hashlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from kernsweep.cache.store import user_folder
+
+_NEWEST_KNOWN_NUMBA = (0, 68)
 
 
 def compiled(signature: Any = None, **options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -44,11 +47,38 @@ def _kept_on_disk(decorator: Any, function: Callable[..., Any], *arguments: Any,
     # Not beside the source: pip would leave those files behind, to shadow the next installation.
     numba.config.CACHE_DIR = str(Path(chosen or user_folder() / "machine-code", _callee_digest(function)))
     try:
-        return decorator(*arguments, cache=True, **settings)(function)
+        with _without_the_compiler(function):
+            return decorator(*arguments, cache=True, **settings)(function)
     except (RuntimeError, OSError):  # No folder can be written: that only costs time.
         return decorator(*arguments, **settings)(function)
     finally:
         numba.config.CACHE_DIR = chosen
+
+
+@contextlib.contextmanager
+def _without_the_compiler(function: Callable[..., Any]) -> Iterator[None]:
+    """Before Numba loads machine code it imports all of its compiler, and SciPy: a third of a sweep's start.
+
+    Our own loops need only its runtime. That takes its private parts, so a newer Numba keeps its own way.
+    """
+    import numba
+    from numba.core.caching import Cache
+
+    if numba.version_info.short > _NEWEST_KNOWN_NUMBA or not function.__module__.startswith("kernsweep."):
+        yield
+        return
+    from numba.core.runtime import rtsys
+
+    def load(cache: Any, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with cache._guard_against_spurious_io_errors():
+            return cache._load_overload(signature, context)
+
+    usual, Cache.load_overload = Cache.load_overload, load
+    try:
+        yield
+    finally:
+        Cache.load_overload = usual
 
 
 def _callee_digest(function: Callable[..., Any]) -> str:

@@ -128,9 +128,11 @@ def mark_unequal(
     gots: np.ndarray, values: np.ndarray, bounds: np.ndarray, rule: Rule, wrong: np.ndarray
 ) -> int:
     """Also marks what is more than one ulp from the reference, rounded to the output's type."""
+    count = 0
     for i in range(len(gots)):
         if bounds[i] < np.inf and abs(gots[i]) < np.inf and abs(values[i]) < np.inf:
             ulp = _ulp(abs(values[i]), rule)
             rounded = np.rint(values[i] / ulp) * ulp if ulp else values[i]
             wrong[i] |= not abs(gots[i] - rounded) <= ulp + rule[6]
-    return int(wrong.sum())
+        count += wrong[i]
+    return count

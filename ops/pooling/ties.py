@@ -70,7 +70,7 @@ def balance(
     So a kernel stays within every element's bound just if its sum is within the sum of the bounds.
     """
     for p in range(len(nearest)):
-        tied = np.flatnonzero(groups[p] != ALONE)
+        tied = [element for element in range(nearest.shape[1]) if groups[p, element] != ALONE]
         missing, room, weight = np.zeros((3, nearest.shape[1]))
         for element in tied:
             leader = _leader(groups, p, element)
