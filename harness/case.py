@@ -22,16 +22,21 @@ class Case:
     skip_reason: str | None = None
     name: str | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Several times quicker than a frozen dataclass's own way, and every case goes to a worker.
+        return Case, (self.index, self.op, self.id, self.values, self.config, self.skip_reason, self.name)
+
     def flags(self) -> list[str]:
-        words = []
-        for name, value in self.values.items():
-            flag, text = "--" + name.replace("_", "-"), format_value(value)
-            words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
-        return words
+        return [word for name, value in self.values.items() for word in flag_words(name, value)]
 
     def config_fields(self) -> dict[str, Any]:
         fields = self.values if self.config is None else vars(self.config)
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in fields.items()}
+        return {name: [*value] if isinstance(value, tuple) else value for name, value in fields.items()}
+
+
+def flag_words(name: str, value: Value) -> list[str]:
+    flag, text = "--" + name.replace("_", "-"), format_value(value)
+    return [f"{flag}={text}"] if text.startswith("-") else [flag, text]
 
 
 def make_case(op: Op, values: Mapping[str, Value], index: int = 0, name: str | None = None) -> Case:

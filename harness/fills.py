@@ -36,5 +36,6 @@ class Mixture:
 Fill = Mapping[str, Pattern | Mixture]
 """What each input tensor holds, by the tensor's name."""
 
+MIXED_FILL = "mixed"
 RMS_FILL = "integer"
 """The fill on which test_driver's RMS rule must hold by default. No sum may cancel in it."""

@@ -2,8 +2,10 @@
 
 import shlex
 from collections.abc import Sequence
+from functools import lru_cache
 
-from kernsweep.harness.case import Case
+from kernsweep.harness.axes import Value
+from kernsweep.harness.case import Case, flag_words
 from kernsweep.harness.settings import Settings
 
 
@@ -17,7 +19,8 @@ class Repro:
         )
 
     def alone(self, case: Case) -> str:
-        return f"kernsweep run {case.op} {self._impl} {shlex.join(case.flags())}{self._ending}"
+        flags = " ".join([_quoted_flag(name, value, repr(value)) for name, value in case.values.items()])
+        return f"kernsweep run {case.op} {self._impl} {flags}{self._ending}"
 
     def by_index(self, index: int) -> str | None:
         return self._in_space(f"--index {index}")
@@ -29,6 +32,12 @@ class Repro:
         if not self.space_words:
             return None
         return f"kernsweep run {shlex.join(self.space_words)} {self._impl} {which}{self._ending}"
+
+
+@lru_cache(maxsize=1024)
+def _quoted_flag(name: str, value: Value, _spelling: str) -> str:
+    """The spelling keeps apart values that Python holds equal, such as 0.0 and -0.0."""
+    return shlex.join(flag_words(name, value))
 
 
 def _timing_flags(settings: Settings) -> list[str]:

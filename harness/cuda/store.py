@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from kernsweep.cache.store import user_folder
+
 FORMAT_VERSION = 1
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
@@ -15,7 +17,7 @@ _CHECKSUM_SIZE = hashlib.sha256().digest_size
 def folder() -> Path:
     if chosen := os.environ.get("KERNSWEEP_KERNEL_CACHE"):
         return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "kernsweep", "kernels")
+    return user_folder() / "kernels"
 
 
 def entry_path(key: object, suffix: str) -> Path:

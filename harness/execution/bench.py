@@ -3,8 +3,9 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+from kernsweep.harness.dtypes import DTYPES
 from kernsweep.harness.errors import Unavailable
 from kernsweep.harness.execution.float_mode import FloatMode
 from kernsweep.harness.execution.timing import GpuStopwatch, HostStopwatch
@@ -17,6 +18,7 @@ from kernsweep.harness.memory.host import HostMemory
 from kernsweep.harness.op import Op
 from kernsweep.harness.settings import Settings
 from kernsweep.harness.verdict.references import References
+from kernsweep.harness.verdict.tally import Criteria, criteria_for
 from kernsweep.harness.workers.progress import Progress
 
 
@@ -29,6 +31,8 @@ class Bench:
         )
         self.op, self.settings, self.progress = op, settings, progress
         self.references = References(op, settings)
+        self.criteria = lru_cache(maxsize=256)(self._criteria)
+        self.positions = {name for step in op.steps for name in step.index_outputs}
         self.float_mode = FloatMode()
         with self.float_mode:
             self.implementation = load_implementation(op, settings)
@@ -52,6 +56,11 @@ class Bench:
             "host": host_memory(),
             "GPU": self.driver.memory if self.driver else 0,
         }
+
+    def _criteria(self, dtype: str, positions: bool, flushes: bool, rms_fill: bool, rms_scale: float) -> Criteria:
+        return criteria_for(
+            self.settings, DTYPES[dtype], positions=positions, flushes=flushes, rms_fill=rms_fill, rms_scale=rms_scale
+        )
 
     def _memory(self, device: str) -> Memory:
         if device == "cpu" or self.driver is None:

@@ -14,6 +14,7 @@ from typing import Any
 from kernsweep.harness.data.sources import Source, Stored
 from kernsweep.harness.errors import Unavailable, Unsupported, UsageError
 from kernsweep.harness.execution.bench import Bench
+from kernsweep.harness.fills import MIXED_FILL
 from kernsweep.harness.kernels.arrays import poison_returned, to_native
 from kernsweep.harness.kernels.checking import Kernel
 from kernsweep.harness.kernels.finding import describe
@@ -148,8 +149,8 @@ class Caller:
     def _buffer(self, kernel: Kernel, name: str, spec: TensorSpec, role: object) -> Buffer:
         key = kernel.device, name, spec.dtype.name, role
         if key not in self._buffers:
-            positions = any(name in step.index_outputs for step in self._bench.op.steps)
-            self._buffers[key] = self._bench.arrays[kernel.step.name].memory.allocate(name, spec, positions)
+            memory = self._bench.arrays[kernel.step.name].memory
+            self._buffers[key] = memory.allocate(name, spec, name in self._bench.positions)
         return self._buffers[key]
 
     def _stage(
@@ -216,5 +217,5 @@ class Caller:
 
 def _order(bench: Bench, fill: str) -> int:
     names = bench.op.fill_names
-    # A fill that runs alone gets infinity next to its inputs, which more results feel than NaN.
-    return -1 if fill not in names or fill == "mixed" or names.index(fill) % 2 else 1
+    # The mixed fill may run alone, so it gets infinity next to its inputs, which more results feel than NaN.
+    return -1 if fill not in names or fill == MIXED_FILL or names.index(fill) % 2 else 1

@@ -27,7 +27,7 @@ from kernsweep.harness.kernels.results import BadResult
 from kernsweep.harness.op import Conventions, Step, accumulator
 from kernsweep.harness.verdict.judge import Judge, Judgement
 from kernsweep.harness.verdict.references import Question
-from kernsweep.harness.verdict.tally import Criteria, criteria_for
+from kernsweep.harness.verdict.tally import Criteria
 
 UNVERIFIED = "ran, but validation is off"
 _DAMAGE_ORDER = ("stray_write", "input_changed", "unwritten")
@@ -43,7 +43,6 @@ class CaseRun:
         self._caller = Caller(bench, self.plan.config)
         self._checks: dict[tuple[str, str], dict[str, Any]] = {}
         self._telling: set[tuple[str, str]] = set()
-        self._criteria: dict[object, dict[str, Criteria]] = {}
         self._round = self._new_round(self.plan.fills[0])
         self._kernel, self._dumped = self.plan.kernels[0], False
 
@@ -102,18 +101,8 @@ class CaseRun:
         )
         judge = round.first_judge or self._judge_for(step, kernel.conventions, carried)
         round.first_judge, validate = None, self._settings.validate
-
-        @contextlib.contextmanager
-        def meanwhile() -> Iterator[None]:
-            # No sooner: the threads serve in order, and filling the inputs must not wait for a reference.
-            judge.start()
-            if last and self.on_last_call:
-                self.on_last_call()
-            yield
-            judge.while_waiting()
-
         try:
-            written = yield from self._call(kernel, judge, meanwhile() if validate else None)
+            written = yield from self._call(kernel, judge, self._meanwhile(judge, last) if validate else None)
         except Unsupported as declined:
             self._decline(kernel, declined)
             return
@@ -129,6 +118,15 @@ class CaseRun:
                 return
         round.sources |= written.outputs
         round.specs |= written.specs
+
+    @contextlib.contextmanager
+    def _meanwhile(self, judge: Judge, last: bool) -> Iterator[None]:
+        # No sooner: the threads serve in order, and filling the inputs must not wait for a reference.
+        judge.start()
+        if last and self.on_last_call:
+            self.on_last_call()
+        yield
+        judge.while_waiting()
 
     def _call(
         self,
@@ -173,20 +171,15 @@ class CaseRun:
             self._round.sources[name] = Stored.of(narrow(values, self.plan.specs[name].dtype))
 
     def _criteria_for(self, step: Step, conventions: Conventions) -> dict[str, Criteria]:
+        specs, flushes = self.plan.specs, conventions["flush_subnormals"]
         # The RMS rule presumes sums of integers to be exact, which a 16-bit accumulator's are not.
-        dtype = self.plan.specs[step.inputs[0]].dtype.name
+        dtype = specs[step.inputs[0]].dtype.name
         rms_fill = self._round.fill == RMS_FILL and accumulator(conventions, dtype).itemsize > 2
         rms_scale = self._bench.op.rms_scale(self.plan.config, conventions)
-        key = step.name, rms_fill, conventions["flush_subnormals"], rms_scale
-        if key not in self._criteria:
-            choose = partial(
-                criteria_for, self._settings, flushes=key[2], rms_fill=rms_fill, rms_scale=rms_scale
-            )
-            self._criteria[key] = {
-                name: choose(self.plan.specs[name].dtype, positions=name in step.index_outputs)
-                for name in self.plan.wanted[step.name]
-            }
-        return self._criteria[key]
+        return {
+            name: self._bench.criteria(specs[name].dtype.name, name in step.index_outputs, flushes, rms_fill, rms_scale)
+            for name in self.plan.wanted[step.name]
+        }
 
     def _record(
         self, kernel: Kernel, judge: Judge, judgement: Judgement, written: Written

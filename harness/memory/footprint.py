@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from kernsweep.harness.tensors import TensorSpec
@@ -18,12 +18,15 @@ def aligned(size: int) -> int:
     return -(-size // ALIGNMENT) * ALIGNMENT
 
 
-def guard_bytes(spec: TensorSpec) -> int:
-    return aligned(min(max(spec.nbytes, _SHORTEST_GUARD), _LONGEST_GUARD))
+@lru_cache(maxsize=1024)
+def guard_and_total_bytes(span: int, itemsize: int) -> tuple[int, int]:
+    """Of one guard band, and of a tensor between two."""
+    guard = aligned(min(max(span * itemsize, _SHORTEST_GUARD), _LONGEST_GUARD))
+    return guard, aligned((span + 1) * itemsize) + 2 * guard
 
 
 def guarded_bytes(specs: Iterable[TensorSpec]) -> int:
-    return sum([aligned(spec.nbytes + spec.dtype.itemsize) + 2 * guard_bytes(spec) for spec in specs])
+    return sum([guard_and_total_bytes(spec.span, spec.dtype.itemsize)[1] for spec in specs])
 
 
 @cache

@@ -16,7 +16,7 @@ from kernsweep.harness.data.widening import BITS
 from kernsweep.harness.memory.base import Memory
 from kernsweep.harness.memory.buffer import Arena, Block, Buffer, Damage
 from kernsweep.harness.memory.driver import Driver
-from kernsweep.harness.memory.footprint import guard_bytes, guarded_bytes
+from kernsweep.harness.memory.footprint import guard_and_total_bytes, guarded_bytes
 from kernsweep.harness.memory.host import write_values
 from kernsweep.harness.tensors import MAX_RANK, TensorSpec
 
@@ -65,7 +65,8 @@ class GpuMemory(Memory):
 
     def allocate(self, name: str, spec: TensorSpec, positions: bool) -> Buffer:
         if self.guarded:
-            return Buffer(name, spec, self._arena.take(guarded_bytes([spec])), guard_bytes(spec), positions)
+            guard, total = guard_and_total_bytes(spec.span, spec.dtype.itemsize)
+            return Buffer(name, spec, self._arena.take(total), guard, positions)
         array, address = self.driver.allocate(max(spec.nbytes + spec.offset * spec.dtype.itemsize, 1))
         return Buffer(name, spec, Block(array, 0, address), 0, positions)
 
@@ -141,13 +142,13 @@ class GpuMemory(Memory):
     def _queue(self, action: int, buffer: Buffer, pointers: tuple[int, ...]) -> None:
         if len(self._jobs) == _MOST_JOBS:
             self.flush()
-        marks = action, *buffer.guards, *buffer.poisons
-        head = _JOB_HEAD.pack(*marks, *pointers, buffer.block.address, buffer.total, buffer.first)
-        spec = buffer.spec
-        self._jobs.append(
-            head + _describe(spec.shape, spec.strides, spec.span, spec.dtype.name, buffer.itemsize)
+        spec, total = buffer.spec, buffer.total
+        head = _JOB_HEAD.pack(
+            action, *buffer.guards, *buffer.poisons, *pointers, buffer.block.address, total, buffer.first
         )
-        self._largest = max(self._largest, buffer.total)
+        self._jobs.append(head + _describe(spec.shape, spec.strides, spec.span, spec.dtype.name, buffer.itemsize))
+        if total > self._largest:
+            self._largest = total
 
     def _strided(self, buffer: Buffer, dtype: Any) -> Any:
         start = buffer.block.start + buffer.first * buffer.itemsize

@@ -13,7 +13,7 @@ from kernsweep.harness.data.tiles import TILE_ELEMENTS, Region, cut
 from kernsweep.harness.data.widening import BITS
 from kernsweep.harness.memory.base import Memory
 from kernsweep.harness.memory.buffer import ZEROED, Arena, Block, Buffer, Damage, allocate_on_host
-from kernsweep.harness.memory.footprint import guard_bytes, guarded_bytes
+from kernsweep.harness.memory.footprint import guard_and_total_bytes, guarded_bytes
 from kernsweep.harness.tensors import TensorSpec
 from kernsweep.harness.threads import map_on_all_cores
 
@@ -71,7 +71,8 @@ class HostMemory(Memory):
         self._arena.reset(needs["host"])
 
     def allocate(self, name: str, spec: TensorSpec, positions: bool) -> Buffer:
-        return Buffer(name, spec, self._arena.take(guarded_bytes([spec])), guard_bytes(spec), positions)
+        guard, total = guard_and_total_bytes(spec.span, spec.dtype.itemsize)
+        return Buffer(name, spec, self._arena.take(total), guard, positions)
 
     def write_input(self, buffer: Buffer, source: Source) -> None:
         self._write_guards(buffer)

@@ -8,7 +8,7 @@ from kernsweep.harness.compiled import compiled
 from kernsweep.harness.dtypes import DType
 
 _EXPONENT_BITS = 0x7FF << 52
-_RULE = "UniTuple(float64, 8)"
+RULE = "UniTuple(float64, 8)"
 _BLOCK, _BLOCKS_BETWEEN_TRIES = 1024, 8
 
 Totals = tuple[int, int, float, float, float]
@@ -52,7 +52,7 @@ def _allowed(value: float, bound: float, rule: Rule) -> float:
     return (atol + rtol * abs(value) if rtol >= 0 else allowed) + floor
 
 
-@compiled(f"void(in1, in1, {_RULE}, out1)")
+@compiled(f"void(in1, in1, {RULE}, out1)")
 def allowed_errors(values: np.ndarray, bounds: np.ndarray, rule: Rule, allowed: np.ndarray) -> None:
     for i in range(len(values)):
         allowed[i] = np.inf if bounds[i] == np.inf else _allowed(values[i], bounds[i], rule)
@@ -99,7 +99,7 @@ def _compare_easy_block(gots: np.ndarray, values: np.ndarray, bounds: np.ndarray
     return doubtful, 0, np.int64(peak_bits).view(np.float64), squared_errors, squared_values
 
 
-@compiled(f"(in1, in1, in1, {_RULE}, boolean, boolean[::1])")
+@compiled(f"(in1, in1, in1, {RULE}, boolean, boolean[::1])")
 def compare(
     gots: np.ndarray, values: np.ndarray, bounds: np.ndarray, rule: Rule, zero_fails: bool, wrong: np.ndarray
 ) -> Totals:
@@ -123,7 +123,7 @@ def compare(
     return wrong_count, nonzero_count, peak, squared_errors, squared_values
 
 
-@compiled(f"int64(in1, in1, in1, {_RULE}, boolean[::1])")
+@compiled(f"int64(in1, in1, in1, {RULE}, boolean[::1])")
 def mark_unequal(
     gots: np.ndarray, values: np.ndarray, bounds: np.ndarray, rule: Rule, wrong: np.ndarray
 ) -> int:

@@ -26,7 +26,7 @@ _LEAST_WORK, _LEAST_WORK_PER_ELEMENT = 2**18, 32
 _LARGEST_SHARE, _BYTES_AN_ELEMENT = 1 / 256, 16
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Question:
     """All that a step's reference depends on."""
 

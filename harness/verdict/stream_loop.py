@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 from kernsweep.harness.compiled import compiled
 from kernsweep.harness.data.generate import PATTERN_FIELDS, fill_stretch
 from kernsweep.harness.data.widening import BYTES, decode
-from kernsweep.harness.verdict.elements import compare
+from kernsweep.harness.verdict.elements import RULE, Rule, compare
 
 MOST_TENSORS, _WORK_ROWS = 4, 4
 OP_LOOP = "void(int64[::1], out1, int64[:, ::1], int64, out2, out2)"
@@ -39,7 +39,7 @@ def _call(_: Any, address: Any, arguments: Any) -> Any:
 
 @compiled(
     "boolean(intp, int64[::1], out1, int64[:, :, ::1], int64, int64, "
-    f"int64, int64[:, ::1], UniTuple({BYTES}, {MOST_TENSORS}), in2, out2)"
+    f"int64, int64[:, ::1], UniTuple({BYTES}, {MOST_TENSORS}), UniTuple({RULE}, 2), out2)"
 )
 def all_pieces_pass(
     op_loop: int,
@@ -51,7 +51,7 @@ def all_pieces_pass(
     inputs: int,
     tensors: np.ndarray,
     contents: tuple[np.ndarray, ...],
-    rules: np.ndarray,
+    rules: tuple[Rule, Rule],
     totals: np.ndarray,
 ) -> bool:
     """Stops at the first wrong element. The first `inputs` tensors are inputs, and the rest outputs.
@@ -87,9 +87,7 @@ def all_pieces_pass(
                     decode(made, first, contents[t], row[ENCODING])
                 if t < inputs:
                     continue
-                r, total = rules[t - inputs], totals[t - inputs]
-                rule = r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7]
-                bounds = work[t - inputs, :length]
+                rule, total, bounds = rules[t - inputs], totals[t - inputs], work[t - inputs, :length]
                 found = compare(made, values[t, :length], bounds, rule, total[1] > 0, wrong[:length])
                 # Each piece must start where the last ended, so that no element goes unseen.
                 if found[0] or first != total[0]:

@@ -49,7 +49,7 @@ def streamed_tallies(
     for number, (name, source) in enumerate(zip(stream.inputs + stream.outputs, sources, strict=True)):
         if isinstance(source, Filled):
             recipe, spec = source.recipe, source.spec
-            contents[number] = recipe.patterns.reshape(-1).view(np.uint8)
+            contents[number] = np.frombuffer(recipe.patterns, np.uint8)
             size = spec.size // stream.problems
             rows.append((FILLED, size, recipe.key, recipe.run, recipe.last_run(spec.shape)))
         elif isinstance(source, Stored):
@@ -59,8 +59,8 @@ def streamed_tallies(
             rows.append((ABSENT, 0, 0, 0, 0))
     lead = stream.outputs[0]
     first, problems = _problems_in(tile.get(lead), question.specs[lead].shape, stream.problems)
-    rules = np.array([criteria[name if name in outputs else lead].rule for name in stream.outputs])
-    totals = np.zeros((len(rules), 5))
+    rules = tuple(criteria[lead].rule), tuple(criteria.get(stream.outputs[-1], criteria[lead]).rule)
+    totals = np.zeros((len(stream.outputs), 5))
     op_loop = callback(stream.loop, OP_LOOP).address, stream.integers, stream.reals, stream.bands
     tensors = len(stream.inputs), np.array(rows), tuple(contents)
     if not all_pieces_pass(*op_loop, first, problems, *tensors, rules, totals):

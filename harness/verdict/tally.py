@@ -167,14 +167,16 @@ def json_number(number: float) -> float | str:
 
 def judge_output(tallies: Sequence[Tally], criteria: Criteria) -> tuple[dict[str, Any], bool]:
     """The record's check for this output, and whether an all-zero output would have failed it."""
-    elements, peak = sum(tally.elements for tally in tallies), max(tally.peak for tally in tallies)
-    wrong, rms, rms_of_zero = sum(tally.wrong for tally in tallies), 0.0, 0.0
-    if peak:
-        rms = math.hypot(*[t.error_norm * (t.peak / peak) for t in tallies]) / math.sqrt(elements)
-        rms_of_zero = math.hypot(*[t.value_norm * (t.peak / peak) for t in tallies]) / math.sqrt(elements)
-    per_element = [
-        name for name, on in (("bound", criteria.rule.bound_decides), ("equal", criteria.equal)) if on
-    ]
+    elements = wrong = wrong_if_zero = 0
+    peak = errors = values = 0.0
+    for tally in tallies:
+        elements, wrong, wrong_if_zero = elements + tally.elements, wrong + tally.wrong, wrong_if_zero + tally.wrong_if_zero
+        peak = max(peak, tally.peak)
+    for tally in tallies if peak else ():
+        errors = math.hypot(errors, tally.error_norm * (tally.peak / peak))
+        values = math.hypot(values, tally.value_norm * (tally.peak / peak))
+    rms, rms_of_zero = (errors / math.sqrt(elements), values / math.sqrt(elements)) if peak else (0.0, 0.0)
+    per_element = ["bound"] * bool(criteria.rule.bound_decides) + ["equal"] * criteria.equal
     broken = list(per_element or [criteria.rms_rule or "bound"]) if wrong else []
     if criteria.rms_rule and not rms <= criteria.rms_limit and criteria.rms_rule not in broken:
         broken.append(criteria.rms_rule)
@@ -187,7 +189,7 @@ def judge_output(tallies: Sequence[Tally], criteria: Criteria) -> tuple[dict[str
     }
     if broken:
         check |= {"rules": broken, "wrong": wrong, **_merge([t.detail for t in tallies if t.detail])}
-    zero_fails = bool(per_element) and any(tally.wrong_if_zero for tally in tallies)
+    zero_fails = bool(per_element and wrong_if_zero)
     return check, zero_fails or (criteria.rms_rule is not None and rms_of_zero > criteria.rms_limit)
 
 

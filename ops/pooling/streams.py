@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,8 @@ class Stream(NamedTuple):
 
 def stream_of(config: PoolingConfig, conventions: Conventions, forward: bool, indexed: bool) -> Stream | None:
     """None where the reference needs more than one plain pass."""
-    if 0 in config.input or 0 in config.output or may_have_empty_windows(config) or two_passes_pay(config):
+    layout = _layout(config)
+    if layout is None:
         return None
     if config.mode == "max":
         if conventions["nan"] != "propagate" or conventions["flush_subnormals"]:
@@ -58,12 +60,17 @@ def stream_of(config: PoolingConfig, conventions: Conventions, forward: bool, in
     bands = _bands(config, forward, inputs + outputs)
     if bands is None:
         return None
-    depth, height, width = geometry(config)
-    sizes = (1, 1, *config.output[2:])[-3:]
-    integers = np.array(
-        (job, config.index_mode == "mask", 5 - len(config.input), *depth, *height, *width, *sizes)
-    )
+    integers = np.array((job, *layout))
     return Stream(inputs, outputs, config.input[0] * config.input[1], bands, integers, reals)
+
+
+@lru_cache(maxsize=128)
+def _layout(config: PoolingConfig) -> tuple[int, ...] | None:
+    if 0 in config.input or 0 in config.output or may_have_empty_windows(config) or two_passes_pay(config):
+        return None
+    depth, height, width = geometry(config)
+    outputs = (1, 1, *config.output[2:])[-3:]
+    return config.index_mode == "mask", 5 - len(config.input), *depth, *height, *width, *outputs
 
 
 def _divisors(config: PoolingConfig, conventions: Conventions) -> np.ndarray:
