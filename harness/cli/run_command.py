@@ -1,12 +1,23 @@
 """`kernsweep run`."""
 
+import contextlib
+import re
 from collections.abc import Sequence
 
-from kernsweep.harness.cli.reporters import report_records
-from kernsweep.harness.cli.run_options import parse_run
-from kernsweep.harness.sweep import sweep
+from kernsweep.harness.workers.nursery import Nursery
+
+_RUNS_NOTHING_HERE = re.compile(r"-h|--(help|dry[-_]run|scheduler)\b", re.IGNORECASE)
 
 
 def main(arguments: Sequence[str]) -> int:
-    request, options = parse_run(arguments)
-    return report_records(sweep(request), options)
+    # The fork server imports Numba while this process imports the rest, and reads the dataset.
+    needs_workers = not any(map(_RUNS_NOTHING_HERE.match, arguments))
+    with Nursery(None) if needs_workers else contextlib.nullcontext() as nursery:
+        from kernsweep.harness.cli.reporters import report_records
+        from kernsweep.harness.cli.run_options import parse_run
+        from kernsweep.harness.sweep import sweep
+
+        request, options = parse_run(arguments)
+        if nursery:
+            nursery.op = request.dataset.op
+        return report_records(sweep(request, nursery), options)

@@ -53,6 +53,7 @@ class Stored(Source):
 
     def __init__(self, fetch: Callable[[Region | None], np.ndarray], buffer: object = None) -> None:
         self.fetch, self.buffer = fetch, buffer
+        self._fingerprints: dict[str, str] = {}
 
     @classmethod
     def of(cls, array: np.ndarray, buffer: object = None) -> "Stored":
@@ -62,11 +63,18 @@ class Stored(Source):
         return widen(self.fetch(region))
 
     def fingerprint(self, region: Region | None) -> str:
-        array = self.fetch(region)
+        # An output is hashed when it is judged, and again as a later step's input.
+        if (known := self._fingerprints.get(repr(region))) is not None:
+            return known
+        array, digest = self.fetch(region), xxhash.xxh3_128()
         if array.dtype.kind in "iu":
             array = _in_a_type_of_their_own(array)
-        bits = np.ascontiguousarray(bits_of(array)).reshape(-1)
-        return f"{array.dtype} {array.shape} {xxhash.xxh3_128_hexdigest(bits.data)}"
+        digest.update(
+            np.ascontiguousarray(bits_of(array)).reshape(-1).data
+        )  # Only this way is free of the GIL.
+        return self._fingerprints.setdefault(
+            repr(region), f"{array.dtype} {array.shape} {digest.hexdigest()}"
+        )
 
 
 def _in_a_type_of_their_own(integers: np.ndarray) -> np.ndarray:

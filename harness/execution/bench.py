@@ -57,9 +57,16 @@ class Bench:
             "GPU": self.driver.memory if self.driver else 0,
         }
 
-    def _criteria(self, dtype: str, positions: bool, flushes: bool, rms_fill: bool, rms_scale: float) -> Criteria:
+    def _criteria(
+        self, dtype: str, positions: bool, flushes: bool, rms_fill: bool, rms_scale: float
+    ) -> Criteria:
         return criteria_for(
-            self.settings, DTYPES[dtype], positions=positions, flushes=flushes, rms_fill=rms_fill, rms_scale=rms_scale
+            self.settings,
+            DTYPES[dtype],
+            positions=positions,
+            flushes=flushes,
+            rms_fill=rms_fill,
+            rms_scale=rms_scale,
         )
 
     def _memory(self, device: str) -> Memory:

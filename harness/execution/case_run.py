@@ -177,7 +177,9 @@ class CaseRun:
         rms_fill = self._round.fill == RMS_FILL and accumulator(conventions, dtype).itemsize > 2
         rms_scale = self._bench.op.rms_scale(self.plan.config, conventions)
         return {
-            name: self._bench.criteria(specs[name].dtype.name, name in step.index_outputs, flushes, rms_fill, rms_scale)
+            name: self._bench.criteria(
+                specs[name].dtype.name, name in step.index_outputs, flushes, rms_fill, rms_scale
+            )
             for name in self.plan.wanted[step.name]
         }
 

@@ -146,7 +146,9 @@ class GpuMemory(Memory):
         head = _JOB_HEAD.pack(
             action, *buffer.guards, *buffer.poisons, *pointers, buffer.block.address, total, buffer.first
         )
-        self._jobs.append(head + _describe(spec.shape, spec.strides, spec.span, spec.dtype.name, buffer.itemsize))
+        self._jobs.append(
+            head + _describe(spec.shape, spec.strides, spec.span, spec.dtype.name, buffer.itemsize)
+        )
         if total > self._largest:
             self._largest = total
 

@@ -170,7 +170,11 @@ def judge_output(tallies: Sequence[Tally], criteria: Criteria) -> tuple[dict[str
     elements = wrong = wrong_if_zero = 0
     peak = errors = values = 0.0
     for tally in tallies:
-        elements, wrong, wrong_if_zero = elements + tally.elements, wrong + tally.wrong, wrong_if_zero + tally.wrong_if_zero
+        elements, wrong, wrong_if_zero = (
+            elements + tally.elements,
+            wrong + tally.wrong,
+            wrong_if_zero + tally.wrong_if_zero,
+        )
         peak = max(peak, tally.peak)
     for tally in tallies if peak else ():
         errors = math.hypot(errors, tally.error_norm * (tally.peak / peak))

@@ -11,6 +11,7 @@ import signal
 import socket
 import struct
 import sys
+from functools import cache
 from typing import Any, NoReturn
 
 NUMBER = struct.Struct("q")
@@ -20,8 +21,7 @@ _PR_SET_PDEATHSIG = 1
 def main(descriptor: int, op_name: str, preload: list[str]) -> None:
     control = socket.socket(fileno=descriptor)
     gc.disable()
-    with contextlib.suppress(Exception):  # A worker meets the same error, and reports it.
-        importlib.import_module("kernsweep.harness.workers.warming").warm_up(op_name)
+    _warm_up(op_name)
     for module in preload:
         _import(module)
     woken, waker = socket.socketpair()
@@ -56,6 +56,12 @@ def kill_group(pid: int) -> None:
             kill(pid, signal.SIGKILL)
 
 
+@cache
+def _warm_up(op_name: str) -> None:
+    with contextlib.suppress(Exception):  # A worker meets the same error, and reports it.
+        importlib.import_module("kernsweep.harness.workers.warming").warm_up(op_name)
+
+
 def _import(module: str) -> None:
     with contextlib.suppress(Exception):
         importlib.import_module(module)
@@ -63,6 +69,7 @@ def _import(module: str) -> None:
 
 def _fork(request: dict[str, Any], descriptors: list[int], children: dict[int, int], own: list[int]) -> None:
     *handed, status = descriptors
+    _warm_up(request["op"])
     for module in request["preload"]:
         _import(module)
     gc.freeze()  # Else each worker's collector would touch, and so copy, every page.

@@ -12,12 +12,14 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection, wait
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from kernsweep.harness.errors import HarnessError
-from kernsweep.harness.op import Op
 from kernsweep.harness.workers import progress
 from kernsweep.harness.workers.fork_server import NUMBER, kill_group
+
+if TYPE_CHECKING:
+    from kernsweep.harness.op import Op
 
 # Safe to import before a fork: none starts CUDA or a thread pool until it is used.
 FORKABLE = ("cupy", "torch", "jax")
@@ -86,9 +88,13 @@ class WorkerProcess:
 
 
 class Nursery:
-    def __init__(self, op: Op, preload: Sequence[str] = ()) -> None:
-        """`preload` names further modules to import once for all workers; none may start a thread."""
-        self._op, self._preload = op, preload
+    def __init__(self, op: "Op | None", preload: Sequence[str] = ()) -> None:
+        """`preload` names further modules to import once for all workers; none may start a thread.
+
+        The op whose reference is loaded for them all may be set later, up to the first `spawn`.
+        """
+        self.op, self._preload = op, preload
+        self._first: WorkerProcess | None = None
         self._start()
 
     def __enter__(self) -> Self:
@@ -107,7 +113,7 @@ class Nursery:
                     "-c",
                     _START,
                     str(theirs.fileno()),
-                    self._op.name,
+                    self.op.name if self.op else "",
                     json.dumps(list(map(str, sys.path))),
                     *self._preload,
                 ],
@@ -130,6 +136,7 @@ class Nursery:
         os.ftruncate(page, progress.SIZE)
         fcntl.fcntl(printed, fcntl.F_SETFL, os.O_APPEND)
         request: dict[str, Any] = {
+            "op": self.op.name if self.op else "",
             "preload": [module for module in preload if module in FORKABLE and not wrapper],
             "environment": dict(environment),
             "wrapper": list(wrapper),
@@ -145,13 +152,16 @@ class Nursery:
         finally:
             os.close(their_channel)
             os.close(their_status)
-        return WorkerProcess(channel, status, page, printed)
+        worker = WorkerProcess(channel, status, page, printed)
+        self._first = self._first or worker
+        return worker
 
-    def close(self, *, at_once: bool = False) -> None:
-        """The server ends its workers first, unless it is killed `at_once` while it has none."""
+    def close(self) -> None:
+        """The server ends its workers first. Before its first one it may be compiling, and is killed."""
         self._control.close()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(0 if at_once else _EXIT_SECONDS)
+        if self._first and self._first.pid is not None:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_EXIT_SECONDS)
         self._process.kill()
         self._process.wait()
 

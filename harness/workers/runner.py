@@ -10,7 +10,7 @@ from typing import Self
 
 from kernsweep.harness.case import Case
 from kernsweep.harness.execution.outcome import Outcome
-from kernsweep.harness.kernels.finding import find_target
+from kernsweep.harness.kernels.finding import find_target, runs_our_cuda
 from kernsweep.harness.op import Op
 from kernsweep.harness.records import FAILING, CaseRecord
 from kernsweep.harness.repro import Repro
@@ -74,14 +74,14 @@ class Runner:
             eager = min(self._jobs(on_gpu=True), self._expected_cases // _CASES_FOR_A_JOB)
             self.info = self._crew.start(max(eager, len(self._settings.devices), 1), self._while_starting)
         except BaseException:
-            self._close(started=False)
+            self._close()
             raise
         self._crew.size = self._jobs(self.info.on_gpu)
         self._repro = Repro(self.info.impl, self._settings, self._space_words)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._close(started=True)
+        self._close()
 
     def run(self, cases: Iterable[Case]) -> Iterator[CaseRecord]:
         unread, tickets, more = iter(cases), deque[Ticket](), True
@@ -101,13 +101,15 @@ class Runner:
             if tickets:
                 self._crew.cancel()
 
-    def _close(self, started: bool) -> None:
+    def _close(self) -> None:
         if hasattr(self, "_crew"):
             self._crew.close()
         if self._shared_nursery is None:
-            self._nursery.close(at_once=not started)
+            self._nursery.close()
 
     def _libraries(self) -> Sequence[str]:
+        if runs_our_cuda(self._op, self._settings):
+            return ()  # The first workers import CuPy while they wait for their contexts.
         if self._settings.impl != "auto":
             return find_target(self._op, self._settings.impl).requires
         try:

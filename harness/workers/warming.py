@@ -6,11 +6,13 @@ import numpy as np
 
 from kernsweep.harness.case import make_case
 from kernsweep.harness.data.generate import make_recipe
-from kernsweep.harness.data.sources import Filled, TileArrays
+from kernsweep.harness.data.sources import Filled, Stored, TileArrays
 from kernsweep.harness.data.tiles import WHOLE
 from kernsweep.harness.kernels.checking import COMMON_CONVENTIONS
 from kernsweep.harness.registry import find_op
 from kernsweep.harness.settings import Settings
+from kernsweep.harness.verdict.references import Question
+from kernsweep.harness.verdict.streaming import stream_for, streamed_tallies
 from kernsweep.harness.verdict.tally import criteria_for, tally_tile
 
 
@@ -18,6 +20,8 @@ def warm_up(op_name: str) -> None:
     """Judges the op's example against itself, which imports its modules and loads their machine code."""
     for module in ("ml_dtypes", "kernsweep.harness.workers.worker", "kernsweep.harness.memory.gpu"):
         importlib.import_module(module)
+    if not op_name:
+        return
     op = find_op(op_name)
     config = make_case(op, op.example).config
     specs, fill = op.tensors(config), next(iter(op.fills(config).values()))
@@ -32,11 +36,18 @@ def warm_up(op_name: str) -> None:
     inputs = TileArrays(sources, WHOLE)
     with np.errstate(all="ignore"):
         for step in op.steps_for(config):
+            question = Question(config, step, conventions, specs, sources)
             expected = op.reference(step, config, inputs, conventions)
             got = {name: expected[name].value for name in step.outputs if name in expected and name in specs}
             settled = op.settle(step, config, inputs, conventions, expected, got)
-            for name, values in got.items():
-                criteria = criteria_for(
+            criteria = {
+                name: criteria_for(
                     Settings(), specs[name].dtype, positions=False, flushes=False, rms_fill=False
                 )
-                tally_tile(values, settled[name], criteria, values.shape, None)
+                for name in got
+            }
+            if stream := stream_for(op, question):
+                outputs = {name: Stored.of(values) for name, values in got.items()}
+                streamed_tallies(stream, question, WHOLE, outputs, criteria)
+            for name, values in got.items():
+                tally_tile(values, settled[name], criteria[name], values.shape, None)
