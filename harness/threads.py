@@ -1,9 +1,9 @@
 """The threads on which a worker computes and compares tiles."""
 
 import os
-import threading
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
@@ -30,14 +30,34 @@ def _quiet_numpy() -> None:
 def map_on_all_cores(
     function: Callable[[Item], Result], items: Sequence[Item], at_once: int | None = None
 ) -> list[Result]:
+    """The calling thread takes part, so the work goes on even while the pool is busy."""
     if len(items) == 1:
         return [function(items[0])]
-    if at_once is None or at_once >= core_count():
-        return list(thread_pool().map(function, items))
-    turns = threading.Semaphore(at_once)
+    waiting, results = deque(enumerate(items)), {}
 
-    def in_turn(item: Item) -> Result:
-        with turns:
-            return function(item)
+    def work() -> None:
+        while waiting:
+            try:
+                number, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[number] = function(item)
+            except BaseException:
+                waiting.clear()
+                raise
 
-    return list(thread_pool().map(in_turn, items))
+    threads = min(len(items), at_once or len(items), core_count())
+    helpers = [thread_pool().submit(work) for _ in range(threads - 1)]
+    try:
+        work()
+    finally:
+        finish(helpers)
+    return [results[number] for number in range(len(items))]
+
+
+def finish(tasks: list[Future[None]]) -> None:
+    """Drops those that have not begun and waits for the rest, which may add more. Raises the first error."""
+    errors = [task.exception() for task in tasks if not task.cancel()]
+    if error := next(filter(None, errors), None):
+        raise error

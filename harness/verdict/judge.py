@@ -15,7 +15,7 @@ from kernsweep.harness.data.tiles import Tile, tile_bytes
 from kernsweep.harness.memory.footprint import host_memory
 from kernsweep.harness.op import Expected
 from kernsweep.harness.tensors import TensorSpec
-from kernsweep.harness.threads import core_count, map_on_all_cores, thread_pool
+from kernsweep.harness.threads import core_count, finish, map_on_all_cores, thread_pool
 from kernsweep.harness.verdict.passes import Passes
 from kernsweep.harness.verdict.references import Answer, Question, References
 from kernsweep.harness.verdict.streaming import stream_for, streamed_tallies
@@ -24,7 +24,7 @@ from kernsweep.harness.verdict.tally import Criteria, Tally, judge_output, tally
 # Below this, handing the reference to a thread costs more than computing it.
 _WORK_FOR_A_THREAD = 2**17
 # A tile cannot be cut finer than the op allows; where that leaves it huge, fewer run at a time.
-_TILES_SHARE_OF_MEMORY = 1 / 8
+_TILES_SHARE_OF_MEMORY, _TILES_SHARE_OF_TENSORS, _USUAL_TILE_BYTES = 1 / 8, 2, 2**27
 _LEAST_BYTES_AHEAD, _MOST_BYTES_AHEAD = 2**26, 2**29
 # A step that can be streamed is computed ahead only if its kernel outlasts a quick one and its download.
 _QUICK_SECONDS, _QUICK_BYTES_PER_SECOND = 2e-3, 3e10
@@ -169,9 +169,7 @@ class Judge:
         }
 
     def _tally_all(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]) -> list[Tallies]:
-        for thread in self._threads:
-            if not thread.cancel():
-                thread.result()
+        finish(self._threads)
         numbers = range(len(self.tiles))
         done: dict[int, Tallies] = {}
         if stream := self._stream:
@@ -204,5 +202,11 @@ class Judge:
 def _tiles_at_once(question: Question, tiles: Sequence[Tile]) -> int:
     if len(tiles) == 1:
         return 1
-    each = max(tile_bytes(tiles[0], question.step, question.specs), 1)
-    return max(1, min(int(_TILES_SHARE_OF_MEMORY * host_memory()) // each, core_count()))
+    specs, step = question.specs, question.step
+    each = tile_bytes(tiles[0], step, specs)
+    # A tensor that is needed whole is made once for all tiles.
+    own = tile_bytes(tiles[0], step, {name: spec for name, spec in specs.items() if name in tiles[0]})
+    by_machine = int(_TILES_SHARE_OF_MEMORY * host_memory()) // max(each, 1)
+    room = _TILES_SHARE_OF_TENSORS * sum(spec.nbytes for spec in specs.values())
+    by_case = max(room, _USUAL_TILE_BYTES * core_count()) // max(own, 1)
+    return max(1, min(by_machine, by_case, core_count()))

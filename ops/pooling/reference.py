@@ -51,7 +51,8 @@ def _columns(axis: AxisGeometry, outputs: int) -> np.ndarray:
         start = position(axis, 0, tap)
         first, end = max(-(start // axis[STRIDE]), 0), min(-((start - axis[SIZE]) // axis[STRIDE]), outputs)
         if first < end:
-            columns[used] = tap, first, end - first, position(axis, first, tap)
+            for field, number in enumerate((tap, first, end - first, position(axis, first, tap))):
+                columns[used, field] = number
             used += 1
     return columns[:used]
 
