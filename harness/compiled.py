@@ -26,7 +26,9 @@ def compiled(signature: Any = None, **options: Any) -> Callable[[Callable[..., A
 
         signatures = [signature] if isinstance(signature, str) else signature or []
         arguments = [[_spell_out(text) for text in signatures]] if signatures else []
-        return _kept_on_disk(numba.njit, function, *arguments, **{"nogil": True, "no_cfunc_wrapper": True, **options})
+        return _kept_on_disk(
+            numba.njit, function, *arguments, **{"nogil": True, "no_cfunc_wrapper": True, **options}
+        )
 
     return compile_function
 

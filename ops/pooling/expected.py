@@ -15,8 +15,9 @@ from kernsweep.ops.pooling.planes import (
     rows,
     taps_along,
     taps_inside,
+    window_maxima,
+    window_sums,
 )
-from kernsweep.ops.pooling.windowing import spread_sums, window_maxima, window_sums
 
 Arrays = Mapping[str, np.ndarray]
 Arithmetic = tuple[DType, int, float]
@@ -100,7 +101,7 @@ def loose_elements(config: PoolingConfig, inputs: Arrays, conventions: Conventio
 
 def elements_in(config: PoolingConfig, windows: np.ndarray) -> np.ndarray:
     """Marks the input's elements that lie in any marked window."""
-    return spread_sums(config, windows.astype(float))[0] > 0
+    return window_sums(config, windows.astype(float), spread=True)[0] > 0
 
 
 def _nan_windows(
@@ -139,5 +140,5 @@ def _average(config: PoolingConfig, x: np.ndarray, conventions: Conventions) -> 
 
 
 def _average_gradient(config: PoolingConfig, dy: np.ndarray, conventions: Conventions) -> Expected:
-    dx, magnitude, terms = spread_sums(config, dy / _divisors(config, conventions))
+    dx, magnitude, terms = window_sums(config, dy / _divisors(config, conventions), spread=True)
     return Expected(dx, bound_of_sums(magnitude, terms, average_arithmetic(config, conventions)))

@@ -4,7 +4,8 @@ import numpy as np
 
 from kernsweep.harness.opkit import compiled
 from kernsweep.ops._shared.bounds import SumLimits, bound_one_sum
-from kernsweep.ops.pooling.reference import (
+from kernsweep.ops.pooling.reference import clear, scatter, window_max, window_sums
+from kernsweep.ops.pooling.windowing import (
     DILATION,
     PAD,
     SIZE,
@@ -12,11 +13,7 @@ from kernsweep.ops.pooling.reference import (
     WINDOW,
     AxisGeometry,
     Geometry,
-    clear,
     index_offsets,
-    scatter,
-    window_max,
-    window_sums,
 )
 
 MAXIMA, AVERAGES, GRADIENT_BY_INDEX, GRADIENT_BY_VALUE, GRADIENT_OF_AVERAGES = range(5)

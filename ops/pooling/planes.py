@@ -5,13 +5,13 @@ from functools import lru_cache, reduce
 
 import numpy as np
 
-from kernsweep.ops.pooling import reference
+from kernsweep.ops.pooling import reference, windowing
 from kernsweep.ops.pooling.config import PoolingConfig
 
 _UNIT_AXIS = (1, 1, 1, 0, 1)
 
 
-def geometry(config: PoolingConfig) -> reference.Geometry:
+def geometry(config: PoolingConfig) -> windowing.Geometry:
     axes = zip(config.input[2:], config.window, config.stride, config.pad, config.dilation, strict=True)
     return (_UNIT_AXIS, _UNIT_AXIS, *axes)[-3:]
 
@@ -26,9 +26,24 @@ def rows(array: np.ndarray) -> np.ndarray:
     return array.reshape(array.shape[0] * array.shape[1], math.prod(array.shape[2:]))
 
 
+def window_maxima(
+    config: PoolingConfig, x: np.ndarray, by_tap: bool, nan_wins: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    y, indices = (np.empty(x.shape[:2] + config.output[2:]) for _ in range(2))
+    reference.window_max(volumes(x), geometry(config), by_tap, nan_wins, volumes(y), volumes(indices))
+    return y, indices
+
+
+def window_sums(config: PoolingConfig, values: np.ndarray, *, spread: bool = False) -> reference.Sums:
+    shape = values.shape[:2] + (config.input if spread else config.output)[2:]
+    sums = np.empty(shape), np.empty(shape), np.empty(shape)
+    reference.window_sums(volumes(values), geometry(config), spread, *map(volumes, sums))
+    return sums
+
+
 def offsets_of(config: PoolingConfig, indices: np.ndarray, index_mode: str) -> np.ndarray:
     offsets = np.empty(indices.shape)
-    reference.index_offsets(volumes(indices), geometry(config), index_mode == "mask", volumes(offsets))
+    windowing.index_offsets(volumes(indices), geometry(config), index_mode == "mask", volumes(offsets))
     return offsets
 
 
@@ -44,7 +59,7 @@ def taps_inside(config: PoolingConfig, *, with_padding: bool) -> np.ndarray:
     return reduce(np.multiply.outer, taps_along(config, with_padding=with_padding))
 
 
-def _taps_along(axis: reference.AxisGeometry, outputs: int, pad_end: int | None) -> np.ndarray:
+def _taps_along(axis: windowing.AxisGeometry, outputs: int, pad_end: int | None) -> np.ndarray:
     size, window, stride, pad, dilation = axis
     low, high = (0, size) if pad_end is None else (-pad, size + max(pad_end, 0))
     starts = np.arange(outputs) * stride - pad

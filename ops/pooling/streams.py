@@ -13,7 +13,6 @@ from kernsweep.ops._shared.windows import extent
 from kernsweep.ops.pooling import expected, pieces
 from kernsweep.ops.pooling.config import PoolingConfig
 from kernsweep.ops.pooling.planes import geometry, may_have_empty_windows, taps_along
-from kernsweep.ops.pooling.windowing import two_passes_pay
 
 BAND_ELEMENTS = 2**14
 # Neighbouring bands share about a window's rows, which each of them makes anew.
@@ -66,7 +65,7 @@ def stream_of(config: PoolingConfig, conventions: Conventions, forward: bool, in
 
 @lru_cache(maxsize=128)
 def _layout(config: PoolingConfig) -> tuple[int, ...] | None:
-    if 0 in config.input or 0 in config.output or may_have_empty_windows(config) or two_passes_pay(config):
+    if 0 in config.input or 0 in config.output or may_have_empty_windows(config):
         return None
     depth, height, width = geometry(config)
     outputs = (1, 1, *config.output[2:])[-3:]

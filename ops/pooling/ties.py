@@ -7,7 +7,8 @@ chooses or splits, each element's gradient lies in a known range, and each group
 import numpy as np
 
 from kernsweep.harness.opkit import compiled
-from kernsweep.ops.pooling.reference import GEOMETRY, Geometry, finite_magnitude, position, real_taps
+from kernsweep.ops.pooling.reference import finite_magnitude
+from kernsweep.ops.pooling.windowing import GEOMETRY, Geometry, position, real_taps
 
 ALONE = -1
 

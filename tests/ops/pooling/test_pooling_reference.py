@@ -1,6 +1,5 @@
 import itertools
 import math
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from kernsweep.harness.case import make_case
-from kernsweep.ops.pooling import OP, windowing
+from kernsweep.ops.pooling import OP, planes
 
 FORWARD, BACKWARD = OP.steps
 CONVENTIONS = {
@@ -34,7 +33,7 @@ def backward(config, x, dy, **carried):
 
 
 @st.composite
-def configs(draw, modes=("max", "avg", "avg_in")):
+def configs(draw, modes=("max", "avg", "avg_in"), widest=3):
     rank = draw(st.integers(1, 3))
 
     def sizes(low, high):
@@ -42,7 +41,7 @@ def configs(draw, modes=("max", "avg", "avg_in")):
 
     config = config_of(
         input=(draw(st.integers(1, 2)), draw(st.integers(1, 2)), *sizes(1, 6)),
-        window=sizes(1, 3),
+        window=sizes(1, widest),
         stride=sizes(1, 3),
         pad=sizes(0, 3),
         pad_end=sizes(-1, 3),
@@ -191,16 +190,69 @@ def test_the_reference_agrees_with_pytorch(data):
     np.testing.assert_allclose(backward(config, x, dy).value, theirs.grad.numpy(), rtol=0, atol=1e-13)
 
 
+def real_places(config, window):
+    """Each real tap's number and place, in row-major order."""
+    axes = zip(window, config.stride, config.pad, config.dilation, config.window, strict=True)
+    taps = itertools.product(*([o * s - p + k * d for k in range(w)] for o, s, p, d, w in axes))
+    sizes = config.input[2:]
+    return [
+        (number, place)
+        for number, place in enumerate(taps)
+        if all(0 <= at < size for at, size in zip(place, sizes, strict=True))
+    ]
+
+
 @seeded
-@given(configs(), st.sampled_from(["propagate", "ignore", "any"]))
-def test_two_passes_give_what_one_does(config, nan):
-    rng = np.random.default_rng(3)
-    x = rng.choice([0, 1, 1, -2, np.nan, -np.inf], config.input)
-    dy = rng.integers(-3, 4, config.output).astype(float)
-    results = []
-    for saving in (math.inf, 1e-9):
-        with mock.patch.object(windowing, "LEAST_SAVING", saving), np.errstate(invalid="ignore"):
-            results.append({**forward(config, x, nan=nan), "dx": backward(config, x, dy)})
-    for name, one in results[0].items():
-        np.testing.assert_allclose(results[1][name].value, one.value, rtol=0, atol=1e-13)
-        np.testing.assert_allclose(results[1][name].bound, one.bound, rtol=1e-13)
+@given(configs(["max"], widest=5), st.booleans())
+def test_maxima_among_nan_and_infinity_agree_with_the_definition(config, nan_wins):
+    x = np.random.default_rng(3).choice([0, 1, 1, -2, np.nan, np.nan, -np.inf, -np.inf], config.input)
+    y, indices = planes.window_maxima(config, x, config.index_mode == "mask", nan_wins)
+    for n, c, *window in np.ndindex(config.output):
+        taps = [tap for tap in real_places(config, window) if nan_wins or not np.isnan(x[n, c][tap[1]])]
+        value, index = -np.inf, -1
+        if taps:
+            number, place = taps[np.argmax([x[n, c][place] for _, place in taps])]
+            value = x[n, c][place]
+            index = number if config.index_mode == "mask" else np.ravel_multi_index(place, x.shape[2:])
+        assert np.array_equal((y[(n, c, *window)], indices[(n, c, *window)]), (value, index), equal_nan=True)
+
+
+@seeded
+@given(configs(["avg"], widest=5), st.booleans())
+def test_sums_magnitudes_and_terms_agree_with_the_definition(config, spread):
+    read, written = (config.output, config.input) if spread else (config.input, config.output)
+    values = np.random.default_rng(4).choice([0, 0, 1, 3, -2] * 4 + [np.nan, np.inf], read)
+    expected = np.zeros((3, *written))
+    for n, c, *window in np.ndindex(config.output):
+        for _, place in real_places(config, window):
+            source, target = (window, place) if spread else (place, window)
+            value = values[(n, c, *source)]
+            expected[(slice(None), n, c, *target)] += (
+                value,
+                abs(value) if np.isfinite(value) else 0,
+                value != 0,
+            )
+    np.testing.assert_array_equal(planes.window_sums(config, values, spread=spread), expected)
+
+
+@seeded
+@given(configs(["max"]))
+def test_an_index_stands_for_a_real_element_of_its_window_or_for_none(config):
+    count = math.prod(config.window if config.index_mode == "mask" else config.input[2:])
+    indices = np.random.default_rng(5).choice([*range(-1, count + 2), 2.0**64], config.output)
+    offsets = planes.offsets_of(config, indices, config.index_mode)
+    for here in np.ndindex(config.output):
+        real = {
+            number: np.ravel_multi_index(at, config.input[2:]) for number, at in real_places(config, here[2:])
+        }
+        meanings = real if config.index_mode == "mask" else {offset: offset for offset in real.values()}
+        assert offsets[here] == meanings.get(indices[here], -1)
+
+
+@pytest.mark.parametrize(("index_mode", "indices"), [("mask", [1, 1, 1]), ("image", [0, 1, 2])])
+def test_places_stay_exact_under_a_pad_that_no_float_holds(index_mode, indices):
+    far = (2**60 + 1,)
+    config = config_of(input=(1, 1, 3), pad=far, dilation=far, index_mode=index_mode)
+    found = forward(config, [4, 6, 5])["indices"].value
+    assert found.ravel().tolist() == indices
+    assert planes.offsets_of(config, found, index_mode).ravel().tolist() == [0, 1, 2]
