@@ -1,12 +1,13 @@
 """The harness beside the plain PyTorch loop, in one run. Name the parts to run, or none for all.
 
-    python benchmarks/sweep_speed.py [large small cold overlap cache torch-cpu overlap-cpu start memory]
+    python benchmarks/sweep_speed.py [large small cold overlap cache huge torch-cpu overlap-cpu start memory]
 
-The first five need a GPU, and `memory` needs psutil.
+The first six need a GPU, and `memory` needs psutil.
 For two cores on a larger machine, put `taskset -c 0,1` first.
 """
 
 import json
+import math
 import os
 import shutil
 import statistics
@@ -38,9 +39,11 @@ def seconds_of(action):
     return time.perf_counter() - started
 
 
-def process_seconds(command, **environment):
-    options = {"env": {**os.environ, **environment}, "stdout": subprocess.DEVNULL, "check": True}
-    return seconds_of(lambda: subprocess.run([*map(str, command)], **options))
+def process_seconds(command, status=0, **environment):
+    options = {"env": {**os.environ, **environment}, "stdout": subprocess.DEVNULL}
+    started = time.perf_counter()
+    assert subprocess.run([*map(str, command)], **options).returncode == status, command
+    return time.perf_counter() - started
 
 
 def write(name, content):
@@ -48,10 +51,10 @@ def write(name, content):
     return SCRATCH / name
 
 
-def sweep(*arguments, **environment):
+def sweep(*arguments, status=0, **environment):
     """The whole process's seconds, and its records."""
     path = SCRATCH / "records.jsonl"
-    seconds = process_seconds([*KERNSWEEP, "run", *arguments, "--jsonl", path], **environment)
+    seconds = process_seconds([*KERNSWEEP, "run", *arguments, "--jsonl", path], status, **environment)
     return seconds, [json.loads(line) for line in path.read_text().splitlines()]
 
 
@@ -83,8 +86,8 @@ def small_dataset(count):
 def large():
     compare(
         "64x64x112x112",
-        warm_case_seconds(RESNET, 12, "--impl", "cuda"),
-        warm_plain_seconds(RESNET, 3, "cuda"),
+        warm_case_seconds(RESNET, 24, "--impl", "cuda"),
+        warm_plain_seconds(RESNET, 5, "cuda"),
     )
 
 
@@ -101,6 +104,8 @@ def small():
     ours = [process_seconds(command) for _ in range(4)][1:]  # The first compiles.
     plain = process_seconds([sys.executable, HERE / "plain_loop.py", write("cases.json", cases), "cuda"])
     compare(f"{len(cases)} small cases, whole processes", statistics.median(ours), plain)
+    usual = [process_seconds(command, CUDA_DEVICE_MAX_CONNECTIONS="8") for _ in range(3)]
+    compare("  with CUDA's usual 8 work queues", statistics.median(usual), plain)
 
 
 def cold():
@@ -121,13 +126,23 @@ def overlap():
 
 
 def cache():
-    arguments = "pooling2d", "--all", "--dataset", "2", "--impl", "cuda", "-C", SCRATCH / "second-run"
-    first, second, off = (sweep(*arguments, "--cache", mode) for mode in ("auto", "auto", "off"))
-    hits = second[1][-1]["cache_hits"]
-    print(
-        f"pooling2d --dataset 2: first {first[0]:.1f} s, second {second[0]:.1f} s ({hits} hits), "
-        f"off {off[0]:.1f} s"
-    )
+    for part in (["--limit", "1"], ["--dataset", "2"]):
+        arguments = "pooling2d", "--all", *part, "--impl", "cuda", "-C", SCRATCH / "second-run"
+        _, second, off = (sweep(*arguments, "--cache", mode) for mode in ("auto", "auto", "off"))
+        hits = second[1][-1]["cache_hits"]
+        print(
+            f"pooling2d {' '.join(part)}: second run {second[0]:.1f} s ({hits} hits), no cache {off[0]:.1f} s"
+        )
+
+
+def huge():
+    seconds, (_, *cases, summary) = sweep("pooling-huge", "--all", "--impl", "cuda")
+    slowest = max(case["seconds"] for case in cases)
+    print(f"pooling-huge: {summary['counts']} in {seconds:.1f} s, the slowest in {slowest:.1f} s")
+    planted = "--impl", f"{HERE.parent / 'tests/gpu/planted.py'}:wraps"
+    flags = "--input", "1025x64x256x256", "--window", "1", "--int8", "--sampled"
+    seconds, (_, case, _) = sweep("pooling", *flags, *planted, status=1)
+    print(f"a planted 32-bit offset: {case['status']} ({case['reason']}), whole process {seconds:.1f} s")
 
 
 def torch_cpu():
@@ -189,18 +204,15 @@ def memory():
     for count in (10_000, 100_000):
         peak = peak_megabytes(small_dataset(count)[0], "--all", *ONE_FILL, "--jsonl", SCRATCH / "many.jsonl")
         print(f"memory, {count} small cases: {peak:.0f} MiB")
-    own = 64 * 64 * (2 * 4 * 112**2 + (2 * 4 + 1) * 56**2) / 2**20
-    idle = peak_megabytes("pooling", "--repeat", "20")
-    peak = peak_megabytes(write("one.yaml", {"op": "pooling", "cases": [RESNET]}), "--repeat", "3")
-    print(
-        f"memory, 64x64x112x112: {peak:.0f} MiB, of which {idle:.0f} with a tiny case; "
-        f"its tensors are {own:.0f} MiB"
-    )
+    for case in (RESNET, {**RESNET, "input": [1, 8, 4096, 4096]}):
+        own = math.prod(case["input"]) * (2 * 4 + (2 * 4 + 1) / 4) / 2**20  # x and dx; y, dy and indices.
+        peak = peak_megabytes(write("one.yaml", {"op": "pooling", "cases": [case]}), "--repeat", "3")
+        print(f"memory, {case['input']}: {peak:.0f} MiB, {peak / own:.1f} times its tensors' {own:.0f}")
 
 
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (large, small, cold, overlap, cache, torch_cpu, overlap_cpu, start, memory)
+    for part in (large, small, cold, overlap, cache, huge, torch_cpu, overlap_cpu, start, memory)
 }
 
 if __name__ == "__main__":
