@@ -118,10 +118,10 @@ def cold():
 
 
 def overlap():
-    case = {"input": [4, 16, 255, 255], "window": 35, "mode": "avg"}
+    case = {"input": [4, 16, 255, 255], "window": 151, "pad": 75, "mode": "avg"}
     arguments = "--impl", HERE / "busy_kernel.py", "--direction", "forward"
-    alone = warm_case_seconds(case, 4, *arguments, BUSY_MS="0")
-    both = warm_case_seconds(case, 4, *arguments, BUSY_MS=str(1e3 * alone))
+    alone = warm_case_seconds(case, 8, *arguments, BUSY_MS="0")
+    both = warm_case_seconds(case, 8, *arguments, BUSY_MS=str(1e3 * alone))
     print(f"overlap: a case of {alone:.3f} s takes {both:.3f} s with the GPU busy for {alone:.3f} s more")
 
 

@@ -145,6 +145,8 @@ class Judge:
             except IndexError:
                 return
             self._ready[number] = answer = self._answer(number)
+            if self.streams:  # Then only an output in doubt needs them again.
+                answer.inputs = TileArrays(self.question.sources, self.tiles[number])
             self._room -= answer.nbytes + answer.inputs.nbytes
 
     def _answer(self, number: int) -> Answer:
