@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import inspect
+import threading
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 from kernsweep.cache.store import user_folder
 
 _NEWEST_KNOWN_NUMBA = (0, 68)
+_changing_numba = threading.RLock()
 
 
 def compiled(signature: Any = None, **options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -45,16 +47,17 @@ def _kept_on_disk(decorator: Any, function: Callable[..., Any], *arguments: Any,
     import numba
 
     settings = {"error_model": "numpy", **options}
-    chosen = numba.config.CACHE_DIR
-    # Not beside the source: pip would leave those files behind, to shadow the next installation.
-    numba.config.CACHE_DIR = str(Path(chosen or user_folder() / "machine-code", _callee_digest(function)))
-    try:
-        with _without_the_compiler(function):
-            return decorator(*arguments, cache=True, **settings)(function)
-    except (RuntimeError, OSError):  # No folder can be written: that only costs time.
-        return decorator(*arguments, **settings)(function)
-    finally:
-        numba.config.CACHE_DIR = chosen
+    with _changing_numba:
+        chosen = numba.config.CACHE_DIR
+        # Not beside the source: pip would leave those files behind, to shadow the next installation.
+        numba.config.CACHE_DIR = str(Path(chosen or user_folder() / "machine-code", _callee_digest(function)))
+        try:
+            with _without_the_compiler(function):
+                return decorator(*arguments, cache=True, **settings)(function)
+        except (RuntimeError, OSError):  # No folder can be written: that only costs time.
+            return decorator(*arguments, **settings)(function)
+        finally:
+            numba.config.CACHE_DIR = chosen
 
 
 @contextlib.contextmanager

@@ -91,10 +91,10 @@ class Stream(Protocol):
     """Cuts one problem into pieces: for each of them and each tensor, the first element and the end."""
     integers: np.ndarray
     reals: np.ndarray
-    loop: Callable[..., None]
+    loop: Callable[..., int]
     """`loop(integers, reals, band, count, values, work)`, which the harness compiles, computes one band of
-    `count` problems. `values` has a row for each tensor. `work` has one for each output's bound, and then
-    spare ones, four in all."""
+    `count` problems, and returns 1. `values` has a row for each tensor. `work` has one for each output's
+    bound, and then spare ones, four in all."""
 
 
 class Op(ABC):

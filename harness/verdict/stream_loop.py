@@ -12,7 +12,7 @@ from kernsweep.harness.data.widening import BYTES, decode
 from kernsweep.harness.verdict.elements import RULE, Rule, compare
 
 MOST_TENSORS, _WORK_ROWS = 4, 4
-OP_LOOP = "void(int64[::1], out1, int64[:, ::1], int64, out2, out2)"
+OP_LOOP = "int64(int64[::1], out1, int64[:, ::1], int64, out2, out2)"
 
 # A row of the table of tensors. SIZE is that of one problem; the last three are a fill's.
 ENCODING, SIZE, KEY, RUN, LAST_RUN = range(5)
@@ -24,17 +24,16 @@ _PIECE_ELEMENTS = 2**13
 
 @intrinsic
 def _call(_: Any, address: Any, arguments: Any) -> Any:
-    """Calls a `callback` that returns nothing. The arguments must have exactly the types that it takes."""
+    """Calls a `callback` that returns an int64. The arguments must have exactly the types that it takes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         from llvmlite import ir
 
         passed = [builder.extract_value(values[1], number) for number in range(len(arguments))]
-        function = ir.FunctionType(context.get_value_type(types.void), [value.type for value in passed])
-        builder.call(builder.inttoptr(values[0], function.as_pointer()), passed)
-        return context.get_dummy_value()
+        function = ir.FunctionType(ir.IntType(64), [value.type for value in passed])
+        return builder.call(builder.inttoptr(values[0], function.as_pointer()), passed)
 
-    return types.void(address, arguments), emit
+    return types.int64(address, arguments), emit
 
 
 @compiled(
@@ -59,11 +58,13 @@ def all_pieces_pass(
     A content is a fill's patterns, or these problems' elements. Each output's row of `totals` gets the count
     of elements compared, and then what `compare` gives after its count of wrong ones.
     """
-    longest = 1
+    longest, are_whole = 1, True
     for band in bands:
-        for span in band:
-            longest = max(longest, span[1] - span[0])
-    at_once = min(max(_PIECE_ELEMENTS // longest, 1), problems) if len(bands) == 1 else 1
+        for t in range(len(tensors)):
+            longest = max(longest, band[t, 1] - band[t, 0])
+            are_whole &= tensors[t, ENCODING] == ABSENT or band[t, 1] - band[t, 0] == tensors[t, SIZE]
+    # Only whole problems lie end to end.
+    at_once = min(max(_PIECE_ELEMENTS // longest, 1), problems) if are_whole else 1
     values, work = np.empty((len(tensors), at_once * longest)), np.empty((_WORK_ROWS, at_once * longest))
     wrong = np.empty(at_once * longest, np.bool_)
     for problem in range(0, problems, at_once):
@@ -71,8 +72,9 @@ def all_pieces_pass(
         for number in range(len(bands)):
             band = bands[number]
             for t in range(len(tensors)):
-                if t == inputs:
-                    _call(op_loop, (integers, reals, band, count, values, work))
+                # An exception cannot leave a callback: it is printed, and the result is 0.
+                if t == inputs and _call(op_loop, (integers, reals, band, count, values, work)) != 1:
+                    return False
                 row = tensors[t]
                 first = problem * row[SIZE] + band[t, 0]
                 length = (count - 1) * row[SIZE] + band[t, 1] - band[t, 0]

@@ -102,7 +102,7 @@ def compute(
     count: int,
     values: np.ndarray,
     work: np.ndarray,
-) -> None:
+) -> int:
     job, by_tap, forward = integers[_JOB], integers[_BY_TAP] != 0, integers[_JOB] <= AVERAGES
     limits: SumLimits = reals[0], reals[1], reals[2], reals[3]
     elements, windows = (band[0], band[1]) if forward else (band[-1], band[0])
@@ -145,3 +145,4 @@ def compute(
         by_plane, by_window = (count, size // count), (count, outputs // count)
         dy, dx = values[0, :outputs].reshape(by_window), values[2, :size].reshape(by_plane)
         scatter(dy, offsets.reshape(by_window), limits, dx, work[0, :size].reshape(by_plane))
+    return 1

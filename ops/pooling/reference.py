@@ -31,9 +31,9 @@ Sums = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @compiled(inline="always")
-def _either(wins: bool, new: float, old: float) -> float:
-    # Without the sum, the compiler stores only where it wins: a branch or a masked store, both slow.
-    return (new if wins else old) + 0.0
+def _either(wins: bool, new: float, old: float, minus_zero: float) -> float:
+    """Adding -0 changes no number. Without it only a winner is stored, by a slow branch or masked store."""
+    return (new if wins else old) + minus_zero
 
 
 @compiled(inline="always")
@@ -43,15 +43,17 @@ def _compete(
     stride: int,
     ramp: np.ndarray,
     nan_wins: bool,
+    minus_zero: float,
     best: np.ndarray,
     chosen: np.ndarray,
 ) -> None:
-    """One tap of each window in a row, against the best so far."""
+    """One tap of each window in a row, against the best so far. Along the row, its label rises by `ramp`."""
     first, count, start, label = column
     for n in range(count):
         value, held, index = x[start + n * stride], best[first + n], chosen[first + n]
         wins = (value >= held) | (nan_wins & (value != value))
-        best[first + n], chosen[first + n] = _either(wins, value, held), _either(wins, label + ramp[n], index)
+        best[first + n] = _either(wins, value, held, minus_zero)
+        chosen[first + n] = _either(wins, label + ramp[n], index, minus_zero)
 
 
 @compiled()
@@ -71,6 +73,7 @@ def window_max(
     depth, height, width = geometry
     columns, stride, length = real_columns(width, y.shape[3]), np.uint64(width[STRIDE]), np.uint64(y.shape[3])
     elements, best, chosen, ramp = x.reshape(-1), y.reshape(-1), indices.reshape(-1), np.empty(y.shape[3])
+    minus_zero = -0.0 * width[WINDOW]  # Not a constant, which the compiler would drop from the sums.
     for n in range(len(ramp)):
         ramp[n] = 0 if by_tap else n * width[STRIDE]
     for i in range(len(best)):
@@ -102,21 +105,17 @@ def window_max(
                     column = target + first, count, np.uint64(row) + w, base + (tap if by_tap else w)
                     # The compiler vectorises a stride of 1 by itself, and one of 2 only if it is told.
                     if stride == 2:
-                        _compete(elements, column, np.uint64(2), ramp, nan_wins, row_best, row_chosen)
+                        _compete(
+                            elements, column, np.uint64(2), ramp, nan_wins, minus_zero, row_best, row_chosen
+                        )
                     else:
-                        _compete(elements, column, stride, ramp, nan_wins, row_best, row_chosen)
+                        _compete(elements, column, stride, ramp, nan_wins, minus_zero, row_best, row_chosen)
                 for n in range(length if len(kept) else np.uint64(0)):
-                    value, label, held, index = (
-                        row_best[target + n],
-                        row_chosen[target + n],
-                        best[at + n],
-                        chosen[at + n],
-                    )
+                    value, label = row_best[target + n], row_chosen[target + n]
+                    held, index = best[at + n], chosen[at + n]
                     wins = ((value >= held) | (value != value)) & (label != NO_TAP)
-                    best[at + n], chosen[at + n] = (
-                        _either(wins, value, held),
-                        _either(wins, row_label + label, index),
-                    )
+                    best[at + n] = _either(wins, value, held, minus_zero)
+                    chosen[at + n] = _either(wins, row_label + label, index, minus_zero)
 
 
 @compiled(inline="always")

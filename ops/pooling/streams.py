@@ -35,7 +35,7 @@ class Stream(NamedTuple):
     bands: np.ndarray
     integers: np.ndarray
     reals: np.ndarray
-    loop: Callable[..., None] = pieces.compute
+    loop: Callable[..., int] = pieces.compute
 
 
 def stream_of(config: PoolingConfig, conventions: Conventions, forward: bool, indexed: bool) -> Stream | None:

@@ -108,9 +108,9 @@ def trials(draw):
             *sizes(5, 7)[1:],
         ),
         "window": window,
-        "stride": sizes(1, 4),
+        "stride": (draw(st.sampled_from([1, 1, 2, 2, 3, 4, 11, 39])), *sizes(1, 4)[1:]),
         "pad": tuple(draw(st.integers(0, taps - 1)) for taps in window),
-        "pad_end": tuple(draw(st.integers(-1, taps - 1)) for taps in window),
+        "pad_end": tuple(draw(st.sampled_from([-4, -1, 0, 0, taps - 1])) for taps in window),
         "dilation": sizes(1, 2),
         "ceil_mode": draw(st.booleans()),
         "mode": draw(st.sampled_from(["max", "max", "avg", "avg_in"])),
@@ -167,6 +167,31 @@ def test_bands_that_leave_a_gap_pass_nothing(step, left_out):
     trial = trial_of({"input": (1, 1, 40, 5)}, step, band=1)
     assert len(trial.stream.bands) > 2 and all(trial.streamed())
     trial.stream = trial.stream._replace(bands=np.delete(trial.stream.bands, left_out, axis=0))
+    assert trial.streamed() == [None]
+
+
+@pytest.mark.parametrize("mode", ["max", "avg"])
+@pytest.mark.parametrize("geometry", [{"stride": (199, 1)}, {"pad_end": (-190, 0)}])
+def test_a_lone_band_that_is_shorter_than_its_plane_is_read_from_each_plane(geometry, mode):
+    trial = trial_of({"input": (1, 4, 200, 200), "mode": mode, **geometry})
+    assert len(trial.stream.bands) == 1 and trial.stream.bands[0, 0, 1] < 200 * 200
+    assert all(trial.streamed())
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_loop_that_raises_passes_nothing():
+    def raising(integers, reals, band, count, values, work):
+        for i in range(values.shape[1]):
+            values[1, i] = work[0, i] = 0
+        if integers[0] < 0:
+            raise MemoryError
+        return 1
+
+    trial = trial_of({"input": (1, 1, 6), "mode": "avg"})
+    trial.outputs["y"][:] = 0
+    trial.stream = trial.stream._replace(loop=raising)
+    assert all(trial.streamed())
+    trial.stream.integers[0] = -1
     assert trial.streamed() == [None]
 
 

@@ -256,3 +256,10 @@ def test_places_stay_exact_under_a_pad_that_no_float_holds(index_mode, indices):
     found = forward(config, [4, 6, 5])["indices"].value
     assert found.ravel().tolist() == indices
     assert planes.offsets_of(config, found, index_mode).ravel().tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("window", [1, 3])
+@pytest.mark.parametrize("zero", [0.0, -0.0])
+def test_a_maximum_keeps_the_sign_of_its_zero(window, zero):
+    y = forward(config_of(input=(1, 1, 5, 40), window=(window,)), np.full(200, zero))["y"].value
+    assert (np.signbit(y) == np.signbit(zero)).all()
