@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kernsweep.cache.store import user_folder
+from kernsweep.harness.locks import locked
 
 _NEWEST_KNOWN_NUMBA = (0, 68)
 _changing_numba = threading.RLock()
@@ -50,9 +51,10 @@ def _kept_on_disk(decorator: Any, function: Callable[..., Any], *arguments: Any,
     with _changing_numba:
         chosen = numba.config.CACHE_DIR
         # Not beside the source: pip would leave those files behind, to shadow the next installation.
-        numba.config.CACHE_DIR = str(Path(chosen or user_folder() / "machine-code", _callee_digest(function)))
+        folder = Path(chosen or user_folder() / "machine-code", _callee_digest(function))
+        numba.config.CACHE_DIR = str(folder)
         try:
-            with _without_the_compiler(function):
+            with _loading(function, folder / f"{function.__module__}.{function.__name__}.lock"):
                 return decorator(*arguments, cache=True, **settings)(function)
         except (RuntimeError, OSError):  # No folder can be written: that only costs time.
             return decorator(*arguments, **settings)(function)
@@ -61,27 +63,37 @@ def _kept_on_disk(decorator: Any, function: Callable[..., Any], *arguments: Any,
 
 
 @contextlib.contextmanager
-def _without_the_compiler(function: Callable[..., Any]) -> Iterator[None]:
-    """Before Numba loads machine code it imports all of its compiler, and SciPy: a third of a sweep's start.
+def _loading(function: Callable[..., Any], lock: Path) -> Iterator[None]:
+    """Of processes that find no machine code, one compiles it: Numba's index of it is not safe among several.
 
-    Our own loops need only its runtime. That takes its private parts, so a newer Numba keeps its own way.
+    And before Numba loads any it imports all of its compiler, and SciPy, a third of a sweep's start. Our own
+    loops need only its runtime. That takes its private parts, so a newer Numba keeps its own way.
     """
     import numba
     from numba.core.caching import Cache
 
     if numba.version_info.short > _NEWEST_KNOWN_NUMBA or not function.__module__.startswith("kernsweep."):
-        yield
+        with locked(lock):
+            yield
         return
     from numba.core.runtime import rtsys
 
+    held, is_held = contextlib.ExitStack(), False
+
     def load(cache: Any, signature: Any, context: Any) -> Any:
+        nonlocal is_held
         rtsys.initialize(context)
         with cache._guard_against_spurious_io_errors():
+            if (found := cache._load_overload(signature, context)) is not None or is_held:
+                return found
+            held.enter_context(locked(lock))
+            is_held = True
             return cache._load_overload(signature, context)
 
     usual, Cache.load_overload = Cache.load_overload, load
     try:
-        yield
+        with held:
+            yield
     finally:
         Cache.load_overload = usual
 

@@ -1,14 +1,14 @@
 """Compiled kernels on disk. Trouble with the store only ever costs time."""
 
-import fcntl
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from kernsweep.cache.store import user_folder
+from kernsweep.harness.locks import locked
 
 FORMAT_VERSION = 1
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
@@ -29,7 +29,7 @@ def fetch(path: Path, build: Callable[[], bytes]) -> bytes:
     """The entry's content. Of all the threads and processes that find it missing, one builds it."""
     if (content := read(path)) is not None:
         return content
-    with _locked(path.with_suffix(".lock")):
+    with locked(path.with_suffix(".lock")):
         if (content := read(path)) is None:
             content = build()
             _write(path, content)
@@ -52,19 +52,3 @@ def _write(path: Path, content: bytes) -> None:
         # The checksum goes last, where the dynamic loader ignores it.
         partial.write_bytes(content + hashlib.sha256(content).digest())
         partial.replace(path)
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    with ExitStack() as stack:
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            lock = stack.enter_context(path.open("ab"))
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            # Closing alone would leave it locked if another thread has forked meanwhile.
-            stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                path.unlink()

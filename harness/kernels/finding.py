@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from kernsweep.harness.axes import normal_name
+from kernsweep.harness.cuda.starting import driver_library
 from kernsweep.harness.errors import Unavailable, UsageError, suggestion
 from kernsweep.harness.kernel import MARK, Declaration, declared
 from kernsweep.harness.op import Op
@@ -55,9 +56,10 @@ def find_target(op: Op, impl: str) -> Target:
 
 
 def runs_our_cuda(op: Op, settings: Settings) -> bool:
-    """Whether these settings choose kernsweep's own CUDA kernels, where there is a GPU."""
+    """Whether these settings choose kernsweep's own CUDA kernels, on a machine that may run them."""
     is_ours = "cuda" in op.implementations and op.package.startswith("kernsweep.ops.")
-    return is_ours and normal_name(settings.impl) in ("auto", "cuda") and settings.device != "cpu"
+    chosen = normal_name(settings.impl) in ("auto", "cuda") and settings.device != "cpu"
+    return is_ours and chosen and driver_library() is not None
 
 
 def missing_requirement(requires: Iterable[str]) -> str | None:

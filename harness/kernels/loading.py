@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import kernsweep
-from kernsweep.harness.cuda.starting import start_gpu
 from kernsweep.harness.errors import Unavailable, UsageError
 from kernsweep.harness.kernels.checking import Kernel, check_kernels
 from kernsweep.harness.kernels.finding import (
@@ -17,7 +16,6 @@ from kernsweep.harness.kernels.finding import (
     find_target,
     import_target,
     missing_requirement,
-    runs_our_cuda,
 )
 from kernsweep.harness.memory.driver import gpu_problem
 from kernsweep.harness.op import Op
@@ -36,8 +34,6 @@ class Loaded:
 
 
 def load_implementation(op: Op, settings: Settings) -> Loaded:
-    if runs_our_cuda(op, settings):
-        start_gpu()
     target = find_target(op, _automatic(op, settings) if settings.impl == "auto" else settings.impl)
     if target.device and settings.device not in (None, target.device):
         raise UsageError(

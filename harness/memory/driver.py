@@ -1,12 +1,13 @@
 """The few things that the harness asks of a GPU, through CuPy."""
 
 import contextlib
-import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from kernsweep.harness.cuda import starting
 from kernsweep.harness.errors import Unavailable
 
 
@@ -16,14 +17,14 @@ class DeviceFailure(Exception):
 
 def gpu_problem() -> str | None:
     """Why no GPU can be used here, if none can. Finding out may start CUDA in this process."""
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
+    if starting.driver_library() is None:
         return "no NVIDIA driver was found"
     try:
         import cupy
 
-        cupy.cuda.runtime.free(0)
+        cupy.cuda.runtime.getDeviceCount()
+        with starting.in_turn():
+            cupy.cuda.runtime.free(0)
     except ImportError:
         return "CuPy is not installed; install kernsweep[cuda13] or kernsweep[cuda12]"
     except Exception as error:
@@ -73,8 +74,17 @@ class Driver:
 
     def synchronize(self) -> None:
         """Waits for every stream, since a kernel may have used any."""
+        self._wait(self._runtime.deviceSynchronize)
+
+    def mark(self) -> Callable[[], None]:
+        """Gives a function by which any thread can wait for the copies that were asked for so far."""
+        event = self.arrays.cuda.Event(disable_timing=True)
+        event.record()
+        return partial(self._wait, event.synchronize)
+
+    def _wait(self, wait: Callable[[], None]) -> None:
         try:
-            self._runtime.deviceSynchronize()
+            wait()
         except self._runtime.CUDARuntimeError as error:
             raise DeviceFailure(str(error)) from None
 

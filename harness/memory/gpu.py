@@ -13,8 +13,10 @@ from kernsweep.harness.cuda.source import CudaSource
 from kernsweep.harness.data.sources import Filled, Source, Stored
 from kernsweep.harness.data.tiles import Region
 from kernsweep.harness.data.widening import BITS
+from kernsweep.harness.memory import downloads
 from kernsweep.harness.memory.base import Memory
 from kernsweep.harness.memory.buffer import Arena, Block, Buffer, Damage
+from kernsweep.harness.memory.downloads import Download
 from kernsweep.harness.memory.driver import Driver
 from kernsweep.harness.memory.footprint import guard_and_total_bytes, guarded_bytes
 from kernsweep.harness.memory.host import write_values
@@ -49,6 +51,7 @@ class GpuMemory(Memory):
         self._jobs: list[bytes] = []
         self._inspections: list[tuple[int, Buffer, list[Damage]]] = []
         self._downloads: list[Buffer] = []
+        self._large_downloads: list[Download] = []
         self._largest = 0
 
     def needs(self, inputs: list[TensorSpec], outputs: list[TensorSpec]) -> Mapping[str, int]:
@@ -57,6 +60,7 @@ class GpuMemory(Memory):
 
     def reset(self, needs: Mapping[str, int]) -> None:
         self._jobs, self._inspections, self._downloads, self._largest = [], [], [], 0
+        self._large_downloads = []
         self._arena.reset(needs["GPU"] * self.guarded)
         self._pinned.reset(needs["host"])
         if len(self._uploaded) > _MOST_JOBS:
@@ -136,6 +140,9 @@ class GpuMemory(Memory):
             self.driver.copy(self._mirror(buffer).address + start, buffer.address, buffer.spec.nbytes)
         self._downloads, self._largest = [], 0
         self.driver.synchronize()
+        # These may still be under way on return. The next flush, which comes before any kernel, ends them.
+        while self._large_downloads:
+            self._large_downloads.pop(0).start()
         if inspections and self._host_table[results:end].any():
             _report(inspections, self._host_table[results:end].view(np.uint64).reshape(-1, 4))
 
@@ -164,6 +171,9 @@ class GpuMemory(Memory):
         return buffer.mirror
 
     def _read(self, buffer: Buffer, download: bool) -> Stored:
+        if self._mirrored and buffer.spec.nbytes > downloads.PIECE_BYTES and download:
+            self._large_downloads.append(large := Download(self.driver, buffer, self._mirror(buffer)))
+            return Stored(large.fetch, buffer)
         if self._mirrored:
             if download:
                 self._downloads.append(buffer)

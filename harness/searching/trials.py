@@ -1,8 +1,8 @@
 """Runs single cases under changing settings, in warm workers or in fresh ones."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Self
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
 
 from kernsweep.harness.case import Case
 from kernsweep.harness.op import Op
@@ -17,10 +17,8 @@ class _WarmNursery(Nursery):
 
     libraries: Sequence[str] = ()
 
-    def spawn(
-        self, preload: Sequence[str], environment: Mapping[str, str], wrapper: Sequence[str]
-    ) -> WorkerProcess:
-        return super().spawn([*preload, *self.libraries], environment, wrapper)
+    def spawn(self, preload: Sequence[str], *arguments: Any) -> WorkerProcess:
+        return super().spawn([*preload, *self.libraries], *arguments)
 
 
 class Trials:

@@ -11,8 +11,11 @@ import signal
 import socket
 import struct
 import sys
+import tempfile
 from functools import cache
 from typing import Any, NoReturn
+
+from kernsweep.harness.cuda import starting
 
 NUMBER = struct.Struct("q")
 _PR_SET_PDEATHSIG = 1
@@ -21,7 +24,10 @@ _PR_SET_PDEATHSIG = 1
 def main(descriptor: int, op_name: str, preload: list[str]) -> None:
     control = socket.socket(fileno=descriptor)
     gc.disable()
-    _warm_up(op_name)
+    starting.turns = scratch_file()
+    _import("numba")
+    if op_name:
+        _warm_up(op_name)
     for module in preload:
         _import(module)
     woken, waker = socket.socketpair()
@@ -45,9 +51,17 @@ def main(descriptor: int, op_name: str, preload: list[str]) -> None:
         # The supervisor has gone, however that came about: no worker may outlive it.
         for pid in children:
             kill_group(pid)
+        os.closerange(1, 3)  # Whoever reads the supervisor's output need not wait for this process.
         for pid in children:
             os.waitpid(pid, 0)
         os._exit(0)
+
+
+def scratch_file() -> int:
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("kernsweep")
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno())
 
 
 def kill_group(pid: int) -> None:
@@ -62,6 +76,15 @@ def _warm_up(op_name: str) -> None:
         importlib.import_module("kernsweep.harness.workers.warming").warm_up(op_name)
 
 
+def _load(request: dict[str, Any]) -> None:
+    _warm_up(request["op"])
+    for module in request["preload"]:
+        _import(module)
+    if request["our_cuda"]:
+        with contextlib.suppress(Exception):
+            importlib.import_module("kernsweep.harness.cuda.nvrtc").version()
+
+
 def _import(module: str) -> None:
     with contextlib.suppress(Exception):
         importlib.import_module(module)
@@ -69,9 +92,8 @@ def _import(module: str) -> None:
 
 def _fork(request: dict[str, Any], descriptors: list[int], children: dict[int, int], own: list[int]) -> None:
     *handed, status = descriptors
-    _warm_up(request["op"])
-    for module in request["preload"]:
-        _import(module)
+    if not request["early"]:
+        _load(request)
     gc.freeze()  # Else each worker's collector would touch, and so copy, every page.
     pid = os.fork()
     if pid == 0:
@@ -103,6 +125,9 @@ def _become_worker(request: dict[str, Any], channel: int, page: int, printed: in
             os.execv(
                 request["wrapper"][0], [*request["wrapper"], *module, *map(str, (channel, page, printed))]
             )
+        if request["our_cuda"]:
+            starting.make_context(meanwhile=lambda: _load(request))
+            gc.freeze()
         gc.enable()
         importlib.import_module("kernsweep.harness.workers.worker").serve(channel, page, printed)
     except BaseException:

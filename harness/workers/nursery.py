@@ -8,7 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection, wait
@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from kernsweep.harness.errors import HarnessError
 from kernsweep.harness.workers import progress
-from kernsweep.harness.workers.fork_server import NUMBER, kill_group
+from kernsweep.harness.workers.fork_server import NUMBER, kill_group, scratch_file
 
 if TYPE_CHECKING:
     from kernsweep.harness.op import Op
@@ -88,12 +88,14 @@ class WorkerProcess:
 
 
 class Nursery:
-    def __init__(self, op: "Op | None", preload: Sequence[str] = ()) -> None:
+    def __init__(
+        self, op: "Op | None", preload: Sequence[str] = (), ends_with_the_process: bool = False
+    ) -> None:
         """`preload` names further modules to import once for all workers; none may start a thread.
 
         The op whose reference is loaded for them all may be set later, up to the first `spawn`.
         """
-        self.op, self._preload = op, preload
+        self.op, self._preload, self.ends_with_the_process = op, preload, ends_with_the_process
         self._first: WorkerProcess | None = None
         self._start()
 
@@ -125,14 +127,19 @@ class Nursery:
             )
 
     def spawn(
-        self, preload: Sequence[str], environment: Mapping[str, str], wrapper: Sequence[str]
+        self,
+        preload: Sequence[str],
+        environment: Mapping[str, str],
+        wrapper: Sequence[str],
+        our_cuda: bool,
+        /,
     ) -> WorkerProcess:
         if self._process.poll() is not None:
             self._control.close()
             self._start()
         channel, their_channel = (end.detach() for end in socket.socketpair())
         status, their_status = os.pipe()
-        page, printed = _scratch_file(), _scratch_file()
+        page, printed = scratch_file(), scratch_file()
         os.ftruncate(page, progress.SIZE)
         fcntl.fcntl(printed, fcntl.F_SETFL, os.O_APPEND)
         request: dict[str, Any] = {
@@ -140,6 +147,9 @@ class Nursery:
             "preload": [module for module in preload if module in FORKABLE and not wrapper],
             "environment": dict(environment),
             "wrapper": list(wrapper),
+            "our_cuda": our_cuda,
+            # The first workers then load the rest themselves, while they wait for their contexts.
+            "early": our_cuda and not self._has_forked,
         }
         encoded = json.dumps(request).encode()
         try:
@@ -156,18 +166,20 @@ class Nursery:
         self._first = self._first or worker
         return worker
 
-    def close(self) -> None:
+    @property
+    def _has_forked(self) -> bool:
+        return self._first is not None and self._first.pid is not None
+
+    def close(self, *, wait: bool = True) -> None:
         """The server ends its workers first. Before its first one it may be compiling, and is killed."""
+        if self._control.fileno() < 0:
+            return
         self._control.close()
-        if self._first and self._first.pid is not None:
+        if not wait:
+            threading.Thread(target=self._process.wait, daemon=True).start()
+            return
+        if self._has_forked:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(_EXIT_SECONDS)
         self._process.kill()
         self._process.wait()
-
-
-def _scratch_file() -> int:
-    if hasattr(os, "memfd_create"):
-        return os.memfd_create("kernsweep")
-    with tempfile.TemporaryFile() as file:
-        return os.dup(file.fileno())

@@ -1,6 +1,5 @@
 """Runs cases in supervised workers, and gives their records in order."""
 
-import ctypes
 import itertools
 import time
 from collections import deque
@@ -9,8 +8,9 @@ from dataclasses import replace
 from typing import Self
 
 from kernsweep.harness.case import Case
+from kernsweep.harness.cuda.starting import driver_library
 from kernsweep.harness.execution.outcome import Outcome
-from kernsweep.harness.kernels.finding import find_target, runs_our_cuda
+from kernsweep.harness.kernels.finding import find_target
 from kernsweep.harness.op import Op
 from kernsweep.harness.records import FAILING, CaseRecord
 from kernsweep.harness.repro import Repro
@@ -81,7 +81,12 @@ class Runner:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._close()
+        # A killed worker takes a while to be rid of its context, which the end of a command need not await.
+        if self.info.on_gpu and self._nursery.ends_with_the_process and not self._crew.is_busy:
+            self._crew.close(wait=False)
+            self._nursery.close(wait=False)
+        else:
+            self._close()
 
     def run(self, cases: Iterable[Case]) -> Iterator[CaseRecord]:
         unread, tickets, more = iter(cases), deque[Ticket](), True
@@ -108,15 +113,9 @@ class Runner:
             self._nursery.close()
 
     def _libraries(self) -> Sequence[str]:
-        if runs_our_cuda(self._op, self._settings):
-            return ()  # The first workers import CuPy while they wait for their contexts.
         if self._settings.impl != "auto":
             return find_target(self._op, self._settings.impl).requires
-        try:
-            ctypes.CDLL("libcuda.so.1", mode=1)  # Lazily: this only asks whether it is there.
-        except OSError:
-            return ()
-        return ("cupy",)
+        return ("cupy",) if driver_library() else ()
 
     def _jobs(self, on_gpu: bool) -> int:
         settings, devices = self._settings, max(len(self._settings.devices), 1)

@@ -20,8 +20,6 @@ def warm_up(op_name: str) -> None:
     """Judges the op's example against itself, which imports its modules and loads their machine code."""
     for module in ("ml_dtypes", "kernsweep.harness.workers.worker", "kernsweep.harness.memory.gpu"):
         importlib.import_module(module)
-    if not op_name:
-        return
     op = find_op(op_name)
     config = make_case(op, op.example).config
     specs, fill = op.tensors(config), next(iter(op.fills(config).values()))

@@ -1,6 +1,11 @@
 """The harness on a real GPU: guards, streams, traps, the sanitizer and huge tensors."""
 
+import contextlib
+import json
 import shlex
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -107,3 +112,25 @@ def test_torch_needs_no_cupy(cli, tmp_path):
     flags = "--window", 1, "--layout", "padded", "--impl", tmp_path / "alone.py"
     right, stray = (cli("run", "pooling", "--input", f"{n}x3x4x5", *flags, records=True) for n in (2, 3))
     assert (right.status, stray.cases[0]["kind"]) == (0, "stray_write"), right.out + right.err
+
+
+def test_no_worker_lasts_after_a_sweep_on_the_gpu(tmp_path):
+    (tmp_path / "tells.py").write_text(
+        "import os\nimport kernsweep as ks\n@ks.kernel('pooling.forward', arrays='cupy')\n"
+        "def forward(x, y):\n    print(os.getpid(), os.getppid())\n    y[...] = x\n"
+    )
+    flags = "--window", "1", "--fill", "signed", "--impl", tmp_path / "tells.py", "--jsonl", "-"
+    run = subprocess.run(
+        [sys.executable, "-m", "kernsweep", "run", "pooling", *flags], capture_output=True, check=True
+    )
+    states = [Path(f"/proc/{pid}/stat") for pid in json.loads(run.stdout.splitlines()[1])["output"].split()]
+
+    def living():
+        with contextlib.suppress(OSError):
+            return any(state.exists() and state.read_text().rpartition(") ")[2][0] != "Z" for state in states)
+        return True
+
+    deadline = time.monotonic() + 30
+    while living() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert len(states) == 2 and not living()

@@ -34,3 +34,13 @@ def test_machine_code_is_kept_until_a_callee_in_another_file_is_edited(tmp_path)
     assert [run(), run()] == [["1", "0"], ["1", "1"]]
     (tmp_path / "callee.py").write_text(CALLEE.format(22))
     assert run() == ["22", "0"]
+
+
+def test_of_processes_that_start_together_one_compiles(tmp_path):
+    script = "from kernsweep.harness.data.generate import fill_stretch as f; print(len(f.stats.cache_misses))"
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    processes = [
+        subprocess.Popen([sys.executable, "-c", script], env=environment, stdout=subprocess.PIPE)
+        for _ in range(3)
+    ]
+    assert sorted(int(process.communicate()[0]) for process in processes) == [0, 0, 1]

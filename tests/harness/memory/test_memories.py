@@ -1,15 +1,18 @@
 """The host's and the GPU's buffers must behave alike. With no GPU, buffers.cu runs on the CPU."""
 
 import ctypes
+from functools import partial
 
 import numpy as np
 import pytest
 
 from kernsweep.harness.data.generate import make_recipe
 from kernsweep.harness.data.sources import Filled, Stored
+from kernsweep.harness.data.tiles import cut
 from kernsweep.harness.data.widening import bits_of
 from kernsweep.harness.dtypes import DTYPES
 from kernsweep.harness.fills import Mixture, Pattern
+from kernsweep.harness.memory import downloads
 from kernsweep.harness.memory.buffer import allocate_on_host
 from kernsweep.harness.memory.driver import Driver
 from kernsweep.harness.memory.gpu import GpuMemory
@@ -31,6 +34,31 @@ class DriverOnHost:
 
     def synchronize(self):
         pass
+
+    def mark(self):
+        return self.synchronize
+
+
+class SlowDriver(DriverOnHost):
+    """Once `holds` is set, it makes no copy until that one is waited for."""
+
+    def __init__(self):
+        self.holds, self.held, self.made = False, [], 0
+
+    def copy(self, *arguments):
+        self.held.append(arguments)
+        self.make_copies(self.made if self.holds else len(self.held))
+
+    def make_copies(self, count):
+        for arguments in self.held[self.made : count]:
+            ctypes.memmove(*arguments)
+        self.made = max(self.made, count)
+
+    def synchronize(self):
+        self.make_copies(len(self.held))
+
+    def mark(self):
+        return partial(self.make_copies, len(self.held))
 
 
 @pytest.fixture(params=["host", "emulated", pytest.param("gpu", marks=pytest.mark.gpu)])
@@ -161,8 +189,9 @@ def test_a_second_poison_tells_a_right_integer_from_an_unwritten_one(memory):
     ]
 
 
-@pytest.mark.parametrize("shape", [SHAPE, (2, 3, 70, 70), (0, 3, 5, 7)])
-def test_stored_values_go_in_and_outputs_come_back(memory, shape):
+@pytest.mark.parametrize("shape", [SHAPE, (2, 3, 70, 70), (2, 3, 150, 150), (0, 3, 5, 7)])
+def test_stored_values_go_in_and_outputs_come_back(memory, shape, monkeypatch):
+    monkeypatch.setattr(downloads, "PIECE_BYTES", 2**17)
     spec = tensor(shape, "float32", "channels_last")
     values = np.random.default_rng(0).random(shape, np.float32)
     x, y = memory.allocate("x", spec, False), poisoned(memory, spec)
@@ -185,3 +214,19 @@ def test_the_same_mark_lies_next_to_both_ends(memory, length, layout):
         on_host(whole_block(buffer))[[buffer.first - 1, buffer.first + length]].tolist()
         == [buffer.guards[0]] * 2
     )
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("pieces", [1, 2, 7, 210])
+def test_a_region_of_a_large_output_is_read_only_once_it_has_arrived(monkeypatch, layout, pieces):
+    monkeypatch.setattr(downloads, "PIECE_BYTES", 16)
+    memory = GpuMemory(driver := SlowDriver())
+    memory.reset({"host": 2**22, "GPU": 2**22})
+    spec, values = tensor(SHAPE, "float32", layout), np.random.default_rng(0).random(SHAPE, np.float32)
+    output = memory.adopt(lambda: memory.allocate("y", spec, False), values)
+    driver.holds = True
+    memory.flush()
+    for number, region in enumerate(cut(SHAPE, pieces)):
+        assert np.array_equal(output.fetch(region), values[region])
+        assert number or (driver.made < len(driver.held)) == (pieces > 1)
+    assert np.array_equal(output.read(None), values)
