@@ -101,8 +101,9 @@ def small():
         for pad in axes["pad"]
     ]
     command = [*KERNSWEEP, "run", dataset, "--all", "--impl", "cuda", *ONE_FILL]
-    ours = [process_seconds(command) for _ in range(4)][1:]  # The first compiles.
-    plain = process_seconds([sys.executable, HERE / "plain_loop.py", write("cases.json", cases), "cuda"])
+    ours = [process_seconds(command) for _ in range(6)][1:]  # The first compiles.
+    loop = [sys.executable, HERE / "plain_loop.py", write("cases.json", cases), "cuda"]
+    plain = min(process_seconds(loop) for _ in range(2))  # The first may find PyTorch's files cold.
     compare(f"{len(cases)} small cases, whole processes", statistics.median(ours), plain)
     usual = [process_seconds(command, CUDA_DEVICE_MAX_CONNECTIONS="8") for _ in range(3)]
     compare("  with CUDA's usual 8 work queues", statistics.median(usual), plain)

@@ -1,18 +1,15 @@
 """Numba, set up once for every loop in the project."""
 
-import contextlib
 import hashlib
 import inspect
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from kernsweep.cache.store import user_folder
-from kernsweep.harness.locks import locked
 
-_NEWEST_KNOWN_NUMBA = (0, 68)
 _changing_numba = threading.RLock()
 
 
@@ -47,6 +44,8 @@ def callback(function: Callable[..., Any], signature: str) -> Any:
 def _kept_on_disk(decorator: Any, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
     import numba
 
+    from kernsweep.harness.numba_tuning import tuned
+
     settings = {"error_model": "numpy", **options}
     with _changing_numba:
         chosen = numba.config.CACHE_DIR
@@ -54,48 +53,12 @@ def _kept_on_disk(decorator: Any, function: Callable[..., Any], *arguments: Any,
         folder = Path(chosen or user_folder() / "machine-code", _callee_digest(function))
         numba.config.CACHE_DIR = str(folder)
         try:
-            with _loading(function, folder / f"{function.__module__}.{function.__name__}.lock"):
+            with tuned(function, folder / f"{function.__module__}.{function.__name__}.lock"):
                 return decorator(*arguments, cache=True, **settings)(function)
         except (RuntimeError, OSError):  # No folder can be written: that only costs time.
             return decorator(*arguments, **settings)(function)
         finally:
             numba.config.CACHE_DIR = chosen
-
-
-@contextlib.contextmanager
-def _loading(function: Callable[..., Any], lock: Path) -> Iterator[None]:
-    """Of processes that find no machine code, one compiles it: Numba's index of it is not safe among several.
-
-    And before Numba loads any it imports all of its compiler, and SciPy, a third of a sweep's start. Our own
-    loops need only its runtime. That takes its private parts, so a newer Numba keeps its own way.
-    """
-    import numba
-    from numba.core.caching import Cache
-
-    if numba.version_info.short > _NEWEST_KNOWN_NUMBA or not function.__module__.startswith("kernsweep."):
-        with locked(lock):
-            yield
-        return
-    from numba.core.runtime import rtsys
-
-    held, is_held = contextlib.ExitStack(), False
-
-    def load(cache: Any, signature: Any, context: Any) -> Any:
-        nonlocal is_held
-        rtsys.initialize(context)
-        with cache._guard_against_spurious_io_errors():
-            if (found := cache._load_overload(signature, context)) is not None or is_held:
-                return found
-            held.enter_context(locked(lock))
-            is_held = True
-            return cache._load_overload(signature, context)
-
-    usual, Cache.load_overload = Cache.load_overload, load
-    try:
-        with held:
-            yield
-    finally:
-        Cache.load_overload = usual
 
 
 def _callee_digest(function: Callable[..., Any]) -> str:

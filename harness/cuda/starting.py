@@ -23,7 +23,7 @@ def in_turn() -> Iterator[None]:
     """Contexts that are made together are all ready last. In turn, the first ones can work meanwhile."""
     global turns
     file, turns = turns, None  # A process makes one context, so it need not queue again.
-    if file is None or os.environ.get("NO_TURNS"):
+    if file is None:
         yield
         return
     with contextlib.suppress(OSError):

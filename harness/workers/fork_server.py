@@ -25,7 +25,7 @@ def main(descriptor: int, op_name: str, preload: list[str]) -> None:
     control = socket.socket(fileno=descriptor)
     gc.disable()
     starting.turns = scratch_file()
-    _import("numba")
+    _import("numpy")  # No more, since an early worker's context should not wait for Numba.
     if op_name:
         _warm_up(op_name)
     for module in preload:
