@@ -51,7 +51,7 @@ class CaseRun:
         kernel = self.plan.kernels[0]
         if self._settings.validate and kernel.step is self._bench.op.steps[0]:
             self._round.first_judge = judge = self._judge_for(kernel.step, kernel.conventions, ())
-            if not judge.streams:
+            if not judge.is_patient:
                 judge.start()
 
     def run(self) -> Generator[bool, None, None]:

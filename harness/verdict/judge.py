@@ -26,7 +26,7 @@ _WORK_FOR_A_THREAD = 2**17
 # A tile cannot be cut finer than the op allows; where that leaves it huge, fewer run at a time.
 _TILES_SHARE_OF_MEMORY, _TILES_SHARE_OF_TENSORS, _USUAL_TILE_BYTES = 1 / 8, 2, 2**27
 _LEAST_BYTES_AHEAD, _MOST_BYTES_AHEAD = 2**26, 2**29
-# A step that can be streamed is computed ahead only if its kernel outlasts a quick one and its download.
+# A patient judge computes ahead only if the kernel outlasts a quick one and its download.
 _QUICK_SECONDS, _QUICK_BYTES_PER_SECOND = 2e-3, 3e10
 
 
@@ -61,8 +61,9 @@ class Judge:
         self._at_once = _tiles_at_once(question, tiles)
 
     @property
-    def streams(self) -> bool:
-        return self._stream is not None
+    def is_patient(self) -> bool:
+        """Streaming a light step costs about as much as comparing a reference that was computed ahead."""
+        return self._stream is not None and not self._references.is_heavy(self.question)
 
     def start(self) -> None:
         """Sets threads to work on the reference, if it is large enough to be worth them."""
@@ -72,7 +73,7 @@ class Judge:
             return
         own_bytes = sum(spec.nbytes for spec in self.question.specs.values())
         self._room = min(max(own_bytes // 4, _LEAST_BYTES_AHEAD), _MOST_BYTES_AHEAD)
-        if self.streams:
+        if self.is_patient:
             self._stopped, patience = threading.Event(), _QUICK_SECONDS + own_bytes / _QUICK_BYTES_PER_SECOND
             self._threads.insert(0, thread_pool().submit(self._start_unless, self._stopped, patience))
         else:
@@ -81,7 +82,7 @@ class Judge:
     def while_waiting(self) -> None:
         """Computes a small reference here and now: the GPU has its work, and this thread has none."""
         begun = self._threads or self._ready
-        if not (begun or self.streams or len(self.tiles) > 1 or self._has_passed_before()):
+        if not (begun or self._stream or len(self.tiles) > 1 or self._has_passed_before()):
             self._ready[0] = self._answer(0)
 
     def stop(self) -> None:
@@ -145,7 +146,7 @@ class Judge:
             except IndexError:
                 return
             self._ready[number] = answer = self._answer(number)
-            if self.streams:  # Then only an output in doubt needs them again.
+            if self._stream:  # Then only an output in doubt needs them again.
                 answer.inputs = TileArrays(self.question.sources, self.tiles[number])
             self._room -= answer.nbytes + answer.inputs.nbytes
 

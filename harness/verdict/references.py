@@ -58,11 +58,16 @@ class References:
     def worth_caching(self, question: Question) -> bool:
         if self._mode != "auto":
             return self._mode == "always"
-        work = self.op.work(question.config)
-        largest = max(spec.size for spec in question.specs.values())
         written = sum(spec.size for name, spec in question.specs.items() if name in question.step.outputs)
         fits = written * _BYTES_AN_ELEMENT <= _LARGEST_SHARE * self.store.limit
-        return fits and work >= _LEAST_WORK and work >= _LEAST_WORK_PER_ELEMENT * largest
+        return fits and self.is_heavy(question)
+
+    def is_heavy(self, question: Question) -> bool:
+        """Whether the arithmetic costs far more than moving the tensors."""
+        work = self.op.work(question.config)
+        return work >= _LEAST_WORK and work >= _LEAST_WORK_PER_ELEMENT * max(
+            spec.size for spec in question.specs.values()
+        )
 
     def worth_remembering_passes(self, question: Question) -> bool:
         return self._mode != "off" and self.op.work(question.config) >= _LEAST_WORK

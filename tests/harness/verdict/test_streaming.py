@@ -1,5 +1,6 @@
 """The quick way must pass just what the ordinary one passes, and leave the same record."""
 
+import threading
 from dataclasses import dataclass, replace
 from unittest import mock
 
@@ -213,7 +214,7 @@ def test_another_choice_among_ties_still_passes_and_a_wrong_tile_is_named():
     tied = (x[:, :, 1:, 1:] == y) & (trial.outputs["indices"] != 3)
     trial.outputs["indices"][tuple(np.argwhere(tied)[0])] = 3
     judge = Judge(References(OP, Settings(cache="off")), trial.question, trial.tiles)
-    assert judge.streams and not all(trial.streamed())
+    assert judge.is_patient and not all(trial.streamed())
     assert judge.judge(trial.sources(), trial.criteria()).passed
     trial.outputs["y"][2, 0, 0, 0] += 1
     assert judge.judge(trial.sources(), trial.criteria()).wrong_tiles == [trial.tiles[2]]
@@ -238,3 +239,16 @@ def test_every_type_is_decoded_as_numpy_converts_it(name):
     decode(decoded, 7, *encoded(array))
     np.testing.assert_array_equal(decoded, array[7:].astype(np.float64))
     np.testing.assert_array_equal(widen(array[::-1]), array[::-1].astype(np.float64))
+
+
+@pytest.mark.parametrize("window", [3, 9], ids=["light", "heavy"])
+def test_the_reference_is_computed_while_a_slow_kernel_works(window):
+    trial = trial_of({"input": (4, 4, 128, 128), "window": (window,), "mode": "avg"}, tile=2**16)
+    judge = Judge(References(OP, Settings(cache="off")), trial.question, trial.tiles)
+    computed, reference = threading.Semaphore(0), OP.reference
+    with mock.patch.object(OP, "reference", lambda *asked: (reference(*asked), computed.release())[0]):
+        judge.start()
+        assert all(computed.acquire(timeout=60) for _ in trial.tiles)
+    trial.outputs["y"][3, 3, 5, 5] += 1
+    judgement = judge.judge(trial.sources(), trial.criteria())
+    assert (judgement.checks, judgement.wrong_tiles) == (trial.ordinary().checks, trial.tiles[-1:])
