@@ -155,7 +155,7 @@ def torch_cpu():
 
 
 def overlap_cpu():
-    case = {"input": [8, 32, 128, 128], "window": 11, "stride": 3, "mode": "avg"}
+    case = {"input": [4, 32, 128, 128], "window": 41, "pad": 20, "mode": "avg"}
     arguments = "--impl", HERE / "waiting_kernel.py", "--direction", "forward"
     alone = warm_case_seconds(case, 8, *arguments, WAIT_SECONDS="0")
     both = warm_case_seconds(case, 8, *arguments, WAIT_SECONDS=str(alone))
