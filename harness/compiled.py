@@ -24,11 +24,13 @@ def compiled(signature: Any = None, **options: Any) -> Callable[[Callable[..., A
     def compile_function(function: Callable[..., Any]) -> Any:
         import numba
 
+        from kernsweep.harness.numba_tuning import is_ours
+
         signatures = [signature] if isinstance(signature, str) else signature or []
         arguments = [[_spell_out(text) for text in signatures]] if signatures else []
-        return _kept_on_disk(
-            numba.njit, function, *arguments, **{"nogil": True, "no_cfunc_wrapper": True, **options}
-        )
+        # None of ours is passed as a value, which is what that wrapper is compiled for.
+        settings = {"nogil": True, "no_cfunc_wrapper": is_ours(function), **options}
+        return _kept_on_disk(numba.njit, function, *arguments, **settings)
 
     return compile_function
 

@@ -15,10 +15,14 @@ from kernsweep.harness.locks import locked
 NEWEST_KNOWN_NUMBA = (0, 68)
 
 
+def is_ours(function: Callable[..., Any]) -> bool:
+    return (function.__module__ or "").startswith("kernsweep.")
+
+
 @contextlib.contextmanager
 def tuned(function: Callable[..., Any], lock: Path) -> Iterator[None]:
     """Only the process with the lock compiles: Numba's index of machine code is not safe among several."""
-    if numba.version_info.short > NEWEST_KNOWN_NUMBA or not function.__module__.startswith("kernsweep."):
+    if numba.version_info.short > NEWEST_KNOWN_NUMBA or not is_ours(function):
         with locked(lock):
             yield
     else:

@@ -73,3 +73,18 @@ def test_our_loops_ask_for_wide_vectors_and_a_users_do_not(tmp_path, monkeypatch
         False,
         False,
     ]
+
+
+@pytest.mark.filterwarnings("ignore::numba.NumbaExperimentalFeatureWarning")
+def test_another_packages_loops_can_be_passed_as_values(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    @compiled("int64(int64)")
+    def double(value):
+        return 2 * value
+
+    @compiled("int64(int64)")
+    def negate(value):
+        return -value
+
+    assert numba.njit(lambda loops, which: loops[which](5))((double, negate), 1) == -5
