@@ -13,9 +13,8 @@ def deferred() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    hangup = (
-        [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
-    )  # Unless under nohup.
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    hangup = [] if under_nohup else [signal.SIGHUP]
     before = {number: signal.signal(number, _note) for number in (signal.SIGINT, signal.SIGTERM, *hangup)}
     try:
         yield

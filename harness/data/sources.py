@@ -64,17 +64,18 @@ class Stored(Source):
 
     def fingerprint(self, region: Region | None) -> str:
         # An output is hashed when it is judged, and again as a later step's input.
-        if (known := self._fingerprints.get(repr(region))) is not None:
-            return known
-        array, digest = self.fetch(region), xxhash.xxh3_128()
-        if array.dtype.kind in "iu":
-            array = _in_a_type_of_their_own(array)
-        digest.update(
-            np.ascontiguousarray(bits_of(array)).reshape(-1).data
-        )  # Only this way is free of the GIL.
-        return self._fingerprints.setdefault(
-            repr(region), f"{array.dtype} {array.shape} {digest.hexdigest()}"
-        )
+        key = repr(region)
+        if key not in self._fingerprints:
+            self._fingerprints[key] = _fingerprint(self.fetch(region))
+        return self._fingerprints[key]
+
+
+def _fingerprint(array: np.ndarray) -> str:
+    if array.dtype.kind in "iu":
+        array = _in_a_type_of_their_own(array)
+    digest = xxhash.xxh3_128()
+    digest.update(np.ascontiguousarray(bits_of(array)).reshape(-1).data)
+    return f"{array.dtype} {array.shape} {digest.hexdigest()}"
 
 
 def _in_a_type_of_their_own(integers: np.ndarray) -> np.ndarray:

@@ -16,6 +16,11 @@ def geometry(config: PoolingConfig) -> windowing.Geometry:
     return (_UNIT_AXIS, _UNIT_AXIS, *axes)[-3:]
 
 
+def output_sizes(config: PoolingConfig) -> tuple[int, ...]:
+    """Along each axis of the geometry."""
+    return (1, 1, *config.output[2:])[-3:]
+
+
 def volumes(array: np.ndarray) -> np.ndarray:
     """As (planes, depth, height, width)."""
     return array.reshape(array.shape[0] * array.shape[1], *(1, 1, *array.shape[2:])[-3:])
@@ -47,6 +52,7 @@ def offsets_of(config: PoolingConfig, indices: np.ndarray, index_mode: str) -> n
     return offsets
 
 
+@lru_cache(maxsize=2)
 def taps_along(config: PoolingConfig, *, with_padding: bool) -> list[np.ndarray]:
     """For each spatial dimension and window, how many taps lie in the input, or in that and its padding."""
     axes = zip(geometry(config)[-len(config.window) :], config.output[2:], config.pad_end, strict=True)
@@ -70,7 +76,7 @@ def _taps_along(axis: windowing.AxisGeometry, outputs: int, pad_end: int | None)
 def may_have_empty_windows(config: PoolingConfig) -> bool:
     """False only if every window holds a real element."""
     for (size, window, stride, pad, dilation), outputs in zip(
-        geometry(config), (1, 1, *config.output[2:])[-3:], strict=True
+        geometry(config), output_sizes(config), strict=True
     ):
         if size < dilation or pad > (window - 1) * dilation or (outputs - 1) * stride - pad >= size:
             return True

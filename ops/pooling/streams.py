@@ -12,7 +12,7 @@ from kernsweep.ops._shared.bounds import sum_limits
 from kernsweep.ops._shared.windows import extent
 from kernsweep.ops.pooling import expected, pieces
 from kernsweep.ops.pooling.config import PoolingConfig
-from kernsweep.ops.pooling.planes import geometry, may_have_empty_windows, taps_along
+from kernsweep.ops.pooling.planes import geometry, may_have_empty_windows, output_sizes, taps_along
 
 BAND_ELEMENTS = 2**14
 # Neighbouring bands share about a window's rows, which each of them makes anew.
@@ -49,10 +49,8 @@ def stream_of(config: PoolingConfig, conventions: Conventions, forward: bool, in
         job = pieces.MAXIMA if forward else pieces.GRADIENT_BY_INDEX if indexed else pieces.GRADIENT_BY_VALUE
         reals = np.array(sum_limits(*expected.scatter_arithmetic(config, conventions)))
     elif DTYPES[config.dtype].is_float:
-        job, reals = (
-            pieces.AVERAGES if forward else pieces.GRADIENT_OF_AVERAGES,
-            _divisors(config, conventions),
-        )
+        job = pieces.AVERAGES if forward else pieces.GRADIENT_OF_AVERAGES
+        reals = _divisors(config, conventions)
     else:
         return None
     inputs, outputs = _TENSORS[job]
@@ -68,8 +66,7 @@ def _layout(config: PoolingConfig) -> tuple[int, ...] | None:
     if 0 in config.input or 0 in config.output or may_have_empty_windows(config):
         return None
     depth, height, width = geometry(config)
-    outputs = (1, 1, *config.output[2:])[-3:]
-    return config.index_mode == "mask", 5 - len(config.input), *depth, *height, *width, *outputs
+    return config.index_mode == "mask", 5 - len(config.input), *depth, *height, *width, *output_sizes(config)
 
 
 def _divisors(config: PoolingConfig, conventions: Conventions) -> np.ndarray:
