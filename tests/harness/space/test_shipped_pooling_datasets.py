@@ -1,4 +1,3 @@
-import json
 from itertools import product
 
 import pytest
@@ -8,7 +7,37 @@ from kernsweep.harness.space.dataset import load_dataset
 from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space
 
-MODES = {"miopenPoolingMax": "max", "miopenPoolingAverage": "avg", "miopenPoolingAverageInclusive": "avg_in"}
+# The values that MIOpen's test_driver tries: index types by dataset, then inputs, windows, strides and pads.
+INDEX_TYPES = (["uint8", "uint16", "uint32", "uint64"], ["uint8", "uint32"], ["uint32"])
+SIZES = {
+    ("pooling2d", 0): (
+        "1x19x1024x2048 10x3x32x32 5x32x8x8 2x1024x12x12 4x3x231x231 8x3x227x227 1x384x13x13 "
+        "1x96x27x27 2x160x7x7 1x192x256x512 2x192x28x28 1x832x64x128 1x256x56x56 4x3x224x224 "
+        "2x64x112x112 2x608x4x4 1x2048x11x11 1x16x4096x4096 1x3x8x8 2x16x14x14 1x32x7x7 4x64x4x4 "
+        "1x3x32x32 2x64x56x56 1x128x28x28 1x3x224x224 1x64x112x112",
+        "2x2 3x3",
+        "2x2 1x1",
+        "0x0 1x1",
+    ),
+    ("pooling2d", 1): ("1x4x4x4", "2x2 1x2 2x1", "1x1 2x1 1x2 2x2", "0x0"),
+    ("pooling2d", 2): (
+        "1x3x255x255 2x3x227x227 1x7x127x127 1x1x410x400",
+        "35x35 100x100 255x255 410x400",
+        "1x1",
+        "0x0",
+    ),
+    **dict.fromkeys(
+        [("pooling3d", variant) for variant in range(3)],
+        (
+            "16x64x3x4x4 16x32x4x9x9 8x512x3x14x14 8x512x4x28x28 16x64x56x56x56 4x3x4x227x227 "
+            "4x4x4x161x700 1x3x4x4x4 2x8x2x8x8 1x16x3x5x5 1x32x4x14x14 2x64x8x8x8 1x16x4x28x28 "
+            "1x3x8x56x56 2x64x4x28x28 1x32x16x32x32",
+            "2x2x2 3x3x3 1x2x2",
+            "2x2x2 1x1x1 1x2x2",
+            "0x0x0 1x1x1",
+        ),
+    ),
+}
 
 
 def space(name, **selection):
@@ -31,20 +60,13 @@ def test_sizes(name, selection, size):
 
 @pytest.mark.parametrize(("variant", "limit"), [(0, 0), (0, 1), (1, 2), (2, 2)])
 @pytest.mark.parametrize("name", ["pooling2d", "pooling3d"])
-def test_case_n_is_test_drivers_iteration_n(shared, name, variant, limit):
-    lists = []
-    for axis in json.loads((shared / "miopen" / "axes.json").read_text())[name]:
-        values = axis.get("values") or axis["by_dataset"][variant]
-        lists.append(values[: limit * axis.get("limit_multiplier", 0) or None])
-    expected = [
-        (
-            index_type.removeprefix("miopenIndex").lower(),
-            MODES[mode],
-            *map(tuple, sizes),
-            ["mask", "image"][wsidx],
-        )
-        for index_type, mode, *sizes, wsidx in product(*lists)
-    ]
+def test_case_n_is_test_drivers_iteration_n(name, variant, limit):
+    inputs, *geometry = (
+        [tuple(map(int, word.split("x"))) for word in text.split()] for text in SIZES[name, variant]
+    )
+    per_limit, index_modes = (9, ["mask", "image"]) if name == "pooling2d" else (4, ["image"])
+    inputs = inputs[: limit * per_limit or None]
+    expected = list(product(INDEX_TYPES[variant], ["max", "avg", "avg_in"], inputs, *geometry, index_modes))
     configs = (case.config for case in select(space(name, variant=str(variant), limit=limit)))
     assert [
         (c.index_type, c.mode, c.input, c.window, c.stride, c.pad, c.index_mode) for c in configs

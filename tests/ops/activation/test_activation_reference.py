@@ -64,7 +64,7 @@ def test_pytorch_agrees_in_float64(mode):
 
 def test_onnxs_node_tests_pass():
     pytest.importorskip("onnx")
-    from kernsweep.ops._shared.libraries.onnx_node_tests import node_tests
+    from onnx_node_tests import node_tests
 
     [nodes] = [mapping for mapping in importing.MAPPINGS if "Relu" in mapping.names]
     tests = node_tests(*(name.lower() for name in nodes.names))

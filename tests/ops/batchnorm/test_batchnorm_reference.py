@@ -59,7 +59,7 @@ def test_pytorch_in_float64_agrees(shape, mode):
 
 def test_onnx_node_tests():
     pytest.importorskip("onnx")
-    from kernsweep.ops._shared.libraries.onnx_node_tests import node_tests
+    from onnx_node_tests import node_tests
 
     tests = node_tests("batch_normalization")
     assert {len(test.outputs) for test in tests} == {1, 3}

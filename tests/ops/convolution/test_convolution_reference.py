@@ -68,8 +68,9 @@ def test_the_gradients_are_forwards_adjoints(expect, draw_inputs, values):
 
 def test_onnx_node_tests(expect):
     pytest.importorskip("onnx")
+    from onnx_node_tests import node_tests
+
     from kernsweep.harness.opkit import Layer, LeftOut, Operand
-    from kernsweep.ops._shared.libraries.onnx_node_tests import node_tests
     from kernsweep.ops.convolution.importing import models
 
     converters = {mapping.names[0]: mapping.convert for mapping in models.MAPPINGS}

@@ -68,7 +68,7 @@ def test_backward_is_the_same_in_chunks(monkeypatch):
 
 def test_onnx_node_tests():
     pytest.importorskip("onnx")
-    from kernsweep.ops._shared.libraries.onnx_node_tests import node_tests
+    from onnx_node_tests import node_tests
 
     tests = node_tests("layernormalization", "rmsnormalization")
     assert {test.op_type for test in tests} == {"LayerNormalization", "RMSNormalization"}

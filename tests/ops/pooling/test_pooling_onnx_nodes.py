@@ -24,7 +24,7 @@ COUNTS_OVERHANG = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ce
 
 
 def node_tests():
-    from kernsweep.ops._shared.libraries.onnx_node_tests import node_tests
+    from onnx_node_tests import node_tests
 
     return node_tests("maxpool", "averagepool", "globalmaxpool", "globalaveragepool")
 

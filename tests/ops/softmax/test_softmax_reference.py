@@ -61,7 +61,7 @@ def test_pytorch_in_float64_is_within_the_bound(shape, axis, log):
 
 def test_onnx_node_tests():
     pytest.importorskip("onnx")
-    from kernsweep.ops._shared.libraries.onnx_node_tests import node_tests
+    from onnx_node_tests import node_tests
 
     tests = node_tests("softmax", "logsoftmax")
     assert {test.op_type for test in tests} == {"Softmax", "LogSoftmax"}
