@@ -53,7 +53,6 @@ class Stored(Source):
 
     def __init__(self, fetch: Callable[[Region | None], np.ndarray], buffer: object = None) -> None:
         self.fetch, self.buffer = fetch, buffer
-        self._fingerprints: dict[str, str] = {}
 
     @classmethod
     def of(cls, array: np.ndarray, buffer: object = None) -> "Stored":
@@ -63,11 +62,7 @@ class Stored(Source):
         return widen(self.fetch(region))
 
     def fingerprint(self, region: Region | None) -> str:
-        # An output is hashed when it is judged, and again as a later step's input.
-        key = repr(region)
-        if key not in self._fingerprints:
-            self._fingerprints[key] = _fingerprint(self.fetch(region))
-        return self._fingerprints[key]
+        return _fingerprint(self.fetch(region))
 
 
 def _fingerprint(array: np.ndarray) -> str:

@@ -16,7 +16,6 @@ from kernsweep.harness.memory.footprint import host_memory
 from kernsweep.harness.op import Expected
 from kernsweep.harness.tensors import TensorSpec
 from kernsweep.harness.threads import core_count, finish, map_on_all_cores, thread_pool
-from kernsweep.harness.verdict.passes import Passes
 from kernsweep.harness.verdict.references import Answer, Question, References
 from kernsweep.harness.verdict.streaming import stream_for, streamed_tallies
 from kernsweep.harness.verdict.tally import Criteria, Tally, judge_output, tally_tile
@@ -50,8 +49,6 @@ class Judge:
         self.question, self.tiles, self.cache_hit = question, tiles, False
         self._references = references
         self._read = self._write = cache and references.worth_caching(question)
-        remembers = cache and references.worth_remembering_passes(question)
-        self._passes = Passes(references, question, tiles) if remembers else None
         self._stream = None if self._read else stream_for(references.op, question)
         self._stopped: threading.Event | None = None
         self._waiting = deque(range(len(tiles)))
@@ -69,8 +66,6 @@ class Judge:
         """Sets threads to work on the reference, if it is large enough to be worth them."""
         if self._threads or self._references.op.work(self.question.config) < _WORK_FOR_A_THREAD:
             return
-        if self._has_passed_before():
-            return
         own_bytes = sum(spec.nbytes for spec in self.question.specs.values())
         self._room = min(max(own_bytes // 4, _LEAST_BYTES_AHEAD), _MOST_BYTES_AHEAD)
         if self.is_patient:
@@ -82,7 +77,7 @@ class Judge:
     def while_waiting(self) -> None:
         """Computes a small reference here and now: the GPU has its work, and this thread has none."""
         begun = self._threads or self._ready
-        if not (begun or self._stream or len(self.tiles) > 1 or self._has_passed_before()):
+        if not (begun or self._stream or len(self.tiles) > 1):
             self._ready[0] = self._answer(0)
 
     def stop(self) -> None:
@@ -91,26 +86,8 @@ class Judge:
             self._stopped.set()
 
     def judge(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]) -> Judgement:
-        self.stop()
-        if self._passes is None:
-            return self._judge_afresh_if_wrong(outputs, criteria)
-        key = self._passes.key(outputs, criteria)
-        if recalled := self._passes.recall(key):
-            self.cache_hit = True
-            return Judgement({name: recalled[0][name] for name in outputs}, recalled[1], [])
-        judgement = self._judge_afresh_if_wrong(outputs, criteria)
-        if judgement.passed:
-            self._passes.remember(key, judgement.checks, judgement.telling)
-        return judgement
-
-    def _has_passed_before(self) -> bool:
-        """Then the output is likely to be the same again, and the reference not to be needed."""
-        return self._passes is not None and self._passes.any_on_file
-
-    def _judge_afresh_if_wrong(
-        self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]
-    ) -> Judgement:
         """A mismatch against a cached reference is computed again before it counts."""
+        self.stop()
         judgement = self._judge(outputs, criteria)
         if self.cache_hit and not judgement.passed:
             self._read = self.cache_hit = False

@@ -69,9 +69,6 @@ class References:
             spec.size for spec in question.specs.values()
         )
 
-    def worth_remembering_passes(self, question: Question) -> bool:
-        return self._mode != "off" and self.op.work(question.config) >= _LEAST_WORK
-
     def answer(self, question: Question, tile: Tile, *, read: bool = False, write: bool = False) -> Answer:
         inputs = TileArrays(question.sources, tile)
         key = self._key(question, tile) if read or write else ""
@@ -86,15 +83,11 @@ class References:
             self.store.put(key, _flatten(expected))
         return answer
 
-    def identity(self, question: Question) -> tuple[object, ...]:
-        """All that the reference depends on but the inputs' values."""
+    def _key(self, question: Question, tile: Tile) -> str:
         axes = [getattr(question.config, axis.name) for axis in self.op.axes if axis.affects_reference]
         conventions = sorted(item for item in question.conventions.items() if item[0] != "zeroed")
-        return self._source_digest, self.op.name, question.step.name, axes, conventions
-
-    def _key(self, question: Question, tile: Tile) -> str:
         inputs = [(name, source.fingerprint(tile.get(name))) for name, source in question.sources.items()]
-        facts = *self.identity(question), inputs, tile
+        facts = self._source_digest, self.op.name, question.step.name, axes, conventions, inputs, tile
         return xxhash.xxh3_128_hexdigest(repr(facts).encode())
 
     @cached_property
