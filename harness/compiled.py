@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kernsweep.cache.store import user_folder
+from kernsweep.harness.locks import locked
 
 _changing_numba = threading.RLock()
 
@@ -24,13 +25,9 @@ def compiled(signature: Any = None, **options: Any) -> Callable[[Callable[..., A
     def compile_function(function: Callable[..., Any]) -> Any:
         import numba
 
-        from kernsweep.harness.numba_tuning import is_ours
-
         signatures = [signature] if isinstance(signature, str) else signature or []
         arguments = [[_spell_out(text) for text in signatures]] if signatures else []
-        # None of ours is passed as a value, which is what that wrapper is compiled for.
-        settings = {"nogil": True, "no_cfunc_wrapper": is_ours(function), **options}
-        return _kept_on_disk(numba.njit, function, *arguments, **settings)
+        return _kept_on_disk(numba.njit, function, *arguments, **{"nogil": True, **options})
 
     return compile_function
 
@@ -46,8 +43,6 @@ def callback(function: Callable[..., Any], signature: str) -> Any:
 def _kept_on_disk(decorator: Any, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
     import numba
 
-    from kernsweep.harness.numba_tuning import tuned
-
     settings = {"error_model": "numpy", **options}
     with _changing_numba:
         chosen = numba.config.CACHE_DIR
@@ -55,7 +50,8 @@ def _kept_on_disk(decorator: Any, function: Callable[..., Any], *arguments: Any,
         folder = Path(chosen or user_folder() / "machine-code", _callee_digest(function))
         numba.config.CACHE_DIR = str(folder)
         try:
-            with tuned(function, folder / f"{function.__module__}.{function.__name__}.lock"):
+            # Numba's index of machine code is not safe among several processes.
+            with locked(folder / f"{function.__module__}.{function.__name__}.lock"):
                 return decorator(*arguments, cache=True, **settings)(function)
         except (RuntimeError, OSError):  # No folder can be written: that only costs time.
             return decorator(*arguments, **settings)(function)

@@ -12,7 +12,7 @@ _RUNS_NOTHING_HERE = re.compile(r"-h|--(help|dry[-_]run|scheduler)\b", re.IGNORE
 def main(arguments: Sequence[str]) -> int:
     # The fork server starts while this process imports the rest, and reads the dataset.
     needs_workers = not any(map(_RUNS_NOTHING_HERE.match, arguments))
-    with Nursery(None, ends_with_the_process=True) if needs_workers else contextlib.nullcontext() as nursery:
+    with Nursery(None) if needs_workers else contextlib.nullcontext() as nursery:
         from kernsweep.harness.cli.reporters import report_records
         from kernsweep.harness.cli.run_options import parse_run
         from kernsweep.harness.sweep import sweep

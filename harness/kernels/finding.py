@@ -12,12 +12,10 @@ from types import ModuleType
 from typing import Any
 
 from kernsweep.harness.axes import normal_name
-from kernsweep.harness.cuda.starting import driver_library
 from kernsweep.harness.errors import Unavailable, UsageError, suggestion
 from kernsweep.harness.kernel import MARK, Declaration, declared
 from kernsweep.harness.op import Op
 from kernsweep.harness.registry import entry_points, op_names
-from kernsweep.harness.settings import Settings
 
 _EXTRAS = {"cupy": "cuda13", "torch": "torch", "jax": "jax", "onnx": "onnx", "onnxruntime": "onnx"}
 
@@ -53,13 +51,6 @@ def find_target(op: Op, impl: str) -> Target:
     if target.is_file and not os.path.isfile(target.location):
         raise UsageError(f"--impl {impl}: there is no file {target.location}")
     return target
-
-
-def runs_our_cuda(op: Op, settings: Settings) -> bool:
-    """Whether these settings choose kernsweep's own CUDA kernels, on a machine that may run them."""
-    is_ours = "cuda" in op.implementations and op.package.startswith("kernsweep.ops.")
-    chosen = normal_name(settings.impl) in ("auto", "cuda") and settings.device != "cpu"
-    return is_ours and chosen and driver_library() is not None
 
 
 def missing_requirement(requires: Iterable[str]) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernsweep.harness.cuda import starting
+from kernsweep.harness.cuda.presence import has_driver
 from kernsweep.harness.errors import Unavailable
 
 
@@ -17,14 +17,13 @@ class DeviceFailure(Exception):
 
 def gpu_problem() -> str | None:
     """Why no GPU can be used here, if none can. Finding out may start CUDA in this process."""
-    if starting.driver_library() is None:
+    if not has_driver():
         return "no NVIDIA driver was found"
     try:
         import cupy
 
         cupy.cuda.runtime.getDeviceCount()
-        with starting.in_turn():
-            cupy.cuda.runtime.free(0)
+        cupy.cuda.runtime.free(0)
     except ImportError:
         return "CuPy is not installed; install kernsweep[cuda13] or kernsweep[cuda12]"
     except Exception as error:

@@ -12,7 +12,6 @@ from kernsweep.harness import interrupts
 from kernsweep.harness.case import Case
 from kernsweep.harness.errors import HarnessError, UsageError
 from kernsweep.harness.execution.outcome import Outcome
-from kernsweep.harness.kernels.finding import runs_our_cuda
 from kernsweep.harness.op import Op
 from kernsweep.harness.settings import Settings
 from kernsweep.harness.workers import sanitizer
@@ -63,7 +62,6 @@ class Crew:
         self.info: Ready | None = None
         self._op, self._settings, self._nursery = op, settings, nursery
         self._wrapper = sanitizer.wrapper(settings.sanitize) if settings.sanitize else []
-        self._our_cuda = runs_our_cuda(op, settings) and not settings.sanitize
         self._members: dict[int, _Member] = {}
         self._small: deque[Ticket] = deque()
         self._large: deque[Ticket] = deque()
@@ -93,8 +91,8 @@ class Crew:
     def is_busy(self) -> bool:
         return any(member.queue for member in self._members.values())
 
-    def close(self, *, wait: bool = True) -> None:
-        self._dismiss(list(self._members.values()), wait)
+    def close(self) -> None:
+        self._dismiss(list(self._members.values()))
 
     def _hire(self, seat: int) -> None:
         environment, devices = {}, self._settings.devices
@@ -103,15 +101,15 @@ class Crew:
         if self._settings.sanitize:
             environment["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
         self._members[seat] = member = _Member(
-            self._nursery.spawn(self.preload, environment, self._wrapper, self._our_cuda), seat
+            self._nursery.spawn(self.preload, environment, self._wrapper), seat
         )
         self._send(member, (self._op.name, self._settings))
 
-    def _dismiss(self, members: list[_Member], wait: bool = True) -> None:
+    def _dismiss(self, members: list[_Member]) -> None:
         for member in members:
             member.process.kill()
         for member in members:
-            if wait and member.process.pid is not None:
+            if member.process.pid is not None:
                 member.process.await_end(_GRACE_SECONDS)
             member.process.close()
             del self._members[member.seat]

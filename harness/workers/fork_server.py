@@ -15,8 +15,6 @@ import tempfile
 from functools import cache
 from typing import Any, NoReturn
 
-from kernsweep.harness.cuda import starting
-
 NUMBER = struct.Struct("q")
 _PR_SET_PDEATHSIG = 1
 
@@ -24,8 +22,7 @@ _PR_SET_PDEATHSIG = 1
 def main(descriptor: int, op_name: str, preload: list[str]) -> None:
     control = socket.socket(fileno=descriptor)
     gc.disable()
-    starting.turns = scratch_file()
-    _import("numpy")  # No more, since an early worker's context should not wait for Numba.
+    _import("kernsweep.harness.workers.worker")
     if op_name:
         _warm_up(op_name)
     for module in preload:
@@ -80,9 +77,6 @@ def _load(request: dict[str, Any]) -> None:
     _warm_up(request["op"])
     for module in request["preload"]:
         _import(module)
-    if request["our_cuda"]:
-        with contextlib.suppress(Exception):
-            importlib.import_module("kernsweep.harness.cuda.nvrtc").version()
 
 
 def _import(module: str) -> None:
@@ -92,8 +86,7 @@ def _import(module: str) -> None:
 
 def _fork(request: dict[str, Any], descriptors: list[int], children: dict[int, int], own: list[int]) -> None:
     *handed, status = descriptors
-    if not request["early"]:
-        _load(request)
+    _load(request)
     gc.freeze()  # Else each worker's collector would touch, and so copy, every page.
     pid = os.fork()
     if pid == 0:
@@ -125,9 +118,6 @@ def _become_worker(request: dict[str, Any], channel: int, page: int, printed: in
             os.execv(
                 request["wrapper"][0], [*request["wrapper"], *module, *map(str, (channel, page, printed))]
             )
-        if request["our_cuda"]:
-            starting.make_context(meanwhile=lambda: _load(request))
-            gc.freeze()
         gc.enable()
         importlib.import_module("kernsweep.harness.workers.worker").serve(channel, page, printed)
     except BaseException:

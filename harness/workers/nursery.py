@@ -8,7 +8,6 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection, wait
@@ -88,14 +87,12 @@ class WorkerProcess:
 
 
 class Nursery:
-    def __init__(
-        self, op: "Op | None", preload: Sequence[str] = (), ends_with_the_process: bool = False
-    ) -> None:
+    def __init__(self, op: "Op | None", preload: Sequence[str] = ()) -> None:
         """`preload` names further modules to import once for all workers; none may start a thread.
 
         The op whose reference is loaded for them all may be set later, up to the first `spawn`.
         """
-        self.op, self._preload, self.ends_with_the_process = op, preload, ends_with_the_process
+        self.op, self._preload = op, preload
         self._first: WorkerProcess | None = None
         self._start()
 
@@ -131,8 +128,6 @@ class Nursery:
         preload: Sequence[str],
         environment: Mapping[str, str],
         wrapper: Sequence[str],
-        our_cuda: bool,
-        /,
     ) -> WorkerProcess:
         if self._process.poll() is not None:
             self._control.close()
@@ -147,9 +142,6 @@ class Nursery:
             "preload": [module for module in preload if module in FORKABLE and not wrapper],
             "environment": dict(environment),
             "wrapper": list(wrapper),
-            "our_cuda": our_cuda,
-            # The first workers then load the rest themselves, while they wait for their contexts.
-            "early": our_cuda and not self._has_forked,
         }
         encoded = json.dumps(request).encode()
         try:
@@ -170,14 +162,11 @@ class Nursery:
     def _has_forked(self) -> bool:
         return self._first is not None and self._first.pid is not None
 
-    def close(self, *, wait: bool = True) -> None:
+    def close(self) -> None:
         """The server ends its workers first. Before its first one it may be compiling, and is killed."""
         if self._control.fileno() < 0:
             return
         self._control.close()
-        if not wait:
-            threading.Thread(target=self._process.wait, daemon=True).start()
-            return
         if self._has_forked:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(_EXIT_SECONDS)

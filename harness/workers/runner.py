@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Self
 
 from kernsweep.harness.case import Case
-from kernsweep.harness.cuda.starting import driver_library
+from kernsweep.harness.cuda.presence import has_driver
 from kernsweep.harness.execution.outcome import Outcome
 from kernsweep.harness.kernels.finding import find_target
 from kernsweep.harness.op import Op
@@ -81,12 +81,7 @@ class Runner:
         return self
 
     def __exit__(self, *_: object) -> None:
-        # A killed worker takes a while to be rid of its context, which the end of a command need not await.
-        if self.info.on_gpu and self._nursery.ends_with_the_process and not self._crew.is_busy:
-            self._crew.close(wait=False)
-            self._nursery.close(wait=False)
-        else:
-            self._close()
+        self._close()
 
     def run(self, cases: Iterable[Case]) -> Iterator[CaseRecord]:
         unread, tickets, more = iter(cases), deque[Ticket](), True
@@ -115,7 +110,7 @@ class Runner:
     def _libraries(self) -> Sequence[str]:
         if self._settings.impl != "auto":
             return find_target(self._op, self._settings.impl).requires
-        return ("cupy",) if driver_library() else ()
+        return ("cupy",) if has_driver() else ()
 
     def _jobs(self, on_gpu: bool) -> int:
         settings, devices = self._settings, max(len(self._settings.devices), 1)

@@ -6,7 +6,6 @@ import numba
 import pytest
 
 from kernsweep.harness.compiled import compiled
-from kernsweep.harness.numba_tuning import NEWEST_KNOWN_NUMBA
 
 CALLEE = """
 from kernsweep.harness.opkit import compiled
@@ -50,29 +49,6 @@ def test_of_processes_that_start_together_one_compiles(tmp_path):
         for _ in range(3)
     ]
     assert sorted(int(process.communicate()[0]) for process in processes) == [0, 0, 1]
-
-
-@pytest.mark.skipif(numba.version_info.short > NEWEST_KNOWN_NUMBA, reason="this Numba is left as it is")
-def test_our_loops_ask_for_wide_vectors_and_a_users_do_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-
-    def ours(value):
-        return value + 1
-
-    def theirs(value):
-        return value + 2
-
-    ours.__module__ = "kernsweep.harness.compiled"
-    loops = (
-        compiled("int64(int64)")(ours),
-        compiled("int64(int64)")(theirs),
-        numba.njit("int64(int64)")(theirs),
-    )
-    assert ["prefer-vector-width" in loop.inspect_llvm(loop.signatures[0]) for loop in loops] == [
-        True,
-        False,
-        False,
-    ]
 
 
 @pytest.mark.filterwarnings("ignore::numba.NumbaExperimentalFeatureWarning")

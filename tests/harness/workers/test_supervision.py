@@ -10,10 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from kernsweep.harness.kernels import finding
-from kernsweep.harness.settings import Settings
-from kernsweep.ops.pooling import OP
-
 CASES = [f"input=1x1x{length}" for length in range(4, 9)]
 
 
@@ -126,19 +122,3 @@ def test_a_signal_leaves_whole_records_and_no_process(kernel_file, tmp_path, num
     if number != signal.SIGKILL:
         summary = json.loads(results.read_text().splitlines()[-1])
         assert (summary["counts"], summary["stopped"]) == ({"passed": 1}, "interrupted")
-
-
-def test_workers_that_load_the_harness_themselves_give_the_same_records(cli, monkeypatch):
-    def records():
-        result = cli("run", "pooling-edges", "--all", "-e", 80, "--impl", "numpy", "--jobs", 2, records=True)
-        return [(case["status"], case["checks"]) for case in result.cases]
-
-    usual = records()
-    monkeypatch.setattr("kernsweep.harness.workers.crew.runs_our_cuda", lambda *_: True)
-    assert records() == usual and len(usual) == 80
-
-
-def test_only_our_own_cuda_kernels_get_fewer_work_queues(monkeypatch):
-    monkeypatch.setattr(finding, "driver_library", object)
-    names = "auto", "cuda", "cuda-host", "cudnn", "torch-cuda", "mine.py"
-    assert [name for name in names if finding.runs_our_cuda(OP, Settings(impl=name))] == ["auto", "cuda"]
