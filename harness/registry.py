@@ -6,11 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from kernsweep import harness
 from kernsweep.harness.axes import normal_name
 from kernsweep.harness.errors import UsageError, suggestion
 from kernsweep.harness.op import Op
 
-_PACKAGE_ROOT = Path(__file__).absolute().parent.parent
+_PACKAGE_ROOT = Path(harness.__file__).absolute().parent.parent
 
 
 @cache
