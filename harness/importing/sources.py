@@ -1,6 +1,5 @@
 """Reads a file to import as a stream, however it was saved, in bounded memory."""
 
-import codecs
 import gzip
 import io
 import re
@@ -10,19 +9,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from kernsweep.harness.decoding import text_stream
 from kernsweep.harness.errors import UsageError
 
 HEAD_BYTES = 2**16
 LONGEST_PIECE = 2**20
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# What mail and word processors make of a pasted command. Surrogates stand for the same in Windows-1252.
+# What mail and word processors make of a pasted command.
 _PLAIN = str.maketrans(
-    dict.fromkeys("\xa0\u202f\udca0", " ")
-    | dict.fromkeys("\u2010\u2011\u2013\u2212\udc96", "-")
-    | dict.fromkeys("\u2014\udc97", "--")
-    | dict.fromkeys("\u201c\u201d\udc93\udc94", '"')
-    | dict.fromkeys("\u2018\u2019\udc91\udc92", "'")
+    dict.fromkeys("\xa0\u202f", " ")
+    | dict.fromkeys("\u2010\u2011\u2013\u2212", "-")
+    | dict.fromkeys("\u2014", "--")
+    | dict.fromkeys("\u201c\u201d", '"')
+    | dict.fromkeys("\u2018\u2019", "'")
     | dict.fromkeys("\ufeff\u200b", "")
 )
 
@@ -51,30 +51,22 @@ class Source:
     def __init__(self, path: str, stream: Any) -> None:
         self.path = path
         self.head: bytes = stream.read(HEAD_BYTES)
+        while self.head.startswith(bytes(4)):  # The hole in a log that was rotated while it was open.
+            self.head = self.head.lstrip(b"\0") + stream.read(HEAD_BYTES)
         self.stream = io.BufferedReader(_Rewound(self.head, stream), HEAD_BYTES)
-        self._encoding = _encoding_of(self.head)
-        self.head_text = plain(self.head.decode(self._encoding, "replace"))
+        self.head_text = plain(text_stream(io.BufferedReader(io.BytesIO(self.head)), "").read())
 
     def lines(self) -> Iterator[tuple[int, str, bool]]:
         """Each line's number, its text, and whether that is its end: a very long line comes in pieces."""
         # A lone carriage return is a progress bar's and starts no line, unless the file has nothing else.
         end = "\r" if "\r" in self.head_text and "\n" not in self.head_text else "\n"
-        errors = "surrogateescape" if self._encoding == "utf-8" else "replace"
-        file = io.TextIOWrapper(self.stream, self._encoding, errors, newline="" if end == "\r" else end)
+        file = text_stream(self.stream, "" if end == "\r" else end)
         number = 1
         while text := file.readline(LONGEST_PIECE):
             ends = len(text) < LONGEST_PIECE or text[-1] == end
             # PowerShell appends UTF-16 to a file of any encoding.
             yield number, text.replace("\0", "") if "\0" in text else text, ends
             number += ends
-
-
-def _encoding_of(head: bytes) -> str:
-    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        start = codecs.getincrementaldecoder(encoding)("replace").decode(head[:512])
-        if start.startswith("\ufeff") or 2 * sum("\t" <= c <= "~" for c in start) > len(start):
-            return encoding
-    return "utf-8"
 
 
 @contextmanager

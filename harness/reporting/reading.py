@@ -1,12 +1,12 @@
 """Reads a results file back into records."""
 
-import codecs
 import dataclasses
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from kernsweep.harness.decoding import text_stream
 from kernsweep.harness.errors import UsageError
 from kernsweep.harness.records import FORMAT_VERSION, CaseRecord, Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting.validating import Invalid, validated
@@ -63,10 +63,7 @@ def _is_torn(text: str, started: bool) -> bool:
 
 def _lines(path: str | Path) -> Iterator[str]:
     try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            start = file.buffer.peek(2)[:2]  # type: ignore[attr-defined]
-            if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-                file.reconfigure(encoding="utf-16", errors="replace")
+        with open(path, "rb") as raw, text_stream(raw) as file:
             while line := file.readline(MAX_LINE + 1):
                 yield line
     except OSError as error:

@@ -54,10 +54,7 @@ def append_cases(path: str | Path, op: Op, rows: Sequence[Row]) -> int:
         count = len(before.rows)
         if list(after[:count]) != list(before.rows) or _ids(op, after[count:]) != _ids(op, fresh):
             raise UsageError(f"{path}: rows cannot be added to `cases` as it is written; name another file")
-        try:
-            _replace_file(path, extended.encode(encoding))
-        except UnicodeError:
-            _replace_file(path, extended.encode())
+        _replace_file(path, extended.encode(encoding))
     return len(fresh)
 
 

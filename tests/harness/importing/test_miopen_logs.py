@@ -65,6 +65,11 @@ def test_encodings_and_line_ends(imported, encoding, end):
     assert result.names == ["file:2", "file:4"]
 
 
+@pytest.mark.parametrize("hole", [4, 7, 200_001])
+def test_a_rotated_log_starts_with_a_hole(imported, hole):
+    assert is_the_command(imported(bytes(hole) + f"{LOGGED}\n".encode()).configs[0])
+
+
 def test_gzip_and_a_cut_gzip(imported):
     packed = gzip.compress(f"{LOGGED}\n".encode())
     assert is_the_command(imported(packed).configs[0])

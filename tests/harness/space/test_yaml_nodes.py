@@ -105,7 +105,7 @@ def test_limits_on_size(saved, monkeypatch):
 
 
 def test_files_that_are_not_text(saved, tmp_path):
-    with pytest.raises(UsageError, match=r"pool.yaml:2: this is not UTF-8"):
+    with pytest.raises(UsageError, match=r"pool.yaml:3:1: not valid YAML"):
         read_yaml(saved(b"a: 1\n\x81\x8d"))
     with pytest.raises(UsageError, match="cannot be read: Is a directory"):
         read_yaml(tmp_path)
