@@ -18,9 +18,9 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from kernsweep.harness.auditing.audit import planted_in
-from kernsweep.harness.kernel import MARK
+from kernsweep.harness.model.declaration import MARK
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.opkit import DTYPES, DType, Planted, TensorSpec
-from kernsweep.harness.settings import Selection
 from kernsweep.harness.space.dataset import load_dataset
 from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space

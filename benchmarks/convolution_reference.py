@@ -27,16 +27,16 @@ sys.path.insert(0, str(Path(__file__).absolute().parent.parent))
 
 import numpy as np
 
+from kernsweep.harness.base.threads import core_count, map_on_all_cores
 from kernsweep.harness.data.generate import make_recipe
 from kernsweep.harness.data.sources import Filled, Source, TileArrays
 from kernsweep.harness.data.tiles import Region, tiles_of
-from kernsweep.harness.kernels.checking import COMMON_CONVENTIONS
-from kernsweep.harness.op import Step
-from kernsweep.harness.settings import Selection
+from kernsweep.harness.implementations.checking import COMMON_CONVENTIONS
+from kernsweep.harness.model.op import Step
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import load_dataset
 from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space
-from kernsweep.harness.threads import core_count, map_on_all_cores
 from kernsweep.harness.workers.worker import _set_up_process
 from kernsweep.ops.convolution import OP
 

@@ -1,21 +1,8 @@
 """The public API for writing an op. Kernel authors need only what `kernsweep` itself exports."""
 
 from kernsweep.harness.auditing.planted import Planted
-from kernsweep.harness.axes import (
-    Axis,
-    Choice,
-    Sizes,
-    Value,
-    dtype_axis,
-    format_value,
-    parse_boolean,
-    real,
-    whole,
-)
-from kernsweep.harness.compiled import compiled
-from kernsweep.harness.dtypes import DTYPES, FLOAT_TYPES, DType
-from kernsweep.harness.errors import BadValue, Mismatch
-from kernsweep.harness.fills import Fill, Mixture, Pattern
+from kernsweep.harness.base.compiled import compiled
+from kernsweep.harness.base.errors import BadValue, Mismatch
 from kernsweep.harness.importing.descriptors import Problem
 from kernsweep.harness.importing.driver_lines import DriverLine, DriverTensor, layout_of_letters
 from kernsweep.harness.importing.layouts import layout_of_strides
@@ -31,7 +18,20 @@ from kernsweep.harness.importing.mappings import (
     TorchCalls,
     Values,
 )
-from kernsweep.harness.op import (
+from kernsweep.harness.model.axes import (
+    Axis,
+    Choice,
+    Sizes,
+    Value,
+    dtype_axis,
+    format_value,
+    parse_boolean,
+    real,
+    whole,
+)
+from kernsweep.harness.model.dtypes import DTYPES, FLOAT_TYPES, DType
+from kernsweep.harness.model.fills import Fill, Mixture, Pattern
+from kernsweep.harness.model.op import (
     Convention,
     Conventions,
     Expected,
@@ -39,9 +39,8 @@ from kernsweep.harness.op import (
     Op,
     Step,
     accumulator,
-    allowed_error,
 )
-from kernsweep.harness.tensors import (
+from kernsweep.harness.model.tensors import (
     LAYOUT_HELP,
     Layout,
     TensorSpec,
@@ -50,6 +49,7 @@ from kernsweep.harness.tensors import (
     parse_layout,
     tensor,
 )
+from kernsweep.harness.verdict.bounds import allowed_error
 
 __all__ = [
     "DTYPES",

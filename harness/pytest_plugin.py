@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from kernsweep.harness.embedding.pytest_sweeps import Sweeps
+    from kernsweep.harness.api.pytest_sweeps import Sweeps
 
 _SWEEPS: pytest.StashKey[Sweeps] = pytest.StashKey()
 
@@ -22,7 +22,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if marks := list(metafunc.definition.iter_markers("kernsweep")):
         if _SWEEPS not in metafunc.config.stash:
-            from kernsweep.harness.embedding import pytest_sweeps
+            from kernsweep.harness.api import pytest_sweeps
 
             metafunc.config.stash[_SWEEPS] = sweeps = pytest_sweeps.Sweeps()
             metafunc.config.add_cleanup(sweeps.close)

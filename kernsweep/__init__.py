@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from kernsweep.harness.api import (
+    from kernsweep.harness.api.sweeps import (
         Dataset,
         Results,
         assert_passes,
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
         run,
         sweep,
     )
-    from kernsweep.harness.case import Case
+    from kernsweep.harness.base.errors import Unavailable, Unsupported, UsageError
     from kernsweep.harness.cuda.source import CudaSource
-    from kernsweep.harness.errors import Unavailable, Unsupported, UsageError
-    from kernsweep.harness.kernel import kernel
-    from kernsweep.harness.records import CaseRecord, RunRecord, SummaryRecord
+    from kernsweep.harness.model.case import Case
+    from kernsweep.harness.model.declaration import kernel
+    from kernsweep.harness.model.records import CaseRecord, RunRecord, SummaryRecord
 
 __all__ = [
     "Case",
@@ -42,22 +42,22 @@ __all__ = [
 
 # Imported on first use, so that `--help` and pytest's start stay quick.
 _HOMES = {
-    "Case": "case",
-    "CaseRecord": "records",
+    "Case": "model.case",
+    "CaseRecord": "model.records",
     "CudaSource": "cuda.source",
-    "Dataset": "api",
-    "Results": "api",
-    "RunRecord": "records",
-    "SummaryRecord": "records",
-    "Unavailable": "errors",
-    "Unsupported": "errors",
-    "UsageError": "errors",
-    "assert_passes": "api",
-    "dataset_from_module": "api",
-    "kernel": "kernel",
-    "load_dataset": "api",
-    "run": "api",
-    "sweep": "api",
+    "Dataset": "api.sweeps",
+    "Results": "api.sweeps",
+    "RunRecord": "model.records",
+    "SummaryRecord": "model.records",
+    "Unavailable": "base.errors",
+    "Unsupported": "base.errors",
+    "UsageError": "base.errors",
+    "assert_passes": "api.sweeps",
+    "dataset_from_module": "api.sweeps",
+    "kernel": "model.declaration",
+    "load_dataset": "api.sweeps",
+    "run": "api.sweeps",
+    "sweep": "api.sweeps",
 }
 
 

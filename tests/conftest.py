@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from kernsweep.harness.case import make_case
 from kernsweep.harness.cli.main import main
-from kernsweep.harness.registry import find_op
-from kernsweep.harness.settings import Settings
-from kernsweep.harness.workers.nursery import Nursery
+from kernsweep.harness.model.case import make_case
+from kernsweep.harness.model.registry import find_op
+from kernsweep.harness.model.settings import Settings
+from kernsweep.harness.workers.fork_client import Nursery
 from kernsweep.harness.workers.runner import Runner
 
 ROOT = Path(__file__).parent.parent

@@ -4,15 +4,15 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import tee
 
-from kernsweep.harness import interrupts
 from kernsweep.harness.auditing.findings import Finding
 from kernsweep.harness.auditing.planted import Planted
-from kernsweep.harness.case import Case
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.op import Op
-from kernsweep.harness.records import FAILING, CaseRecord
-from kernsweep.harness.sweep import Request
-from kernsweep.harness.workers.nursery import Nursery
+from kernsweep.harness.base import interrupts
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.records import FAILING, CaseRecord
+from kernsweep.harness.sweep.request import Request
+from kernsweep.harness.workers.fork_client import Nursery
 from kernsweep.harness.workers.runner import Runner
 
 

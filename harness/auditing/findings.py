@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kernsweep.harness.errors import ExitStatus
-from kernsweep.harness.records import CaseRecord, to_json
+from kernsweep.harness.base.errors import ExitStatus
+from kernsweep.harness.model.records import CaseRecord, to_json
 
 FORMAT_VERSION = 1
 

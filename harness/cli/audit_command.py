@@ -9,19 +9,19 @@ from functools import partial
 from typing import Any
 
 import kernsweep
-from kernsweep.harness import interrupts
 from kernsweep.harness.auditing.audit import audit, planted_in
 from kernsweep.harness.auditing.describing import closing_lines, finding_line, heading, listing_line
 from kernsweep.harness.auditing.findings import FORMAT_VERSION, Finding, count_outcomes, exit_status
 from kernsweep.harness.auditing.planted import Planted
-from kernsweep.harness.cli.parser import Parser
-from kernsweep.harness.cli.run_options import parse_run
-from kernsweep.harness.errors import ExitStatus, UsageError, suggestion
+from kernsweep.harness.base import interrupts
+from kernsweep.harness.base.errors import ExitStatus, UsageError, suggestion
+from kernsweep.harness.options.parser import Parser
+from kernsweep.harness.options.run_options import parse_run
 from kernsweep.harness.reporting.destination import Destination
 from kernsweep.harness.reporting.jsonl import strict_json
 from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space
-from kernsweep.harness.sweep import Request
+from kernsweep.harness.sweep.request import Request
 
 # Flags of `run` that an audit would ignore.
 _NOT_FOR_AUDIT = (

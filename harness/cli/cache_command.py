@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from kernsweep.cache.store import File
-from kernsweep.harness.axes import Choice
-from kernsweep.harness.byte_sizes import format_bytes, parse_bytes
-from kernsweep.harness.cli.parser import Parser, checked
-from kernsweep.harness.errors import ExitStatus, UsageError
-from kernsweep.harness.reference_cache import open_store
+from kernsweep.harness.base.byte_sizes import format_bytes, parse_bytes
+from kernsweep.harness.base.errors import ExitStatus, UsageError
+from kernsweep.harness.base.reference_cache import open_store
+from kernsweep.harness.model.axes import Choice
+from kernsweep.harness.options.parser import Parser, checked
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from kernsweep.harness.axes import normal_name, whole
-from kernsweep.harness.cli.nightly_options import same_file
-from kernsweep.harness.cli.parser import Parser, checked
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.cli.reporters import report_records
-from kernsweep.harness.cli.run_options import parse_run
 from kernsweep.harness.cli.search_options import adapt_run_flags, parse_seconds
 from kernsweep.harness.cli.search_output import SearchConsole
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.model.axes import normal_name, whole
+from kernsweep.harness.options.nightly_options import same_file
+from kernsweep.harness.options.parser import Parser, checked
+from kernsweep.harness.options.run_options import parse_run
 
 _SECONDS = 30.0
 _TAKEN = (

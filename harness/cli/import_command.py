@@ -7,13 +7,13 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from kernsweep.harness.cli.model_options import add_size_flags
-from kernsweep.harness.cli.parser import Parser
-from kernsweep.harness.errors import ExitStatus, UsageError
+from kernsweep.harness.base.errors import ExitStatus, UsageError
 from kernsweep.harness.importing.files import FORMATS, read_file
 from kernsweep.harness.importing.sources import open_source
-from kernsweep.harness.op import Op
-from kernsweep.harness.registry import find_op
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.registry import find_op
+from kernsweep.harness.options.model_options import add_size_flags
+from kernsweep.harness.options.parser import Parser
 from kernsweep.harness.reporting.console import put_lines
 from kernsweep.harness.reporting.destination import Destination
 from kernsweep.harness.reporting.text import counted

@@ -3,16 +3,16 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from kernsweep.harness.axes import Choice
-from kernsweep.harness.cli.parser import Parser, checked
-from kernsweep.harness.errors import ExitStatus, HarnessError, Unavailable, UsageError
-from kernsweep.harness.op import Op
-from kernsweep.harness.registry import entry_points, find_op, op_names, shipped_datasets
+from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError
+from kernsweep.harness.model.axes import Choice
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.registry import entry_points, find_op, op_names, shipped_datasets
+from kernsweep.harness.model.settings import Selection, Settings
+from kernsweep.harness.options.parser import Parser, checked
 from kernsweep.harness.reporting.text import one_line
-from kernsweep.harness.settings import Selection, Settings
 from kernsweep.harness.space.dataset import load_dataset
 from kernsweep.harness.space.space import Space
-from kernsweep.harness.workers.nursery import Nursery
+from kernsweep.harness.workers.fork_client import Nursery
 from kernsweep.harness.workers.runner import Runner
 
 

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Sequence
 
 import kernsweep
-from kernsweep.harness.errors import ExitStatus, HarnessError, Unavailable, UsageError, suggestion
+from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError, suggestion
 
 # Each is the module COMMAND_command, with `main(arguments) -> int`, imported only when it is asked for.
 COMMANDS = {

@@ -7,16 +7,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from kernsweep.harness.cli.nightly_options import refuse_lost_files
-from kernsweep.harness.cli.parser import Parser
+from kernsweep.harness.base.errors import ExitStatus, UsageError
 from kernsweep.harness.cli.reporters import reporting
-from kernsweep.harness.errors import ExitStatus, UsageError
-from kernsweep.harness.nightly.matrix_cells import Cell, in_tiers, load_matrix, named
-from kernsweep.harness.nightly.matrix_run import CellResult, MatrixRun
+from kernsweep.harness.matrix.cells import Cell, in_tiers, load_matrix, named
+from kernsweep.harness.matrix.running import CellResult, MatrixRun
+from kernsweep.harness.options.nightly_options import refuse_lost_files
+from kernsweep.harness.options.parser import Parser
 from kernsweep.harness.reporting.console import put_lines
 from kernsweep.harness.reporting.describing import tally
 from kernsweep.harness.reporting.text import counted, duration
-from kernsweep.harness.sweep import select_cases
+from kernsweep.harness.sweep.sweep import select_cases
 
 # Flags of `run` that go to every cell, after the cell's own.
 _PASSED_ON = {

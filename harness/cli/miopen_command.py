@@ -9,11 +9,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from kernsweep.harness.axes import normal_name
-from kernsweep.harness.case import Case
+from kernsweep.harness.base.errors import BadValue, ExitStatus, UsageError, suggestion
 from kernsweep.harness.cli.reporters import report_records
-from kernsweep.harness.cli.run_options import parse_run
-from kernsweep.harness.errors import BadValue, ExitStatus, UsageError, suggestion
 from kernsweep.harness.importing.catalog import mappings, mappings_by_name
 from kernsweep.harness.importing.driver_data import DriverData
 from kernsweep.harness.importing.driver_lines import DriverLine, find_flag, flag_table, parse_driver_line
@@ -23,10 +20,14 @@ from kernsweep.harness.importing.mappings import DriverCommand, LeftOut
 from kernsweep.harness.importing.miopen_commands import DRIVER, forward_only_values, line_values
 from kernsweep.harness.importing.shell_words import split_words
 from kernsweep.harness.importing.sources import plain
-from kernsweep.harness.op import Op
-from kernsweep.harness.records import CaseRecord, Record, RunRecord
+from kernsweep.harness.model.axes import normal_name
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.records import CaseRecord, Record, RunRecord
+from kernsweep.harness.options.run_options import parse_run
 from kernsweep.harness.reporting.console import put_lines
-from kernsweep.harness.sweep import Request, sweep
+from kernsweep.harness.sweep.request import Request
+from kernsweep.harness.sweep.sweep import sweep
 
 # The flags of `run` that work beside the driver's, and whether each takes a value.
 _RUN_FLAGS = {

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from kernsweep.harness.cli.parser import Parser, checked
-from kernsweep.harness.errors import BadValue, UsageError
+from kernsweep.harness.base.errors import BadValue, UsageError
+from kernsweep.harness.options.parser import Parser, checked
 from kernsweep.harness.reporting.baseline import SLOWER_PERCENT, compare
 from kernsweep.harness.reporting.destination import Destination
 from kernsweep.harness.reporting.jsonl import JsonLinesFile

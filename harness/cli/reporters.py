@@ -7,14 +7,14 @@ import sys
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from kernsweep.harness import interrupts
-from kernsweep.harness.cli.nightly_options import same_file
-from kernsweep.harness.errors import ExitStatus
-from kernsweep.harness.nightly.resuming import EarlierCase
-from kernsweep.harness.records import Record, SummaryRecord
+from kernsweep.harness.base import interrupts
+from kernsweep.harness.base.errors import ExitStatus
+from kernsweep.harness.model.records import Record, SummaryRecord
+from kernsweep.harness.options.nightly_options import same_file
 from kernsweep.harness.reporting.console import Console
 from kernsweep.harness.reporting.jsonl import JsonLinesFile
 from kernsweep.harness.reporting.junit import JUnitFile
+from kernsweep.harness.sweep.resuming import EarlierCase
 
 
 class Reporters:

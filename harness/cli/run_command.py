@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Sequence
 
-from kernsweep.harness.workers.nursery import Nursery
+from kernsweep.harness.workers.fork_client import Nursery
 
 _RUNS_NOTHING_HERE = re.compile(r"-h|--(help|dry[-_]run|scheduler)\b", re.IGNORECASE)
 
@@ -14,8 +14,8 @@ def main(arguments: Sequence[str]) -> int:
     needs_workers = not any(map(_RUNS_NOTHING_HERE.match, arguments))
     with Nursery(None) if needs_workers else contextlib.nullcontext() as nursery:
         from kernsweep.harness.cli.reporters import report_records
-        from kernsweep.harness.cli.run_options import parse_run
-        from kernsweep.harness.sweep import sweep
+        from kernsweep.harness.options.run_options import parse_run
+        from kernsweep.harness.sweep.sweep import sweep
 
         request, options = parse_run(arguments)
         if nursery:

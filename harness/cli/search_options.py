@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from kernsweep.harness.axes import real
-from kernsweep.harness.cli.parser import Parser, checked
-from kernsweep.harness.errors import BadValue, UsageError
+from kernsweep.harness.base.errors import BadValue, UsageError
+from kernsweep.harness.model.axes import real
+from kernsweep.harness.options.parser import Parser, checked
 
 _SHRINK_SECONDS = 45.0
 

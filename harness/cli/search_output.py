@@ -2,7 +2,7 @@
 
 from typing import TextIO
 
-from kernsweep.harness.records import FAILING, CaseRecord
+from kernsweep.harness.model.records import FAILING, CaseRecord
 from kernsweep.harness.reporting.console import Console
 from kernsweep.harness.reporting.describing import case_title, cause
 from kernsweep.harness.searching.symptoms import SHRUNK, Symptom, symptom_of

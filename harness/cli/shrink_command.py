@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from kernsweep.harness.cli.nightly_options import add_nightly_flags, with_nightly_options
-from kernsweep.harness.cli.parser import Parser
 from kernsweep.harness.cli.reporters import report_records
-from kernsweep.harness.cli.run_options import parse_run
 from kernsweep.harness.cli.search_options import adapt_run_flags
 from kernsweep.harness.cli.search_output import SearchConsole
+from kernsweep.harness.options.nightly_options import add_nightly_flags, with_nightly_options
+from kernsweep.harness.options.parser import Parser
+from kernsweep.harness.options.run_options import parse_run
 
 _REFUSED = (
     *("--dry-run", "--maxfail", "--load", "--time", "--time-iter", "--warmup-iter", "--against"),

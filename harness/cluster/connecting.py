@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from kernsweep.harness.errors import Unavailable, UsageError
+from kernsweep.harness.base.errors import Unavailable, UsageError
 
 CONNECT_SECONDS = 10
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import kernsweep
-from kernsweep.harness.byte_sizes import format_bytes
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.kernels.finding import find_target
-from kernsweep.harness.nightly.kernel_files import kernel_files, main_file
-from kernsweep.harness.op import Op
-from kernsweep.harness.settings import Settings
+from kernsweep.harness.base.byte_sizes import format_bytes
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.implementations.finding import find_target
+from kernsweep.harness.implementations.kernel_files import kernel_files, main_file
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.settings import Settings
 
 MOST_SHIPPED_BYTES = 256 << 20
 

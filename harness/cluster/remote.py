@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import kernsweep
-from kernsweep.harness.case import Case
+from kernsweep.harness.base.errors import Unavailable
 from kernsweep.harness.cluster.job import Job
-from kernsweep.harness.errors import Unavailable
-from kernsweep.harness.records import CaseRecord
-from kernsweep.harness.registry import find_op
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.records import CaseRecord
+from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.workers.messages import Ready
 from kernsweep.harness.workers.runner import Runner
 

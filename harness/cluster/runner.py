@@ -10,15 +10,15 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any, Self
 
-from kernsweep.harness import interrupts
-from kernsweep.harness.case import Case
+from kernsweep.harness.base import interrupts
+from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError
 from kernsweep.harness.cluster import remote
 from kernsweep.harness.cluster.connecting import CONNECT_SECONDS, connect
 from kernsweep.harness.cluster.job import make_job
-from kernsweep.harness.errors import HarnessError, Unavailable, UsageError
-from kernsweep.harness.op import Op
-from kernsweep.harness.records import CaseRecord
-from kernsweep.harness.settings import Settings
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.records import CaseRecord
+from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.workers.messages import Ready
 
 _POLL_SECONDS, _CENSUS_SECONDS = 0.2, 1.0

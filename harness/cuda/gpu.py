@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from kernsweep.harness.base.errors import Unavailable
 from kernsweep.harness.cuda import nvrtc
 from kernsweep.harness.cuda.arrays import KINDS
 from kernsweep.harness.cuda.errors import LaunchError
 from kernsweep.harness.cuda.program import Instance
 from kernsweep.harness.cuda.signature import ArgumentBuffer, Signature
-from kernsweep.harness.errors import Unavailable
 
 # From CUdevice_attribute and CUfunction_attribute in cuda.h.
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76

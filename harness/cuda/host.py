@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from kernsweep.harness.base.errors import Unavailable
 from kernsweep.harness.cuda import host_compiler, nvrtc
 from kernsweep.harness.cuda.arrays import KINDS, host_span
 from kernsweep.harness.cuda.errors import KernelFault, LaunchError
 from kernsweep.harness.cuda.program import Instance
 from kernsweep.harness.cuda.signature import ArgumentBuffer, Signature
-from kernsweep.harness.errors import Unavailable
 
 _ARGUMENT = struct.Struct("=6Q")  # Argument in runtime/pages.h
 _OUTCOMES = {1: KernelFault, 2: LaunchError, 3: MemoryError}  # Outcome in runtime/faults.h

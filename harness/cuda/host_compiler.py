@@ -12,9 +12,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from kernsweep.harness.base.errors import Unavailable, UsageError
 from kernsweep.harness.cuda import store
 from kernsweep.harness.cuda.program import INCLUDE, Instance
-from kernsweep.harness.errors import Unavailable, UsageError
 
 _RUNTIME = INCLUDE.parent / "runtime"
 _COMMON = (

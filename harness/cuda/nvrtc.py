@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from kernsweep.harness.base.errors import Unavailable
 from kernsweep.harness.cuda import store
 from kernsweep.harness.cuda.program import INCLUDE, Instance
-from kernsweep.harness.errors import Unavailable
 
 _OPTIONS = ("--std=c++17", "-lineinfo", "--device-as-default-execution-space")
 _PRELUDE = "#include <kernsweep_signature.h>\n#include <kernsweep_constants.h>"

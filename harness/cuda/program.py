@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from kernsweep.harness.errors import UsageError, suggestion
+from kernsweep.harness.base.errors import UsageError, suggestion
 
 INCLUDE = Path(__file__).resolve().parent / "include"
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from kernsweep.harness.base.errors import HarnessError, UsageError
 from kernsweep.harness.cuda.arrays import KINDS
 from kernsweep.harness.cuda.errors import LaunchError
-from kernsweep.harness.errors import HarnessError, UsageError
 
 # include/kernsweep_signature.h leaves this in the binary, then a count, then a kind and a size for each.
 _MARK = struct.pack("<4I", 0x6E72656B, 0x65657773, 0x69732070, 0x9E3779B9)

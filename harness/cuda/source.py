@@ -7,11 +7,11 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Protocol
 
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.cuda.arrays import KINDS, device_of
 from kernsweep.harness.cuda.errors import LaunchError
 from kernsweep.harness.cuda.launch_shape import Extent, launch_shape
 from kernsweep.harness.cuda.program import Instance, Program
-from kernsweep.harness.errors import UsageError
 
 _DEVICE_BY_TYPES: dict[tuple[type, ...], str] = {}
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kernsweep.cache.store import user_folder
-from kernsweep.harness.locks import locked
+from kernsweep.harness.base.locks import locked
 
 FORMAT_VERSION = 1
 _CHECKSUM_SIZE = hashlib.sha256().digest_size

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kernsweep.harness.axes import Value, format_value
-from kernsweep.harness.case import Case
-from kernsweep.harness.errors import BadValue, UsageError
-from kernsweep.harness.op import Op
-from kernsweep.harness.tensors import TensorSpec
+from kernsweep.harness.base.errors import BadValue, UsageError
+from kernsweep.harness.model.axes import Value, format_value
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.tensors import TensorSpec
 
 if TYPE_CHECKING:
     import numpy as np

@@ -13,10 +13,10 @@ import xxhash
 from numba import types
 from numba.extending import intrinsic
 
-from kernsweep.harness.compiled import compiled
+from kernsweep.harness.base.compiled import compiled
 from kernsweep.harness.data.tiles import Region, region_shape
-from kernsweep.harness.dtypes import DTYPES, DType
-from kernsweep.harness.fills import Mixture, Pattern
+from kernsweep.harness.model.dtypes import DTYPES, DType
+from kernsweep.harness.model.fills import Mixture, Pattern
 
 PATTERN_FIELDS = 12
 

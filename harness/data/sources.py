@@ -9,7 +9,7 @@ import xxhash
 from kernsweep.harness.data.generate import Recipe, generate
 from kernsweep.harness.data.tiles import TILE_ELEMENTS, Region, Tile, cut, region_shape
 from kernsweep.harness.data.widening import bits_of, widen
-from kernsweep.harness.tensors import TensorSpec
+from kernsweep.harness.model.tensors import TensorSpec
 
 
 class Source:

@@ -6,8 +6,8 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kernsweep.harness.op import Op, Step
-from kernsweep.harness.tensors import TensorSpec
+from kernsweep.harness.model.op import Op, Step
+from kernsweep.harness.model.tensors import TensorSpec
 
 Region = tuple[slice, ...]
 Tile = Mapping[str, Region]

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from kernsweep.harness.compiled import compiled
-from kernsweep.harness.dtypes import DType
+from kernsweep.harness.base.compiled import compiled
+from kernsweep.harness.model.dtypes import DType
 
 BITS = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 BYTES = "Array(uint8, 1, 'C', True)"

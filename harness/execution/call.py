@@ -11,17 +11,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from kernsweep.harness.base.errors import Unavailable, Unsupported, UsageError
 from kernsweep.harness.data.sources import Source, Stored
-from kernsweep.harness.errors import Unavailable, Unsupported, UsageError
-from kernsweep.harness.execution.bench import Bench
-from kernsweep.harness.fills import MIXED_FILL
-from kernsweep.harness.kernels.arrays import poison_returned, to_native
-from kernsweep.harness.kernels.checking import Kernel
-from kernsweep.harness.kernels.finding import describe
-from kernsweep.harness.kernels.results import checked_spec, returned_outputs
+from kernsweep.harness.execution.context import Bench
+from kernsweep.harness.implementations.arrays import poison_returned, to_native
+from kernsweep.harness.implementations.checking import Kernel
+from kernsweep.harness.implementations.finding import describe
+from kernsweep.harness.implementations.results import checked_spec, returned_outputs
 from kernsweep.harness.memory.buffer import ZEROED, Buffer, Damage
 from kernsweep.harness.memory.host import HostMemory
-from kernsweep.harness.tensors import TensorSpec
+from kernsweep.harness.model.fills import MIXED_FILL
+from kernsweep.harness.model.tensors import TensorSpec
 
 KERNEL_AT_WORK = True
 """Yielded when the wait is for the kernel, and so counts toward its timeout."""

@@ -6,25 +6,25 @@ from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from typing import Any
 
-from kernsweep.harness.case import Case
+from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.data.sources import Stored
 from kernsweep.harness.data.widening import narrow
-from kernsweep.harness.errors import Unsupported
-from kernsweep.harness.execution.bench import Bench
 from kernsweep.harness.execution.call import Caller, KernelRaised, Written
+from kernsweep.harness.execution.context import Bench
 from kernsweep.harness.execution.explaining import (
     explaining_conventions,
     holds_poison,
     would_explain,
     wrong_values,
 )
-from kernsweep.harness.execution.outcome import Outcome
+from kernsweep.harness.execution.fill_run import Round
 from kernsweep.harness.execution.plan import Plan
-from kernsweep.harness.execution.round import Round
-from kernsweep.harness.fills import RMS_FILL
-from kernsweep.harness.kernels.checking import Kernel
-from kernsweep.harness.kernels.results import BadResult
-from kernsweep.harness.op import Conventions, Step, accumulator
+from kernsweep.harness.implementations.checking import Kernel
+from kernsweep.harness.implementations.results import BadResult
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.fills import RMS_FILL
+from kernsweep.harness.model.op import Conventions, Step, accumulator
+from kernsweep.harness.model.outcome import Outcome
 from kernsweep.harness.verdict.judge import Judge, Judgement
 from kernsweep.harness.verdict.references import Question
 from kernsweep.harness.verdict.tally import Criteria

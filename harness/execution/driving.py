@@ -5,12 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from kernsweep.harness.byte_sizes import format_bytes
-from kernsweep.harness.case import Case
-from kernsweep.harness.errors import Unsupported
-from kernsweep.harness.execution.bench import Bench
+from kernsweep.harness.base.byte_sizes import format_bytes
+from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.execution.case_run import CaseRun
-from kernsweep.harness.execution.outcome import Outcome
+from kernsweep.harness.execution.context import Bench
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.outcome import Outcome
 
 
 def plan_case(bench: Bench, case: Case) -> CaseRun | Outcome:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from kernsweep.harness.data.sources import Source
-from kernsweep.harness.kernels.checking import COMMON_CONVENTIONS
-from kernsweep.harness.op import Conventions
-from kernsweep.harness.tensors import TensorSpec
+from kernsweep.harness.implementations.checking import COMMON_CONVENTIONS
+from kernsweep.harness.model.op import Conventions
+from kernsweep.harness.model.tensors import TensorSpec
 from kernsweep.harness.verdict.judge import Judge, Judgement
 from kernsweep.harness.verdict.references import Question, References
 from kernsweep.harness.verdict.tally import Criteria

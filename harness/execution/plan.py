@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from kernsweep.harness.axes import format_value
-from kernsweep.harness.byte_sizes import format_bytes
-from kernsweep.harness.case import Case
+from kernsweep.harness.base.byte_sizes import format_bytes
+from kernsweep.harness.base.errors import Unsupported, UsageError
 from kernsweep.harness.data.files import input_folder, load_tensor, saved_fill
 from kernsweep.harness.data.generate import make_recipe
 from kernsweep.harness.data.sources import Filled, Source, Stored
 from kernsweep.harness.data.tiles import Tile, tile_bytes, tiles_of
-from kernsweep.harness.errors import Unsupported, UsageError
-from kernsweep.harness.execution.bench import Bench
-from kernsweep.harness.kernels.checking import Kernel
+from kernsweep.harness.execution.context import Bench
+from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.memory.base import Memory
-from kernsweep.harness.op import Step
-from kernsweep.harness.tensors import TensorSpec
+from kernsweep.harness.model.axes import format_value
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.op import Step
+from kernsweep.harness.model.tensors import TensorSpec
 
 LOADED = "loaded"
 

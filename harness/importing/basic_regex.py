@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from kernsweep.harness.errors import BadValue
+from kernsweep.harness.base.errors import BadValue
 
 _PIECE = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|\\.|.", re.DOTALL)
 _CLASSES = {

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from kernsweep.harness.axes import parse_whole
-from kernsweep.harness.errors import BadValue, UsageError
+from kernsweep.harness.base.errors import BadValue, UsageError
 from kernsweep.harness.importing.basic_regex import compile_basic
 from kernsweep.harness.importing.benchdnn_words import NEW_COMMAND, BatchWords
 from kernsweep.harness.importing.catalog import mappings
@@ -16,7 +15,8 @@ from kernsweep.harness.importing.descriptors import Problem, deduce, format_desc
 from kernsweep.harness.importing.findings import Findings, Outcome, Refused, another_op, attempt
 from kernsweep.harness.importing.mappings import BenchdnnDriver
 from kernsweep.harness.importing.sources import Source
-from kernsweep.harness.op import Op
+from kernsweep.harness.model.axes import parse_whole
+from kernsweep.harness.model.op import Op
 
 MAX_PROBLEMS = 1_000_000
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.importing.sources import LONGEST_PIECE, Source, open_source, plain
 
 MAX_DEPTH = 64

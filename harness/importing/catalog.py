@@ -3,9 +3,9 @@
 from functools import cache
 from typing import Any, TypeVar
 
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.op import Op
-from kernsweep.harness.registry import find_op, op_names
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.registry import find_op, op_names
 
 M = TypeVar("M")
 

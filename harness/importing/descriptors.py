@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from kernsweep.harness.axes import parse_whole
-from kernsweep.harness.dtypes import DTYPE_SPELLINGS
-from kernsweep.harness.errors import BadValue
+from kernsweep.harness.base.errors import BadValue
 from kernsweep.harness.importing.layouts import layout_of_order
 from kernsweep.harness.importing.mappings import BenchdnnDriver, LeftOut
-from kernsweep.harness.tensors import Layout
+from kernsweep.harness.model.axes import parse_whole
+from kernsweep.harness.model.dtypes import DTYPE_SPELLINGS
+from kernsweep.harness.model.tensors import Layout
 
 T = TypeVar("T")
 Dims = tuple[int, ...]

@@ -5,13 +5,13 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from kernsweep.harness.case import Case
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.importing.driver_lines import DriverLine
-from kernsweep.harness.op import Op
-from kernsweep.harness.records import CaseRecord, Record, SummaryRecord
-from kernsweep.harness.settings import Settings
-from kernsweep.harness.tensors import tensor
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.records import CaseRecord, Record, SummaryRecord
+from kernsweep.harness.model.settings import Settings
+from kernsweep.harness.model.tensors import tensor
 
 
 class DriverData:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, TypeVar
 
-from kernsweep.harness.axes import Sizes, normal_name, parse_real, parse_whole
-from kernsweep.harness.errors import BadValue, suggestion
+from kernsweep.harness.base.errors import BadValue, suggestion
 from kernsweep.harness.importing.layouts import layout_of_order, layout_of_strides
 from kernsweep.harness.importing.mappings import DriverCommand, Flag
-from kernsweep.harness.tensors import MAX_RANK, Layout
+from kernsweep.harness.model.axes import Sizes, normal_name, parse_real, parse_whole
+from kernsweep.harness.model.tensors import MAX_RANK, Layout
 
 T = TypeVar("T")
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from kernsweep.harness.axes import format_value
-from kernsweep.harness.case import Case
 from kernsweep.harness.importing.driver_lines import DriverLine, flag_table
-from kernsweep.harness.op import Op
-from kernsweep.harness.records import FAILING, CaseRecord
+from kernsweep.harness.model.axes import format_value
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.records import FAILING, CaseRecord
 
 
 def is_on(line: DriverLine, name: str) -> bool:

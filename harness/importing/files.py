@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Mapping
 
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.importing.benchdnn_files import read_batch
 from kernsweep.harness.importing.benchdnn_words import looks_like_benchdnn
 from kernsweep.harness.importing.findings import Findings
 from kernsweep.harness.importing.miopen_logs import holds_commands, read_log
 from kernsweep.harness.importing.sources import Source, open_source
-from kernsweep.harness.registry import find_op
+from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.space.dataset import Dataset, dataset_from_rows
 
 FORMATS = ("miopen", "benchdnn", "onnx")

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kernsweep.harness.axes import Value, format_value
-from kernsweep.harness.case import Case, make_case
-from kernsweep.harness.errors import BadValue, UsageError, suggestion
+from kernsweep.harness.base.errors import BadValue, UsageError, suggestion
 from kernsweep.harness.importing.catalog import importing_ops
 from kernsweep.harness.importing.mappings import Layer, LeftOut, Values
-from kernsweep.harness.op import Op
+from kernsweep.harness.model.axes import Value, format_value
+from kernsweep.harness.model.case import Case, make_case
+from kernsweep.harness.model.op import Op
 from kernsweep.harness.reporting.text import counted, one_line
 from kernsweep.harness.space.dataset import Row
 

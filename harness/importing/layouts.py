@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kernsweep.harness.tensors import Layout, tensor
+from kernsweep.harness.model.tensors import Layout, tensor
 
 
 def layout_of_strides(shape: Sequence[int], strides: Sequence[int]) -> Layout:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from kernsweep.harness.axes import Value
-from kernsweep.harness.tensors import Layout
+from kernsweep.harness.model.axes import Value
+from kernsweep.harness.model.tensors import Layout
 
 if TYPE_CHECKING:
     from kernsweep.harness.importing.descriptors import Problem

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from kernsweep.harness.axes import normal_name
-from kernsweep.harness.dtypes import DTYPE_SPELLINGS
-from kernsweep.harness.errors import BadValue
+from kernsweep.harness.base.errors import BadValue
 from kernsweep.harness.importing.catalog import mappings_by_name
 from kernsweep.harness.importing.driver_lines import DriverLine, parse_driver_line
 from kernsweep.harness.importing.findings import Outcome, Refused, another_op, attempt
 from kernsweep.harness.importing.mappings import DriverCommand, DriverTest, LeftOut, Values
 from kernsweep.harness.importing.shell_words import split_words
+from kernsweep.harness.model.axes import normal_name
+from kernsweep.harness.model.dtypes import DTYPE_SPELLINGS
 
 DRIVER = "MIOpenDriver"
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from kernsweep.harness.errors import Unavailable, UsageError
+from kernsweep.harness.base.errors import Unavailable, UsageError
 from kernsweep.harness.importing.catalog import mappings_by_name
 from kernsweep.harness.importing.findings import (
     Findings,

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kernsweep.harness.axes import format_value
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.tensors import TensorSpec
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.axes import format_value
+from kernsweep.harness.model.tensors import TensorSpec
 
 
 def _logical_view(memory: np.ndarray, spec: TensorSpec) -> np.ndarray:

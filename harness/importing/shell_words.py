@@ -2,7 +2,7 @@
 
 import re
 
-from kernsweep.harness.errors import BadValue
+from kernsweep.harness.base.errors import BadValue
 from kernsweep.harness.importing.mappings import LeftOut
 
 _END = re.compile(r"\s*(?:$|[;|&)#]|\d?[<>])")

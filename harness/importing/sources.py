@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from kernsweep.harness.decoding import text_stream
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.decoding import text_stream
+from kernsweep.harness.base.errors import UsageError
 
 HEAD_BYTES = 2**16
 LONGEST_PIECE = 2**20

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from kernsweep.harness.importing.findings import Findings
-from kernsweep.harness.registry import find_op
+from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.space.dataset import Dataset, dataset_from_rows
 from kernsweep.harness.space.writing import write_cases
 

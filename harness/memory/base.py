@@ -6,7 +6,7 @@ from typing import Any
 
 from kernsweep.harness.data.sources import Source, Stored
 from kernsweep.harness.memory.buffer import Buffer, Damage
-from kernsweep.harness.tensors import TensorSpec
+from kernsweep.harness.model.tensors import TensorSpec
 
 
 class Memory(ABC):

@@ -8,9 +8,9 @@ import numpy as np
 
 from kernsweep.harness.data.tiles import coordinates_at
 from kernsweep.harness.data.widening import BITS
-from kernsweep.harness.dtypes import DType
 from kernsweep.harness.memory.footprint import ALIGNMENT, aligned
-from kernsweep.harness.tensors import TensorSpec
+from kernsweep.harness.model.dtypes import DType
+from kernsweep.harness.model.tensors import TensorSpec
 
 
 class Marks(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from kernsweep.harness.base.errors import Unavailable
 from kernsweep.harness.cuda.presence import has_driver
-from kernsweep.harness.errors import Unavailable
 
 
 class DeviceFailure(Exception):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 
-from kernsweep.harness.tensors import TensorSpec
+from kernsweep.harness.model.tensors import TensorSpec
 
 ALIGNMENT = 256
 

@@ -20,7 +20,7 @@ from kernsweep.harness.memory.downloads import Download
 from kernsweep.harness.memory.driver import Driver
 from kernsweep.harness.memory.footprint import guard_and_total_bytes, guarded_bytes
 from kernsweep.harness.memory.host import write_values
-from kernsweep.harness.tensors import MAX_RANK, TensorSpec
+from kernsweep.harness.model.tensors import MAX_RANK, TensorSpec
 
 KERNELS = CudaSource(Path(__file__).with_name("buffers.cu"))
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from kernsweep.harness.compiled import compiled
+from kernsweep.harness.base.compiled import compiled
+from kernsweep.harness.base.threads import map_on_all_cores
 from kernsweep.harness.data.sources import Source, Stored
 from kernsweep.harness.data.tiles import TILE_ELEMENTS, Region, cut
 from kernsweep.harness.data.widening import BITS
 from kernsweep.harness.memory.base import Memory
 from kernsweep.harness.memory.buffer import ZEROED, Arena, Block, Buffer, Damage, allocate_on_host
 from kernsweep.harness.memory.footprint import guard_and_total_bytes, guarded_bytes
-from kernsweep.harness.tensors import TensorSpec
-from kernsweep.harness.threads import map_on_all_cores
+from kernsweep.harness.model.tensors import TensorSpec
 
 _memcmp = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)(
     ("memcmp", ctypes.CDLL(None))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kernsweep.harness.records import FAILING, RED
+from kernsweep.harness.model.records import FAILING, RED
 from kernsweep.harness.reporting.merging import Results, Run, StoredCase, severity
 
 SLOWER_PERCENT = 10.0

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from kernsweep.harness.errors import ExitStatus
-from kernsweep.harness.records import RED, CaseRecord, Record, RunRecord, SummaryRecord
+from kernsweep.harness.base.errors import ExitStatus
+from kernsweep.harness.model.records import RED, CaseRecord, Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting import describing
 from kernsweep.harness.reporting.progress import BarProgress, LogProgress, is_terminal
 from kernsweep.harness.reporting.run_facts import is_dry_run

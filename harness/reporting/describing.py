@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from kernsweep.harness.records import STATUSES, CaseRecord
+from kernsweep.harness.model.records import STATUSES, CaseRecord
 from kernsweep.harness.reporting.text import axis_value, block, number, shell_line
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from kernsweep.harness.errors import HarnessError, UsageError
+from kernsweep.harness.base.errors import HarnessError, UsageError
 
 
 class Destination:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from kernsweep.harness.records import RED, CaseRecord
+from kernsweep.harness.model.records import RED, CaseRecord
 from kernsweep.harness.reporting.causes import Condition, find_causes, meeting
 from kernsweep.harness.reporting.traits import BOUND, Traits
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from kernsweep.harness.records import Record, to_json
+from kernsweep.harness.model.records import Record, to_json
 from kernsweep.harness.reporting.destination import Destination
 
 _ENCODER = json.JSONEncoder(allow_nan=False, check_circular=False)

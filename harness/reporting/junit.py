@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
 
-from kernsweep.harness.errors import ExitStatus
-from kernsweep.harness.records import RED, CaseRecord, Record, RunRecord, SummaryRecord
+from kernsweep.harness.base.errors import ExitStatus
+from kernsweep.harness.model.records import RED, CaseRecord, Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting import describing
 from kernsweep.harness.reporting.destination import Destination
 from kernsweep.harness.reporting.run_facts import is_optional

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kernsweep.harness.errors import ExitStatus
-from kernsweep.harness.records import RED, CaseRecord, Record, SummaryRecord
+from kernsweep.harness.base.errors import ExitStatus
+from kernsweep.harness.model.records import RED, CaseRecord, Record, SummaryRecord
 from kernsweep.harness.reporting.groups import FailureGroups
 from kernsweep.harness.reporting.merging import Run
 from kernsweep.harness.reporting.sweeps import Sweep

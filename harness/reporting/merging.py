@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kernsweep.harness.errors import ExitStatus
-from kernsweep.harness.records import RED, CaseRecord, RunRecord, SummaryRecord
+from kernsweep.harness.base.errors import ExitStatus
+from kernsweep.harness.model.records import RED, CaseRecord, RunRecord, SummaryRecord
 from kernsweep.harness.reporting.reading import read_records
 from kernsweep.harness.reporting.run_facts import digest_of
 from kernsweep.harness.reporting.text import counted

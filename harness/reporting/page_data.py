@@ -8,7 +8,7 @@ import base64
 import zlib
 from typing import Any
 
-from kernsweep.harness.records import CaseRecord
+from kernsweep.harness.model.records import CaseRecord
 from kernsweep.harness.reporting import describing
 from kernsweep.harness.reporting.baseline import Comparison, key_of
 from kernsweep.harness.reporting.jsonl import strict_json

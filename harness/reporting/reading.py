@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from kernsweep.harness.decoding import text_stream
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.records import FORMAT_VERSION, CaseRecord, Record, RunRecord, SummaryRecord
+from kernsweep.harness.base.decoding import text_stream
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.records import FORMAT_VERSION, CaseRecord, Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting.validating import Invalid, validated
 
 MAX_LINE = 64 << 20

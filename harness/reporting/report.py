@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kernsweep.harness.errors import ExitStatus
-from kernsweep.harness.records import RED, CaseRecord
+from kernsweep.harness.base.errors import ExitStatus
+from kernsweep.harness.model.records import RED, CaseRecord
 from kernsweep.harness.reporting.baseline import Comparison
 from kernsweep.harness.reporting.describing import tally
 from kernsweep.harness.reporting.groups import FailureGroups

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kernsweep.harness.records import RunRecord
+from kernsweep.harness.model.records import RunRecord
 
 
 def is_dry_run(run: RunRecord) -> bool:

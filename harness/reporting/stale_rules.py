@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from kernsweep.harness.records import CaseRecord, RunRecord
+from kernsweep.harness.model.records import CaseRecord, RunRecord
 
 
 def rules_of(case: CaseRecord) -> Sequence[str]:

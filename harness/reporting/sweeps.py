@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kernsweep.harness.errors import ExitStatus
-from kernsweep.harness.records import RED, RunRecord
+from kernsweep.harness.base.errors import ExitStatus
+from kernsweep.harness.model.records import RED, RunRecord
 from kernsweep.harness.reporting.describing import tally
 from kernsweep.harness.reporting.merging import Results, Run
 from kernsweep.harness.reporting.run_facts import digest_of, expected_cells, is_dry_run, is_optional

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
-from kernsweep.harness.records import STATUSES
+from kernsweep.harness.model.records import STATUSES
 
 Test = Callable[[Any], bool]
 

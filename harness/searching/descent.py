@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from kernsweep.harness import interrupts
-from kernsweep.harness.axes import Value
-from kernsweep.harness.case import Case
-from kernsweep.harness.op import Op
-from kernsweep.harness.records import CaseRecord
+from kernsweep.harness.base import interrupts
+from kernsweep.harness.model.axes import Value
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.records import CaseRecord
 from kernsweep.harness.searching.exploring import explore
 from kernsweep.harness.searching.reductions import Reductions, complexity
 

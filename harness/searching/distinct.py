@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kernsweep.harness.fills import Mixture
-from kernsweep.harness.op import Op
+from kernsweep.harness.model.fills import Mixture
+from kernsweep.harness.model.op import Op
 from kernsweep.harness.searching.descent import Failure
 from kernsweep.harness.searching.reductions import Reductions, is_feature
 from kernsweep.harness.searching.symptoms import Symptom, symptom_of

@@ -8,12 +8,12 @@ from typing import Any
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernsweep.harness.axes import Axis, Choice, Value, format_value
-from kernsweep.harness.case import Case, make_case
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.op import Op
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.axes import Axis, Choice, Value, format_value
+from kernsweep.harness.model.case import Case, make_case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.tensors import LAYOUTS, parse_layout
 from kernsweep.harness.searching.reductions import is_legal
-from kernsweep.harness.tensors import LAYOUTS, parse_layout
 
 Values = Mapping[str, Value]
 

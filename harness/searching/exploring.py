@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, Phase, Verbosity, configuration, find, setti
 from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample, Unsatisfiable
 
-from kernsweep.harness.case import Case
+from kernsweep.harness.model.case import Case
 from kernsweep.harness.searching.reductions import Number, Reductions, Values
 
 

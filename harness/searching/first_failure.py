@@ -4,14 +4,15 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 
-from kernsweep.harness.errors import ExitStatus
-from kernsweep.harness.records import FAILING, CaseRecord, Record, RunRecord
+from kernsweep.harness.base.errors import ExitStatus
+from kernsweep.harness.model.records import FAILING, CaseRecord, Record, RunRecord
 from kernsweep.harness.searching.descent import Failure
 from kernsweep.harness.searching.shrinking import Shrinker
 from kernsweep.harness.searching.trials import Trials
 from kernsweep.harness.space.space import Space
-from kernsweep.harness.summary import Summarizer
-from kernsweep.harness.sweep import Request, sweep
+from kernsweep.harness.sweep.request import Request
+from kernsweep.harness.sweep.summary import Summarizer
+from kernsweep.harness.sweep.sweep import sweep
 
 
 def shrink_first_failure(request: Request, seconds: float) -> Generator[Record, None, None]:

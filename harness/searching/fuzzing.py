@@ -8,11 +8,11 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from kernsweep.harness import interrupts
-from kernsweep.harness.axes import format_value
-from kernsweep.harness.case import Case
-from kernsweep.harness.errors import ExitStatus, HarnessError, Unavailable, UsageError
-from kernsweep.harness.records import FAILING, CaseRecord, Record, RunRecord
+from kernsweep.harness.base import interrupts
+from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError
+from kernsweep.harness.model.axes import format_value
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.records import FAILING, CaseRecord, Record, RunRecord
 from kernsweep.harness.reporting.text import counted
 from kernsweep.harness.searching.descent import Failure
 from kernsweep.harness.searching.distinct import Traits, is_accounted_for
@@ -23,8 +23,8 @@ from kernsweep.harness.searching.symptoms import symptom_of
 from kernsweep.harness.searching.trials import Trials
 from kernsweep.harness.space.dataset import Row
 from kernsweep.harness.space.writing import append_cases, check_appendable
-from kernsweep.harness.summary import Summarizer
-from kernsweep.harness.sweep import Request
+from kernsweep.harness.sweep.request import Request
+from kernsweep.harness.sweep.summary import Summarizer
 from kernsweep.harness.workers.runner import Runner
 
 MOST_FINDINGS = 10

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from kernsweep.harness.axes import Axis, Value, format_value
-from kernsweep.harness.case import Case, make_case
-from kernsweep.harness.errors import BadValue
-from kernsweep.harness.op import Op
-from kernsweep.harness.tensors import LAYOUTS, parse_layout
+from kernsweep.harness.base.errors import BadValue
+from kernsweep.harness.model.axes import Axis, Value, format_value
+from kernsweep.harness.model.case import Case, make_case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.tensors import LAYOUTS, parse_layout
 
 Values = dict[str, Any]
 

@@ -9,16 +9,16 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from kernsweep.harness.axes import Value
-from kernsweep.harness.case import Case
-from kernsweep.harness.records import CaseRecord
+from kernsweep.harness.model.axes import Value
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.records import CaseRecord
+from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.reporting.text import counted
 from kernsweep.harness.searching.descent import Descent, Failure, OutOfTime
 from kernsweep.harness.searching.reductions import input_elements
 from kernsweep.harness.searching.symptoms import SHRUNK, symptom_of
 from kernsweep.harness.searching.tensor_text import is_showable, tensor_lines
 from kernsweep.harness.searching.trials import Trials
-from kernsweep.harness.settings import Settings
 
 # A fault that strikes one call in fifty gets past this many once in 3,000 times.
 _MANY_REPEATS = 400

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from kernsweep.harness.records import FAILING, CaseRecord
+from kernsweep.harness.model.records import FAILING, CaseRecord
 
 SHRUNK = "shrunk"
 """The name of a case that shrinking gave."""

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from kernsweep.harness.axes import format_value
-from kernsweep.harness.case import Case
-from kernsweep.harness.op import Op
-from kernsweep.harness.records import CaseRecord
+from kernsweep.harness.model.axes import format_value
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.records import CaseRecord
 
 _MOST_READ = 2**22
 _MOST_ROWS, _MOST_COLUMNS, _WIDTH = 16, 12, 100

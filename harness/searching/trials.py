@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
-from kernsweep.harness.case import Case
-from kernsweep.harness.op import Op
-from kernsweep.harness.records import CaseRecord
-from kernsweep.harness.settings import Settings
-from kernsweep.harness.workers.nursery import Nursery, WorkerProcess
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.records import CaseRecord
+from kernsweep.harness.model.settings import Settings
+from kernsweep.harness.workers.fork_client import Nursery, WorkerProcess
 from kernsweep.harness.workers.runner import Runner
 
 

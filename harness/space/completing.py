@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
 
-from kernsweep.harness.axes import same_value
+from kernsweep.harness.model.axes import same_value
 from kernsweep.harness.space.space import Space
 
 Point = tuple[int, ...]

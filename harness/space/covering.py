@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.space.completing import Combination, Completer, Met, Point, overlay, pick
 from kernsweep.harness.space.space import Space
 from kernsweep.harness.space.tightening import tighten

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from kernsweep.harness import registry
-from kernsweep.harness.axes import Value, normal_name, parse_boolean
-from kernsweep.harness.errors import UsageError, suggestion
-from kernsweep.harness.op import Op
+from kernsweep.harness.base.errors import UsageError, suggestion
+from kernsweep.harness.model import registry
+from kernsweep.harness.model.axes import Value, normal_name, parse_boolean
+from kernsweep.harness.model.op import Op
 from kernsweep.harness.space.nodes import Node, shown
 from kernsweep.harness.space.rules import SkipRule, read_skip_rule
 from kernsweep.harness.space.values import ValueList, axis_named, axis_namer, read_value, read_value_list

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import TypeVar
 
-from kernsweep.harness.axes import normal_name, parse_whole
-from kernsweep.harness.errors import BadValue, UsageError, suggestion
+from kernsweep.harness.base.errors import BadValue, UsageError, suggestion
+from kernsweep.harness.model.axes import normal_name, parse_whole
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from kernsweep.harness.axes import Axis, Choice, Value, parse_boolean, parse_real, same_value
-from kernsweep.harness.op import Op
+from kernsweep.harness.model.axes import Axis, Choice, Value, parse_boolean, parse_real, same_value
+from kernsweep.harness.model.op import Op
 from kernsweep.harness.space.nodes import MapNode, Node, Scalar
 from kernsweep.harness.space.values import axis_named, axis_namer, read_value, value_nodes
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kernsweep.harness.case import Case
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.settings import Selection
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.draws import draw
 from kernsweep.harness.space.sharding import MOST_WEIGHED, dealt_shard, weighed_shard
 from kernsweep.harness.space.space import Space

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 
-from kernsweep.harness.axes import Value, format_value, normal_name
-from kernsweep.harness.case import Case, make_case
-from kernsweep.harness.errors import UsageError, suggestion
-from kernsweep.harness.settings import Selection
+from kernsweep.harness.base.errors import UsageError, suggestion
+from kernsweep.harness.model.axes import Value, format_value, normal_name
+from kernsweep.harness.model.case import Case, make_case
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import Axes, Dataset, Row
 from kernsweep.harness.space.nodes import shown
 from kernsweep.harness.space.rules import SkipRule

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from kernsweep.harness.decoding import text_stream
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.decoding import text_stream
+from kernsweep.harness.base.errors import UsageError
 
 MAX_BYTES = 32 * 2**20
 

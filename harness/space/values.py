@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from kernsweep.harness.axes import Axis, Value, format_value, normal_name, parse_whole
-from kernsweep.harness.errors import UsageError, suggestion
-from kernsweep.harness.op import Op
+from kernsweep.harness.base.errors import UsageError, suggestion
+from kernsweep.harness.model.axes import Axis, Value, format_value, normal_name, parse_whole
+from kernsweep.harness.model.op import Op
 from kernsweep.harness.space.nodes import ListNode, MapNode, Node, Scalar, shown
 
 _NUMBER = re.compile(r"\s*[-+\N{MINUS SIGN}]?[\d.]+([eE][-+]?\d+)?\s*")

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import yaml
 
-from kernsweep.harness.axes import Value, format_value
-from kernsweep.harness.case import make_case
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.op import Op
-from kernsweep.harness.settings import Selection
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.axes import Value, format_value
+from kernsweep.harness.model.case import make_case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import FORMAT_VERSION, Dataset, Row, read_dataset
 from kernsweep.harness.space.nodes import ListNode, MapNode, Node
 from kernsweep.harness.space.space import Space

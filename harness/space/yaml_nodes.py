@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.space.nodes import ListNode, MapNode, Node, Scalar, repeated_key, shown
 from kernsweep.harness.space.text_files import read_text_file
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernsweep.harness.compiled import compiled
-from kernsweep.harness.dtypes import DType
+from kernsweep.harness.base.compiled import compiled
+from kernsweep.harness.model.dtypes import DType
 
 _EXPONENT_BITS = 0x7FF << 52
 RULE = "UniTuple(float64, 8)"

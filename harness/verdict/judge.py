@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from kernsweep.harness.base.threads import core_count, finish, map_on_all_cores, thread_pool
 from kernsweep.harness.data.sources import Source, TileArrays
 from kernsweep.harness.data.tiles import Tile, tile_bytes
 from kernsweep.harness.memory.footprint import host_memory
-from kernsweep.harness.op import Expected
-from kernsweep.harness.tensors import TensorSpec
-from kernsweep.harness.threads import core_count, finish, map_on_all_cores, thread_pool
+from kernsweep.harness.model.op import Expected
+from kernsweep.harness.model.tensors import TensorSpec
 from kernsweep.harness.verdict.references import Answer, Question, References
 from kernsweep.harness.verdict.streaming import stream_for, streamed_tallies
 from kernsweep.harness.verdict.tally import Criteria, Tally, judge_output, tally_tile

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import xxhash
 
+from kernsweep.harness.base.reference_cache import open_store
 from kernsweep.harness.data.sources import Source, TileArrays
 from kernsweep.harness.data.tiles import Tile
-from kernsweep.harness.op import Conventions, Expected, Op, Step
-from kernsweep.harness.reference_cache import open_store
-from kernsweep.harness.settings import Settings
-from kernsweep.harness.tensors import TensorSpec
+from kernsweep.harness.model.op import Conventions, Expected, Op, Step
+from kernsweep.harness.model.settings import Settings
+from kernsweep.harness.model.tensors import TensorSpec
 
 # What reading an entry back costs, checksum included.
 _READ_SECONDS, _READ_BYTES_PER_SECOND = 2e-4, 1e9

@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from kernsweep.harness.compiled import compiled
+from kernsweep.harness.base.compiled import compiled
 from kernsweep.harness.data.generate import PATTERN_FIELDS, fill_stretch
 from kernsweep.harness.data.widening import BYTES, decode
 from kernsweep.harness.verdict.elements import RULE, Rule, compare

@@ -11,11 +11,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kernsweep.harness.compiled import callback
+from kernsweep.harness.base.compiled import callback
 from kernsweep.harness.data.sources import Filled, Source, Stored
 from kernsweep.harness.data.tiles import Region, Tile, region_shape
 from kernsweep.harness.data.widening import encoded
-from kernsweep.harness.op import Op, Stream
+from kernsweep.harness.model.op import Op, Stream
 from kernsweep.harness.verdict.references import Question
 from kernsweep.harness.verdict.stream_loop import ABSENT, FILLED, MOST_TENSORS, OP_LOOP, all_pieces_pass
 from kernsweep.harness.verdict.tally import Criteria, Tally, is_squarable

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from kernsweep.harness.data.tiles import Region
-from kernsweep.harness.dtypes import DType
-from kernsweep.harness.op import Expected
-from kernsweep.harness.settings import DEFAULT_TOLERANCE, Settings
+from kernsweep.harness.model.dtypes import DType
+from kernsweep.harness.model.op import Expected
+from kernsweep.harness.model.settings import DEFAULT_TOLERANCE, Settings
 from kernsweep.harness.verdict.elements import Rule, allowed_errors, compare, mark_unequal
 
 _SLICES = 32

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kernsweep.harness.execution.outcome import Outcome
+from kernsweep.harness.model.outcome import Outcome
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Self
 
-from kernsweep.harness.case import Case
+from kernsweep.harness.base.threads import core_count
 from kernsweep.harness.cuda.presence import has_driver
-from kernsweep.harness.execution.outcome import Outcome
-from kernsweep.harness.kernels.finding import find_target
-from kernsweep.harness.op import Op
-from kernsweep.harness.records import FAILING, CaseRecord
-from kernsweep.harness.repro import Repro
-from kernsweep.harness.settings import Settings
-from kernsweep.harness.threads import core_count
-from kernsweep.harness.workers.crew import Crew, Ticket
+from kernsweep.harness.implementations.finding import find_target
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.outcome import Outcome
+from kernsweep.harness.model.records import FAILING, CaseRecord
+from kernsweep.harness.model.repro import Repro
+from kernsweep.harness.model.settings import Settings
+from kernsweep.harness.workers.fork_client import Nursery
 from kernsweep.harness.workers.messages import Ready
-from kernsweep.harness.workers.nursery import Nursery
+from kernsweep.harness.workers.pool import Crew, Ticket
 
 # How far ahead of the oldest unfinished case the workers may get, and how many are read at a time.
 _WINDOW, _READ_AT_ONCE = 2048, 128

@@ -3,8 +3,8 @@
 import os
 import shutil
 
-from kernsweep.harness.errors import Unavailable
-from kernsweep.harness.execution.outcome import Outcome
+from kernsweep.harness.base.errors import Unavailable
+from kernsweep.harness.model.outcome import Outcome
 
 TOOLS = ("memcheck", "racecheck", "initcheck", "synccheck")
 

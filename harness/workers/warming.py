@@ -4,13 +4,13 @@ import importlib
 
 import numpy as np
 
-from kernsweep.harness.case import make_case
 from kernsweep.harness.data.generate import make_recipe
 from kernsweep.harness.data.sources import Filled, Stored, TileArrays
 from kernsweep.harness.data.tiles import WHOLE
-from kernsweep.harness.kernels.checking import COMMON_CONVENTIONS
-from kernsweep.harness.registry import find_op
-from kernsweep.harness.settings import Settings
+from kernsweep.harness.implementations.checking import COMMON_CONVENTIONS
+from kernsweep.harness.model.case import make_case
+from kernsweep.harness.model.registry import find_op
+from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.verdict.references import Question
 from kernsweep.harness.verdict.streaming import stream_for, streamed_tallies
 from kernsweep.harness.verdict.tally import criteria_for, tally_tile

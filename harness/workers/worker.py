@@ -14,17 +14,17 @@ from typing import NoReturn
 
 import numpy as np
 
-from kernsweep.harness.case import Case
-from kernsweep.harness.errors import HarnessError, Unavailable, UsageError
-from kernsweep.harness.execution.bench import Bench
+from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError
 from kernsweep.harness.execution.case_run import CaseRun
+from kernsweep.harness.execution.context import Bench
 from kernsweep.harness.execution.driving import plan_case, run_together
-from kernsweep.harness.execution.outcome import Outcome
+from kernsweep.harness.execution.progress import Progress
 from kernsweep.harness.memory.driver import DeviceFailure
-from kernsweep.harness.registry import find_op
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.outcome import Outcome
+from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.workers.messages import Fatal, Finished, Ready, Spoiled
 from kernsweep.harness.workers.output import last_part, take_output
-from kernsweep.harness.workers.progress import Progress
 from kernsweep.harness.workers.sanitizer import attach_finding
 
 # Cases up to this much work share their waits for the GPU, up to this many at a time.

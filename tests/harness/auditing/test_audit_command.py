@@ -6,7 +6,7 @@ import pytest
 from kernsweep.harness.auditing.audit import judge
 from kernsweep.harness.auditing.findings import exit_status
 from kernsweep.harness.auditing.planted import Planted
-from kernsweep.harness.records import CaseRecord
+from kernsweep.harness.model.records import CaseRecord
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "audit-1.jsonl"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from kernsweep.harness.cluster import connecting
-from kernsweep.harness.nightly.kernel_files import kernel_files
+from kernsweep.harness.implementations.kernel_files import kernel_files
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")

@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernsweep.harness.case import make_case
 from kernsweep.harness.data.generate import generate, make_recipe
 from kernsweep.harness.data.tiles import coordinates_at, cut, tiles_of
 from kernsweep.harness.data.widening import narrow, widen
-from kernsweep.harness.dtypes import DTYPES
-from kernsweep.harness.fills import Mixture, Pattern
-from kernsweep.harness.registry import find_op
+from kernsweep.harness.model.case import make_case
+from kernsweep.harness.model.dtypes import DTYPES
+from kernsweep.harness.model.fills import Mixture, Pattern
+from kernsweep.harness.model.registry import find_op
 
 FLOAT32 = DTYPES["float32"]
 MIXED = make_recipe(Mixture((Pattern(-1, 1), Pattern(5, 6, nan=0.5)), 7), FLOAT32, "a test")

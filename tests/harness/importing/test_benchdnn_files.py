@@ -1,6 +1,6 @@
 import pytest
 
-from kernsweep.harness.errors import BadValue, UsageError
+from kernsweep.harness.base.errors import BadValue, UsageError
 from kernsweep.harness.importing.basic_regex import compile_basic
 from kernsweep.harness.importing.descriptors import deduce, format_descriptor, split_descriptor
 from kernsweep.harness.importing.mappings import BenchdnnDriver

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.importing import catalog
 from kernsweep.harness.importing.files import import_dataset, is_importable, read_file
+from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.opkit import DriverCommand, Flag
-from kernsweep.harness.registry import find_op
 from kernsweep.harness.space.dataset import load_dataset
 
 LOG = "MIOpenDriver twin -n 5\nMIOpenDriver pool -W 1x2x8x8 -m avg\nMIOpenDriver pool -W 1x1x4x4\n"

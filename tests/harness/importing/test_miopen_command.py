@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from kernsweep.harness.cli import miopen_command
-from kernsweep.harness.sweep import sweep
+from kernsweep.harness.sweep.sweep import sweep
 
 NUMPY = ("--impl", "numpy", "--jobs", "1")
 SMALL = ("-W", "2x3x4x6", "-y", "2", "-x", "2", "-v", "2", "-u", "2")

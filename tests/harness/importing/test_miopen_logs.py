@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.importing import miopen_logs
 from kernsweep.harness.importing.files import read_file
 from kernsweep.harness.importing.sources import LONGEST_PIECE

@@ -10,14 +10,14 @@ from kernsweep.harness.data.generate import make_recipe
 from kernsweep.harness.data.sources import Filled, Stored
 from kernsweep.harness.data.tiles import cut
 from kernsweep.harness.data.widening import bits_of
-from kernsweep.harness.dtypes import DTYPES
-from kernsweep.harness.fills import Mixture, Pattern
 from kernsweep.harness.memory import downloads
 from kernsweep.harness.memory.buffer import allocate_on_host
 from kernsweep.harness.memory.driver import Driver
 from kernsweep.harness.memory.gpu import GpuMemory
 from kernsweep.harness.memory.host import HostMemory
-from kernsweep.harness.tensors import tensor
+from kernsweep.harness.model.dtypes import DTYPES
+from kernsweep.harness.model.fills import Mixture, Pattern
+from kernsweep.harness.model.tensors import tensor
 
 SHAPE = (2, 3, 5, 7)
 LAYOUTS = ["channels_first", "channels_last", "padded", "offset", (400, 2, 70, 9)]

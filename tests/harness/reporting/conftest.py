@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from kernsweep.harness.records import RED, CaseRecord, RunRecord, SummaryRecord
+from kernsweep.harness.model.records import RED, CaseRecord, RunRecord, SummaryRecord
 from kernsweep.harness.reporting.jsonl import JsonLinesFile
 
 

@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from kernsweep.harness.records import STATUSES
+from kernsweep.harness.model.records import STATUSES
 from kernsweep.harness.reporting.junit import JUnitFile
 
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from kernsweep.harness.records import to_json
+from kernsweep.harness.model.records import to_json
 from kernsweep.harness.reporting.markdown import MAX_BYTES
 
 

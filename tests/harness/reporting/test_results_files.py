@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernsweep.harness.errors import HarnessError, UsageError
-from kernsweep.harness.records import CaseRecord, RunRecord, SummaryRecord, to_json
+from kernsweep.harness.base.errors import HarnessError, UsageError
+from kernsweep.harness.model.records import CaseRecord, RunRecord, SummaryRecord, to_json
 from kernsweep.harness.reporting import validating
 from kernsweep.harness.reporting.jsonl import JsonLinesFile
 from kernsweep.harness.reporting.junit import JUnitFile

@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from kernsweep.harness.case import make_case
-from kernsweep.harness.registry import find_op
+from kernsweep.harness.model.case import make_case
+from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.searching.descent import Descent, Failure, OutOfTime
 
 LARGE = {"input": (8, 64, 112, 112), "window": (7, 7), "stride": (2, 2), "pad": (3, 3)}

@@ -2,8 +2,8 @@ import itertools
 
 import pytest
 
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.registry import find_op, op_names
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.registry import find_op, op_names
 from kernsweep.harness.searching.drawing import drawn_cases
 
 

@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from kernsweep.harness.axes import Axis, whole
-from kernsweep.harness.op import Op
-from kernsweep.harness.settings import Selection
+from kernsweep.harness.model.axes import Axis, whole
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import Dataset, load_dataset
 from kernsweep.harness.space.space import Space
 from kernsweep.harness.space.values import ValueList

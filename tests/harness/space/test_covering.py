@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.space.selecting import select
 
 

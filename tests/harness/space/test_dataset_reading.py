@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.registry import find_op
-from kernsweep.harness.settings import Selection
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.registry import find_op
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import Row, dataset_from_rows, load_dataset
 from kernsweep.harness.space.rules import read_matcher
 from kernsweep.harness.space.selecting import select

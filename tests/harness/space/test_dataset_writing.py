@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from kernsweep.harness.case import make_case
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.registry import find_op
-from kernsweep.harness.settings import Selection
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.case import make_case
+from kernsweep.harness.model.registry import find_op
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import Row, load_dataset
 from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space

@@ -3,8 +3,8 @@ from itertools import islice
 
 import pytest
 
-from kernsweep.harness.errors import UsageError
-from kernsweep.harness.settings import Selection
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space import selecting
 from kernsweep.harness.space.dataset import load_dataset
 from kernsweep.harness.space.selecting import select

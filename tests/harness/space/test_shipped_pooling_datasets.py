@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from kernsweep.harness.settings import Selection
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import load_dataset
 from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space

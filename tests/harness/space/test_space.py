@@ -1,6 +1,6 @@
 import pytest
 
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.space.selecting import select
 
 LAYERS = """

@@ -3,7 +3,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.space import text_files, yaml_nodes
 from kernsweep.harness.space.yaml_nodes import ListNode, Scalar, parse_yaml, read_yaml
 
@@ -105,7 +105,7 @@ def test_limits_on_size(saved, monkeypatch):
 
 
 def test_files_that_are_not_text(saved, tmp_path):
-    with pytest.raises(UsageError, match=r"pool.yaml:3:1: not valid YAML"):
+    with pytest.raises(UsageError, match=r"pool.yaml:.* not valid YAML.* line 2"):
         read_yaml(saved(b"a: 1\n\x81\x8d"))
     with pytest.raises(UsageError, match="cannot be read: Is a directory"):
         read_yaml(tmp_path)

@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from kernsweep.harness.dtypes import DTYPES
-from kernsweep.harness.op import Expected
-from kernsweep.harness.settings import Settings
+from kernsweep.harness.model.dtypes import DTYPES
+from kernsweep.harness.model.op import Expected
+from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.verdict.tally import criteria_for, judge_output, tally_tile
 
 NAN, INF, ULP = math.nan, math.inf, 2.0**-23

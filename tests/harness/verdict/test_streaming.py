@@ -9,14 +9,14 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from kernsweep.harness.case import make_case
 from kernsweep.harness.data import tiles
 from kernsweep.harness.data.generate import make_recipe
 from kernsweep.harness.data.sources import Filled, Stored, TileArrays
 from kernsweep.harness.data.widening import decode, encoded, narrow, widen
-from kernsweep.harness.dtypes import DTYPES
-from kernsweep.harness.op import allowed_error
-from kernsweep.harness.settings import Settings
+from kernsweep.harness.model.case import make_case
+from kernsweep.harness.model.dtypes import DTYPES
+from kernsweep.harness.model.op import allowed_error
+from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.verdict.judge import Judge
 from kernsweep.harness.verdict.references import Question, References
 from kernsweep.harness.verdict.streaming import stream_for, streamed_tallies

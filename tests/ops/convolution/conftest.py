@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from kernsweep.harness.case import make_case
-from kernsweep.harness.kernels.checking import COMMON_CONVENTIONS
+from kernsweep.harness.implementations.checking import COMMON_CONVENTIONS
+from kernsweep.harness.model.case import make_case
 from kernsweep.ops.convolution import OP
 
 STEPS = {step.outputs[0]: step for step in OP.steps}

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from kernsweep.harness.case import make_case
+from kernsweep.harness.model.case import make_case
+from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.opkit import allowed_error
-from kernsweep.harness.settings import Settings
-from kernsweep.harness.workers.nursery import Nursery
+from kernsweep.harness.workers.fork_client import Nursery
 from kernsweep.harness.workers.runner import Runner
 from kernsweep.ops.convolution import OP, algorithms, sums
 from kernsweep.ops.convolution.faults.transforms import _toom_cook

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, assume, given, settings
 
-from kernsweep.harness.case import make_case
 from kernsweep.harness.data.generate import make_recipe
 from kernsweep.harness.data.sources import Filled, TileArrays
 from kernsweep.harness.data.tiles import WHOLE, tiles_of
-from kernsweep.harness.kernels.checking import COMMON_CONVENTIONS
+from kernsweep.harness.implementations.checking import COMMON_CONVENTIONS
+from kernsweep.harness.model.case import make_case
 from kernsweep.ops.convolution import OP, expected, fuzzing, reference
 
 OUTPUTS = ("y", "dx", "dweight")

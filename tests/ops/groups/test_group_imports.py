@@ -2,8 +2,8 @@
 
 import pytest
 
-from kernsweep.harness.case import make_case
 from kernsweep.harness.importing.files import import_dataset
+from kernsweep.harness.model.case import make_case
 
 
 def cases_of(dataset):

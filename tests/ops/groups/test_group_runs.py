@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kernsweep.harness.data import tiles
-from kernsweep.harness.registry import find_op
+from kernsweep.harness.model.registry import find_op
 from kernsweep.ops._shared.cuda import groups
 
 CONTRACT_KERNELS = """

@@ -8,7 +8,7 @@ import pytest
 from kernsweep import Unavailable
 from kernsweep.harness.cuda import nvrtc
 from kernsweep.harness.cuda.program import Instance, Program
-from kernsweep.harness.settings import Selection
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import load_dataset
 from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from kernsweep.harness.settings import Selection
+from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import load_dataset
 from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space

@@ -9,7 +9,7 @@ import pytest
 
 import kernsweep as ks
 from kernsweep.harness.auditing.audit import planted_in
-from kernsweep.harness.case import make_case
+from kernsweep.harness.model.case import make_case
 from kernsweep.ops._shared.faults import collect
 from kernsweep.ops.pooling import OP, faults
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from kernsweep.harness.case import make_case
-from kernsweep.harness.op import allowed_error
+from kernsweep.harness.model.case import make_case
+from kernsweep.harness.model.op import allowed_error
 from kernsweep.ops.pooling import OP
 
 FORWARD, BACKWARD = OP.steps

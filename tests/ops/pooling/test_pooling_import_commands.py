@@ -4,9 +4,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kernsweep.harness.case import make_case
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.importing.files import import_dataset
+from kernsweep.harness.model.case import make_case
 from kernsweep.harness.space.writing import write_cases
 from kernsweep.ops.pooling import OP
 

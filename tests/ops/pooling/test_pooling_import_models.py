@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from kernsweep.harness.case import make_case
-from kernsweep.harness.errors import UsageError
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.importing.files import import_dataset
+from kernsweep.harness.model.case import make_case
 from kernsweep.harness.space.dataset import load_dataset
 from kernsweep.ops.pooling import OP
 

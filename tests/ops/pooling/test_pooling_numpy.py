@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pytest
 
-from kernsweep.harness.case import make_case
+from kernsweep.harness.model.case import make_case
 from kernsweep.ops.pooling import OP
 from kernsweep.ops.pooling.kernels import with_numpy
 

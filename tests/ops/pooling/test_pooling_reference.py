@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from kernsweep.harness.case import make_case
+from kernsweep.harness.model.case import make_case
 from kernsweep.ops.pooling import OP, planes
 
 FORWARD, BACKWARD = OP.steps

@@ -1,0 +1,189 @@
+"""The sweeps of a pytest run: their cases as parameters, and one runner that judges test after test."""
+
+import contextlib
+import os
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from kernsweep.harness.api.failure_text import case_text
+from kernsweep.harness.api.functions import keep_for_repro
+from kernsweep.harness.api.keywords import read_keywords
+from kernsweep.harness.api.sweeps import unpack
+from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError
+from kernsweep.harness.model.axes import format_value
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.records import RED, CaseRecord
+from kernsweep.harness.sweep.ledger import Ledger
+from kernsweep.harness.sweep.request import Request
+from kernsweep.harness.sweep.retrying import retried
+from kernsweep.harness.sweep.sweep import planned_run, select_cases
+from kernsweep.harness.workers.fork_client import Nursery
+from kernsweep.harness.workers.runner import Runner
+
+ARGUMENT = "kernsweep_case"
+
+_MOST_TESTS = 200_000
+_LONGEST_NAME = 60
+_WHOLE_SWEEP_OPTIONS = (
+    *("maxfail", "max_skipped", "jsonl", "junit", "jobs", "devices", "dry_run", "resume", "rerun_failed"),
+    *("time", "time_iter", "warmup_iter", "against", "time_limit", "scheduler"),
+)
+_FILE_OPTIONS = ("impl", "known", "load")
+
+
+class Sweeps:
+    def __init__(self) -> None:
+        self._requests: dict[int, tuple[Case, Request]] = {}
+        self._nurseries: dict[str, Nursery] = {}
+        self._running: tuple[object, Runner | Exception] | None = None
+        self._stop_runner = contextlib.ExitStack()
+
+    def close(self) -> None:
+        self._stop_runner.close()
+        for nursery in self._nurseries.values():
+            nursery.close()
+
+    def parametrize(self, metafunc: pytest.Metafunc, marks: Sequence[pytest.Mark]) -> None:
+        try:
+            requests = [_read_mark(mark, metafunc.definition.path.parent) for mark in reversed(marks)]
+            swept = [(case, request) for request in requests for case in _cases(request)]
+        except UsageError as error:
+            raise pytest.Collector.CollectError(f"{metafunc.definition.nodeid}: {error}") from None
+        # Several marks on one test may have cases in common.
+        labels = {
+            id(r): f"{_words(os.path.basename(r.settings.impl))}-" * (len(requests) > 1) for r in requests
+        }
+        self._requests |= {id(case): (case, request) for case, request in swept}
+        if ARGUMENT not in metafunc.fixturenames:
+            metafunc.fixturenames.append(ARGUMENT)
+        ids = [labels[id(request)] + _test_id(case) for case, request in swept]
+        metafunc.parametrize(ARGUMENT, [case for case, _ in swept], ids=ids)
+
+    def add_keywords(self, item: pytest.Item) -> None:
+        """An id leaves out defaults, but `-k float32` should still find them."""
+        if found := self._case_of(item):
+            case, request = found
+            defaults = [
+                a.default for a in request.dataset.op.axes if a.name not in case.values and not a.derived
+            ]
+            item.extra_keyword_matches.update(word for word in defaults if isinstance(word, str))
+
+    def judge(self, item: pytest.Item) -> bool:
+        """Fails or skips the test unless its case passes. False if it has none."""
+        __tracebackhide__ = True
+        found = self._case_of(item)
+        if found is None:
+            return False
+        case, request = found
+        if case.skip_reason:
+            _skip(case.skip_reason)
+        try:
+            record = self._run(case, request)
+        except (UsageError, Unavailable, HarnessError) as error:
+            raise pytest.fail.Exception(f"kernsweep: {error}", pytrace=False) from None
+        item.user_properties.append(("repro", record.repro))
+        for text in (*record.warnings, *(record.notes[:1] if record.flaky else ())):
+            warnings.warn(text, stacklevel=1)
+        if record.status in RED:
+            keep_for_repro(record.impl)
+            pytest.fail(case_text(record), pytrace=False)
+        if record.status == "xfailed":
+            pytest.xfail((record.known or {}).get("reason", ""))
+        if record.status != "passed":
+            _skip(record.reason)
+        return True
+
+    def _case_of(self, item: pytest.Item) -> tuple[Case, Request] | None:
+        callspec = getattr(item, "callspec", None)
+        return self._requests.get(id(callspec.params.get(ARGUMENT))) if callspec else None
+
+    def _run(self, case: Case, request: Request) -> CaseRecord:
+        runner = self._runner(request)
+        info = runner.info
+        run = replace(planned_run(request), impl=info.impl, device=info.device, versions=info.versions)
+        ledger = Ledger([rule for rule in request.known if rule.holds_for(run)], (), ())
+
+        def run_once() -> CaseRecord:
+            try:
+                (record,) = runner.run([case])
+            except BaseException:
+                self._running = None  # Its workers are in no known state.
+                raise
+            return ledger.marked(record)
+
+        return retried(run_once(), request.retries, run_once)
+
+    def _runner(self, request: Request) -> Runner:
+        """An implementation that does not load is tried once, and fails each of its tests."""
+        op, settings = request.dataset.op, replace(request.settings, jobs=1)
+        if self._running is None or self._running[0] != (op.name, settings):
+            self._running = None
+            self._stop_runner.close()
+            if op.name not in self._nurseries:
+                self._nurseries[op.name] = Nursery(op)
+            try:
+                runner = self._stop_runner.enter_context(Runner(op, settings, self._nurseries[op.name]))
+                self._running = (op.name, settings), runner
+            except (UsageError, Unavailable) as error:
+                self._running = (op.name, settings), error
+        if isinstance(self._running[1], Exception):
+            raise self._running[1].with_traceback(None)
+        return self._running[1]
+
+
+def _skip(reason: str) -> None:
+    raise pytest.skip.Exception(reason, _use_item_location=True)
+
+
+def _read_mark(mark: pytest.Mark, folder: Path) -> Request:
+    if not 1 <= len(mark.args) <= 2 - ("impl" in mark.kwargs):
+        raise UsageError(
+            'give the mark one dataset, as in @pytest.mark.kernsweep("NAME", impl="my_kernel.py")'
+        )
+    options = dict(zip(("impl",), mark.args[1:], strict=False)) | dict(mark.kwargs)
+    for name in _WHOLE_SWEEP_OPTIONS:
+        if name in options:
+            raise UsageError(
+                f"{name} is for a whole sweep; use pytest's own flags, or kernsweep.assert_passes"
+            )
+    options |= {name: _anchored(options[name], folder) for name in _FILE_OPTIONS if name in options}
+    return read_keywords(*unpack(_anchored(mark.args[0], folder), options))[0]
+
+
+def _anchored(value: Any, folder: Path) -> Any:
+    """A relative path is looked for beside the test first, so that it does not matter where pytest starts."""
+    if isinstance(value, list | tuple):
+        return [_anchored(item, folder) for item in value]
+    if not isinstance(value, str | os.PathLike):
+        return value
+    text = os.fsdecode(value)
+    file = text.rpartition(".py:")[0] + ".py" if ".py:" in text else text
+    looks_like_a_path = not isinstance(value, str) or "." in file or os.sep in file
+    bases = [base for base in (folder, Path.cwd()) if looks_like_a_path and (base / file).exists()]
+    return str(bases[0] / text) if bases else text
+
+
+def _cases(request: Request) -> list[Case]:
+    selected = select_cases(request)[1]
+    if not 0 < selected.count <= _MOST_TESTS:
+        remedy = (
+            f"use cover, sample or pins to make {_MOST_TESTS} at most" if selected.count else "select some"
+        )
+        raise UsageError(f"{request.dataset.name} has {selected.count} cases with these options; {remedy}")
+    return list(selected)
+
+
+def _test_id(case: Case) -> str:
+    """From the case alone, so that `--lf` outlasts edits to the dataset; in characters that `-k` takes."""
+    name = [_words(case.name)[:_LONGEST_NAME]] if case.name else []
+    return "-".join([*name, *(f"{axis}_{format_value(value)}" for axis, value in case.values.items())])
+
+
+def _words(text: str) -> str:
+    return re.sub(r"[^\w.]+", "_", text, flags=re.ASCII).strip("_")

@@ -1,1 +1,0 @@
-"""What the Python API and the pytest plugin stand on."""

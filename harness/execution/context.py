@@ -1,0 +1,89 @@
+"""All that a worker sets up once and every case then uses."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from kernsweep.harness.base.errors import Unavailable
+from kernsweep.harness.execution.float_mode import FloatMode
+from kernsweep.harness.execution.progress import Progress
+from kernsweep.harness.execution.timing import GpuStopwatch, HostStopwatch
+from kernsweep.harness.implementations.arrays import ARRAYS
+from kernsweep.harness.implementations.loading import load_implementation
+from kernsweep.harness.memory.base import Memory
+from kernsweep.harness.memory.driver import Driver, gpu_problem
+from kernsweep.harness.memory.footprint import host_memory
+from kernsweep.harness.memory.host import HostMemory
+from kernsweep.harness.model.dtypes import DTYPES
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.settings import Settings
+from kernsweep.harness.verdict.references import References
+from kernsweep.harness.verdict.tally import Criteria, criteria_for
+
+
+class Bench:
+    def __init__(self, op: Op, settings: Settings, progress: Progress) -> None:
+        # Before the kernel's file is imported, since that may change the current folder.
+        folders = {name: getattr(settings, name) for name in ("dump", "load")}
+        settings = replace(
+            settings, **{name: path and os.path.abspath(path) for name, path in folders.items()}
+        )
+        self.op, self.settings, self.progress = op, settings, progress
+        self.references = References(op, settings)
+        self.criteria = lru_cache(maxsize=256)(self._criteria)
+        self.positions = {name for step in op.steps for name in step.index_outputs}
+        self.float_mode = FloatMode()
+        with self.float_mode:
+            self.implementation = load_implementation(op, settings)
+        self.kernels = self.implementation.kernels
+        devices = {str(kernel.device) for kernel in self.kernels.values()}
+        if settings.sanitize and "cuda" not in devices:
+            raise Unavailable(
+                f"--sanitize checks GPU kernels, and {self.implementation.name} runs on the CPU"
+            )
+        self.driver = Driver() if "cuda" in devices and gpu_problem() is None else None
+        if self.driver and settings.sanitize:
+            self.driver.stop_pooling()
+        self.device_name = self.driver.name if self.driver else "gpu" if "cuda" in devices else "cpu"
+        memories = {device: self._memory(device) for device in devices}
+        self.memories = list(memories.values())
+        self.arrays = {
+            step: ARRAYS[kernel.arrays](memories[str(kernel.device)], str(kernel.device))
+            for step, kernel in self.kernels.items()
+        }
+        self.capacity: Mapping[str, int] = {
+            "host": host_memory(),
+            "GPU": self.driver.memory if self.driver else 0,
+        }
+
+    def _criteria(
+        self, dtype: str, positions: bool, flushes: bool, rms_fill: bool, rms_scale: float
+    ) -> Criteria:
+        return criteria_for(
+            self.settings,
+            DTYPES[dtype],
+            positions=positions,
+            flushes=flushes,
+            rms_fill=rms_fill,
+            rms_scale=rms_scale,
+        )
+
+    def _memory(self, device: str) -> Memory:
+        if device == "cpu" or self.driver is None:
+            return HostMemory()
+        from kernsweep.harness.memory.gpu import GpuMemory
+
+        return GpuMemory(
+            self.driver, guarded=self.settings.sanitize != "memcheck", mirrored=not self.settings.sampled
+        )
+
+    @cached_property
+    def stopwatches(self) -> Mapping[str | None, HostStopwatch]:
+        return {"cpu": HostStopwatch(), "cuda": GpuStopwatch(self.driver) if self.driver else HostStopwatch()}
+
+    @property
+    def interleaves(self) -> bool:
+        """Mixing several cases' calls saves waits for the GPU, but blurs whose fault or time is whose."""
+        alone = self.settings.sanitize or self.settings.time or not self.driver
+        return not alone and all(kernel.interleave for kernel in self.kernels.values())

@@ -1,0 +1,125 @@
+"""Checks a decorated function against its op when it is loaded, not when a case first calls it."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kernsweep.harness.base.errors import UsageError, suggestion
+from kernsweep.harness.model.declaration import Declaration
+from kernsweep.harness.model.op import Convention, Op, Step
+
+COMMON_CONVENTIONS = (
+    Convention("accumulate", ("float32", "input", "float16", "bfloat16", "float64")),
+    Convention("flush_subnormals", (False, True)),
+)
+_INTERLEAVE = Convention("interleave", (False, True))
+
+
+@dataclass(frozen=True)
+class Kernel:
+    function: Callable[..., Any]
+    label: str
+    """The function's name and place, for messages."""
+    step: Step
+    arrays: str
+    device: str | None
+    parameters: tuple[str, ...]
+    """`config` and the tensors that it names."""
+    conventions: Mapping[str, Any]
+    """All of them, defaults included."""
+    interleave: bool
+    """It keeps nothing between calls, so calls for several cases may be mixed."""
+
+
+def label_of(function: Callable[..., Any]) -> str:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    name = getattr(function, "__name__", type(function).__name__)
+    return f"{name} ({os.path.basename(code.co_filename)}:{code.co_firstlineno})" if code else name
+
+
+def check_kernels(op: Op, declared: Sequence[tuple[Callable[..., Any], Declaration]]) -> dict[str, Kernel]:
+    """The kernels by the name of their step."""
+    steps = {step.name: step for step in op.steps}
+    shared_names = {convention.name for convention in op.conventions if convention.shared}
+    shared: dict[str, Any] = {}
+    for _, declaration in reversed(declared):
+        shared |= {name: value for name, value in declaration.conventions.items() if name in shared_names}
+    kernels: dict[str, Kernel] = {}
+    for function, declaration in declared:
+        label, name = label_of(function), declaration.step
+        if name not in steps:
+            raise UsageError(f"{label}: {op.name} has no step {name!r}; {suggestion(name, steps)}")
+        if name in kernels:
+            raise UsageError(
+                f"{label} and {kernels[name].label} are both {op.name}.{name}; "
+                "keep one, or choose with --impl FILE:FUNCTION"
+            )
+        parameters = _parameters(function, label, steps[name], declaration.arrays)
+        conventions = _conventions(op, label, {**shared, **declaration.conventions})
+        conventions["zeroed"] = _zeroed(label, conventions["zeroed"], steps[name], parameters)
+        interleave = conventions.pop("interleave")
+        kernels[name] = Kernel(
+            function,
+            label,
+            steps[name],
+            declaration.arrays,
+            declaration.device,
+            parameters,
+            conventions,
+            interleave,
+        )
+    for name in (convention.name for convention in op.conventions if convention.must_agree):
+        if len({kernel.conventions[name] for kernel in kernels.values()}) > 1:
+            labels = " and ".join(kernel.label for kernel in kernels.values())
+            raise UsageError(f"{labels} differ in {name}; declare one value")
+    return kernels
+
+
+def _parameters(function: Callable[..., Any], label: str, step: Step, arrays: str) -> tuple[str, ...]:
+    known = ("config", *step.inputs, *step.carried, *step.outputs)
+    if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
+        raise UsageError(f"{label}: a kernel must be a plain function, not a coroutine or a generator")
+    named = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind is parameter.POSITIONAL_ONLY:
+            raise UsageError(f"{label}: {name} is positional-only, but a kernel gets its arguments by name")
+        if name in known:
+            named.append(name)
+        elif parameter.default is parameter.empty and parameter.kind not in (
+            parameter.VAR_POSITIONAL,
+            parameter.VAR_KEYWORD,
+        ):
+            raise UsageError(f"{label}: {step.name} has no argument {name!r}; it can take {', '.join(known)}")
+    if arrays == "jax" and (handed := [name for name in named if name in step.outputs]):
+        raise UsageError(
+            f"{label}: a JAX array cannot be filled in place; return {handed[0]} instead of naming it"
+        )
+    return tuple(named)
+
+
+def _conventions(op: Op, label: str, declared: Mapping[str, Any]) -> dict[str, Any]:
+    known = {
+        convention.name: convention.choices
+        for convention in (*COMMON_CONVENTIONS, _INTERLEAVE, *op.conventions)
+    }
+    for name, value in declared.items():
+        if name not in known and name != "zeroed":
+            raise UsageError(
+                f"{label}: {op.name} has no convention {name!r}; {suggestion(name, [*known, 'zeroed'])}"
+            )
+        if name in known and value not in known[name]:
+            choices = ", ".join(repr(choice) for choice in known[name] if choice is not None)
+            raise UsageError(f"{label}: {name} is {value!r}; use one of {choices}")
+    return {"zeroed": (), **{name: choices[0] for name, choices in known.items()}, **declared}
+
+
+def _zeroed(label: str, declared: Any, step: Step, parameters: Sequence[str]) -> tuple[str, ...]:
+    names = tuple(declared) if isinstance(declared, list | tuple | set) else (declared,)
+    for name in names:
+        if name not in step.outputs or name not in parameters:
+            raise UsageError(
+                f"{label}: zeroed has {name!r}; list outputs that the function takes as arguments"
+            )
+    return names

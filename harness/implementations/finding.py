@@ -1,0 +1,177 @@
+"""Turns `--impl` into a module, and finds the kernels in it."""
+
+import importlib
+import importlib.util
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from kernsweep.harness.base.errors import Unavailable, UsageError, suggestion
+from kernsweep.harness.model.axes import normal_name
+from kernsweep.harness.model.declaration import MARK, Declaration, declared
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.registry import entry_points, op_names
+
+_EXTRAS = {"cupy": "cuda13", "torch": "torch", "jax": "jax", "onnx": "onnx", "onnxruntime": "onnx"}
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    location: str
+    """A file's path or a module's name."""
+    members: tuple[str, ...] = ()
+    device: str | None = None
+    requires: tuple[str, ...] = ()
+
+    @property
+    def is_file(self) -> bool:
+        return self.location.endswith(".py") or os.sep in self.location
+
+
+def find_target(op: Op, impl: str) -> Target:
+    """Imports nothing of the implementation: that happens in a worker."""
+    for name, built_in in op.implementations.items():
+        if normal_name(name) == normal_name(impl):
+            return Target(name, built_in.module, (), built_in.device, built_in.requires)
+    spelled = impl
+    if not impl.endswith(".py") and impl in entry_points("implementations"):
+        spelled = entry_points("implementations")[impl].value
+    location, _, members = (
+        (spelled, "", "") if os.path.exists(spelled) and spelled.endswith(".py") else spelled.rpartition(":")
+    )
+    target = Target(impl, location or spelled, tuple(members.split(",")) if location and members else ())
+    if target.location.endswith(".cu"):
+        raise UsageError(f"--impl {impl}: give a Python file that launches it with kernsweep.CudaSource")
+    if target.is_file and not os.path.isfile(target.location):
+        raise UsageError(f"--impl {impl}: there is no file {target.location}")
+    return target
+
+
+def missing_requirement(requires: Iterable[str]) -> str | None:
+    for module in requires:
+        if importlib.util.find_spec(module) is None:
+            return f"{module} is not installed; install kernsweep[{_EXTRAS.get(module, module)}]"
+    return None
+
+
+def import_target(op: Op, target: Target) -> ModuleType:
+    if problem := missing_requirement(target.requires):
+        raise Unavailable(problem)
+    # Bytecode of a user's modules would hide an edit of equal length made within a second.
+    sys.dont_write_bytecode |= target.name not in op.implementations
+    try:
+        return _import_file(Path(target.location)) if target.is_file else _import_module(op, target.location)
+    except (UsageError, Unavailable):
+        raise
+    except BaseException as error:
+        raise UsageError(f"--impl {target.name} failed to import: {describe(error)}") from error
+
+
+def _import_file(path: Path) -> ModuleType:
+    # Its own name where that is free, as tools that cache compiled code by module expect.
+    name = path.stem if path.stem.isidentifier() and not _exists(path.stem) else "kernsweep_user_kernels"
+    sys.path.insert(0, str(path.absolute().parent))
+    spec = importlib.util.spec_from_file_location(name, path.absolute())
+    if spec is None:
+        raise UsageError(f"--impl {path}: use a Python file, ending in .py")
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    # Not through cached bytecode, which misses an edit of equal length made within a second.
+    exec(compile(path.read_bytes(), str(path.absolute()), "exec", dont_inherit=True), module.__dict__)
+    return module
+
+
+def _import_module(op: Op, name: str) -> ModuleType:
+    sys.path.append(os.getcwd())
+    if not _exists(name.partition(".")[0]):
+        known = ["auto", *op.implementations, *entry_points("implementations")]
+        raise UsageError(
+            f"--impl {name}: {op.name} has no such implementation, file or module; {suggestion(name, known)}"
+        )
+    return importlib.import_module(name)
+
+
+def _exists(module: str) -> bool:
+    return module in sys.modules or (module.isidentifier() and importlib.util.find_spec(module) is not None)
+
+
+def declared_kernels(
+    op: Op, target: Target, module: ModuleType
+) -> list[tuple[Callable[..., Any], Declaration]]:
+    found = [member for name in target.members for member in _members(target, module, name)]
+    candidates = {id(value): value for value in (found if target.members else vars(module).values())}
+    marked = [(value, _declarations(value)) for value in candidates.values()]
+    everything = [
+        (function, declaration) for function, declarations in marked for declaration in declarations
+    ]
+    own = [pair for pair in everything if normal_name(pair[1].op) == normal_name(op.name)]
+    # A file may import a kernel in order to wrap it; its own then takes that step.
+    local = {pair[1].step for pair in own if getattr(pair[0], "__module__", None) == module.__name__}
+    if not target.members:
+        own = [
+            pair
+            for pair in own
+            if pair[1].step not in local or getattr(pair[0], "__module__", None) == module.__name__
+        ]
+    if not target.members:
+        _refuse_lost_kernels(op, target, module, {declaration.step for _, declaration in own})
+    if not own:
+        others = ", ".join(sorted({f"{declaration.op}.{declaration.step}" for _, declaration in everything}))
+        raise UsageError(
+            f"--impl {target.name} has no kernel for {op.name}{f' (it has {others})' * bool(others)}; "
+            f'mark a function with @kernsweep.kernel("{op.name}.{op.steps[0].name}")'
+        )
+    return own
+
+
+def _refuse_lost_kernels(op: Op, target: Target, module: ModuleType, found: set[str]) -> None:
+    """A kernel that is marked and never run would leave the sweep green."""
+    for home, name, declaration in declared:
+        if home != module.__name__:
+            continue
+        place, its_op = f"--impl {target.name}: {name}", normal_name(declaration.op)
+        if its_op != normal_name(op.name) and its_op not in map(normal_name, op_names()):
+            raise UsageError(
+                f"{place} is for the unknown op {declaration.op!r}; {suggestion(its_op, op_names())}"
+            )
+        if its_op == normal_name(op.name) and declaration.step not in found:
+            raise UsageError(
+                f"{place} is marked as {op.name}.{declaration.step}, but cannot be found; define it at "
+                "the top level, under a name of its own, with @kernsweep.kernel outermost"
+            )
+
+
+def _declarations(value: Any) -> tuple[Declaration, ...]:
+    # Some objects, such as lazy modules, answer to any attribute.
+    marks = getattr(value, "__dict__", {}).get(MARK, ()) if callable(value) else ()
+    return marks if isinstance(marks, tuple) else ()
+
+
+def _members(target: Target, module: ModuleType, name: str) -> list[Any]:
+    try:
+        member = getattr(module, name)
+    except AttributeError:
+        raise UsageError(f"--impl {target.name}: {target.location} has no {name!r}") from None
+    return list(member) if isinstance(member, Iterable) else [member]
+
+
+def describe(error: BaseException) -> str:
+    """The exception in a line or two, with the last place in the kernel's own files that it passed."""
+    message = f"{type(error).__name__}: {error}".removesuffix(": ")
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
+    harness = str(Path(__file__).parent.parent)
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith((harness, "<"))
+    ]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    return (
+        f"{message} ({Path(own[-1].filename).name}:{own[-1].lineno}, in {own[-1].name})" if own else message
+    )

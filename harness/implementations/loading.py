@@ -1,0 +1,109 @@
+"""Loads an implementation in a worker, and decides where each of its kernels runs."""
+
+import importlib
+import platform
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import kernsweep
+from kernsweep.harness.base.errors import Unavailable, UsageError
+from kernsweep.harness.implementations.checking import Kernel, check_kernels
+from kernsweep.harness.implementations.finding import (
+    Target,
+    declared_kernels,
+    find_target,
+    import_target,
+    missing_requirement,
+)
+from kernsweep.harness.memory.driver import gpu_problem
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.settings import Settings
+
+_LIBRARIES = ("numpy", "numba", "cupy", "torch", "triton", "jax", "onnx", "onnxruntime")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    name: str
+    kernels: Mapping[str, Kernel]
+    """By step, each with its device decided."""
+    prepare: Callable[[Any], object] | None
+    versions: Mapping[str, str]
+
+
+def load_implementation(op: Op, settings: Settings) -> Loaded:
+    target = find_target(op, _automatic(op, settings) if settings.impl == "auto" else settings.impl)
+    if target.device and settings.device not in (None, target.device):
+        raise UsageError(
+            f"--impl {target.name} runs on {target.device}; leave out --device {settings.device}"
+        )
+    try:
+        if target.device == "cuda" and "cupy" in target.requires and (problem := gpu_problem()):
+            raise Unavailable(problem)
+        module = import_target(op, target)
+        kernels = check_kernels(op, declared_kernels(op, target, module))
+        wanted = settings.device or target.device
+        kernels = {step: replace(kernel, device=_device(kernel, wanted)) for step, kernel in kernels.items()}
+        if any(kernel.arrays == "cuda" and kernel.device == "cpu" for kernel in kernels.values()):
+            _require_host_compiler()
+        versions = {"kernsweep": kernsweep.__version__, "python": platform.python_version()}
+        versions |= {name: str(sys.modules[name].__version__) for name in _LIBRARIES if sys.modules.get(name)}
+        versions |= _hook(module, "versions", 0, dict)()
+    except Unavailable as error:
+        raise Unavailable(f"{target.name} cannot run here: {error}") from None
+    return Loaded(_resolved_name(op, target, kernels), kernels, _hook(module, "prepare", 1, None), versions)
+
+
+def _hook(module: Any, name: str, arguments: int, otherwise: Any) -> Any:
+    """A module's optional function, unless it has something else of that name."""
+    function = vars(module).get(name)
+    code = getattr(function, "__code__", None)
+    return function if code and code.co_varnames[: code.co_argcount] == ("config",)[:arguments] else otherwise
+
+
+def _automatic(op: Op, settings: Settings) -> str:
+    on_gpu = settings.device == "cuda" or (settings.device is None and gpu_problem() is None)
+    if on_gpu and "cuda" in op.implementations:
+        return "cuda"
+    if "numpy" not in op.implementations:
+        raise UsageError(f"{op.name} has no implementation to choose by itself; name one with --impl")
+    return "numpy"
+
+
+def _resolved_name(op: Op, target: Target, kernels: Mapping[str, Kernel]) -> str:
+    specific = f"{target.name}-{next(iter(kernels.values())).device}"
+    return specific if target.name in op.implementations and specific in op.implementations else target.name
+
+
+def _device(kernel: Kernel, wanted: str | None) -> str:
+    if kernel.arrays in ("numpy", "cupy"):
+        device = "cpu" if kernel.arrays == "numpy" else "cuda"
+        if (wanted or kernel.device or device) != device:
+            raise UsageError(
+                f"{kernel.label} takes {kernel.arrays} arrays, which cannot be on {wanted or kernel.device}"
+            )
+    else:
+        device = wanted or kernel.device or ("cuda" if kernel.arrays == "cuda" else "")
+    if kernel.arrays in ("torch", "jax"):
+        if problem := missing_requirement([kernel.arrays]):
+            raise Unavailable(problem)
+        device = device or ("cuda" if _sees_gpu(kernel.arrays) else "cpu")
+        if device == "cuda" and not _sees_gpu(kernel.arrays):
+            raise Unavailable(f"it needs a GPU, and {kernel.arrays} sees none")
+    elif device == "cuda" and (problem := gpu_problem()):
+        remedy = "; --device cpu runs its CUDA source on the CPU" * (kernel.arrays == "cuda")
+        raise Unavailable(f"it needs a GPU, and {problem}{remedy}")
+    return device
+
+
+def _sees_gpu(library: str) -> bool:
+    module = importlib.import_module(library)
+    return bool(module.cuda.is_available() if library == "torch" else module.default_backend() == "gpu")
+
+
+def _require_host_compiler() -> None:
+    from kernsweep.harness.cuda.host_compiler import find_compiler
+
+    find_compiler()

@@ -1,0 +1,67 @@
+"""Makes sense of what a kernel returned."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from kernsweep.harness.implementations.checking import Kernel
+from kernsweep.harness.model.axes import format_value
+from kernsweep.harness.model.dtypes import DTYPES
+from kernsweep.harness.model.tensors import TensorSpec
+
+
+class BadResult(Exception):
+    def __init__(self, message: str, status: str = "error") -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def returned_outputs(
+    kernel: Kernel, result: Any, wanted: Sequence[str], arguments: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The outputs that the case wants and the kernel did not take as arguments, by name."""
+    outputs = kernel.step.outputs
+    unnamed = [name for name in outputs if name not in kernel.parameters]
+    if not any(name in wanted for name in unnamed):
+        return {}
+    if isinstance(result, Mapping):
+        if strangers := [name for name in result if name not in outputs]:
+            raise BadResult(f"{kernel.label} returned {strangers[0]!r}; its outputs are {', '.join(outputs)}")
+        by_name = dict(result)
+    else:
+        values = list(result) if isinstance(result, tuple | list) else [result]
+        if len(values) > len(outputs):
+            raise BadResult(f"{kernel.label} returned {len(values)} values; expected {', '.join(outputs)}")
+        echoes = any(
+            value is arguments.get(name) is not None for name, value in zip(outputs, values, strict=False)
+        )
+        by_name = dict(
+            zip(outputs if echoes or len(values) > len(unnamed) else unnamed, values, strict=False)
+        )
+    returned = {name: by_name[name] for name in unnamed if name in wanted and by_name.get(name) is not None}
+    required = [name for name in wanted if name not in kernel.step.optional]
+    if not required and not returned and not any(name in kernel.parameters for name in wanted):
+        required = list(wanted)  # A kernel that gives nothing at all would pass by default.
+    for name in required:
+        if name in unnamed and name not in returned:
+            raise BadResult(
+                f"{kernel.label} gave no {name}: return it, or take {name} as an argument and fill it"
+            )
+    return returned
+
+
+def checked_spec(kernel: Kernel, name: str, value: Any, native: Any, spec: TensorSpec) -> TensorSpec:
+    """The spec of a returned output, whose positions may be of any integer type."""
+    if native is None:
+        raise BadResult(f"{kernel.label} returned a {type(value).__name__} for {name}; expected an array")
+    if native.shape != spec.shape:
+        shapes = [format_value(shape) or "()" for shape in (native.shape, spec.shape)]
+        raise BadResult(
+            f"{kernel.label} returned {name} of shape {shapes[0]}; expected {shapes[1]}", "failed"
+        )
+    if native.dtype == spec.dtype.numpy:
+        return spec
+    positions = name in kernel.step.index_outputs
+    if positions and native.dtype.name in DTYPES and not DTYPES[native.dtype.name].is_float:
+        return spec.with_dtype(native.dtype.name)
+    expected = "an integer type" if positions else spec.dtype.name
+    raise BadResult(f"{kernel.label} returned {name} as {native.dtype}; expected {expected}", "failed")

@@ -1,0 +1,1 @@
+"""Nightly matrices: their files, their cells and a night's verdict."""

@@ -1,0 +1,57 @@
+"""`@kernsweep.kernel`: the one door for built-in kernels and users' alike."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from kernsweep.harness.base.errors import UsageError, suggestion
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+ARRAY_KINDS = ("numpy", "cupy", "torch", "jax", "cuda")
+DEVICES = ("cpu", "cuda")
+MARK = "_kernsweep_declarations"
+
+
+@dataclass(frozen=True)
+class Declaration:
+    op: str
+    step: str
+    arrays: str
+    device: str | None
+    conventions: Mapping[str, Any]
+
+
+declared: list[tuple[str, str, Declaration]] = []
+"""The module, name and declaration of every kernel so far, so that one which cannot be found is missed."""
+
+
+def kernel(
+    target: str, *, arrays: str = "numpy", device: str | None = None, **conventions: Any
+) -> Callable[[Function], Function]:
+    """Marks a function as the kernel for `target`, such as "pooling.forward". It stays callable as it was.
+
+    `arrays` is what it takes: numpy, cupy, torch, jax, or cuda for a kernel that only launches a
+    `CudaSource` (CuPy on the GPU, NumPy under `--device cpu`). `device` is cpu or cuda; left out, torch and
+    jax use the GPU if they can. Other keywords declare conventions, such as `nan="ignore"`.
+    """
+    if not isinstance(target, str) or target.count(".") != 1:
+        name = getattr(target, "__name__", repr(target))
+        raise UsageError(f'@kernsweep.kernel needs "OP.STEP", such as "OP.forward"; it got {name}')
+    if arrays not in ARRAY_KINDS:
+        raise UsageError(f"{target}: arrays is {arrays!r}; {suggestion(str(arrays), ARRAY_KINDS)}")
+    if device is not None and device not in DEVICES:
+        raise UsageError(f"{target}: device is {device!r}; {suggestion(str(device), DEVICES)}")
+    op, step = target.split(".")
+
+    def mark(function: Function) -> Function:
+        declaration = Declaration(op, step, arrays, device, conventions)
+        declared.append(
+            (getattr(function, "__module__", ""), getattr(function, "__qualname__", target), declaration)
+        )
+        # A wrapper copies its kernel's attributes; its own declaration for the same step replaces that one.
+        others = [old for old in getattr(function, MARK, ()) if (old.op, old.step) != (op, step)]
+        setattr(function, MARK, (*others, declaration))
+        return function
+
+    return mark

@@ -1,0 +1,220 @@
+"""What the harness needs to know of an op. Importing an op must load no NumPy, Numba or framework."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+from kernsweep.harness.model.axes import Axis, Value, normal_name
+from kernsweep.harness.model.dtypes import DTYPES, DType
+from kernsweep.harness.model.fills import Fill
+from kernsweep.harness.model.tensors import TensorSpec
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    Arrays = Mapping[str, np.ndarray]
+
+Conventions = Mapping[str, Any]
+"""A kernel's conventions, each with its declared or default value."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One kernel of an op, registered as `@kernsweep.kernel("OP.NAME")`."""
+
+    name: str
+    direction: str
+    """`forward` or `backward`: what `--direction` selects."""
+    inputs: tuple[str, ...]
+    """Tensors that the fill provides."""
+    outputs: tuple[str, ...]
+    """In the order in which a kernel may return them."""
+    carried: tuple[str, ...] = ()
+    """Outputs of the op's first step that this one may ask for."""
+    optional: tuple[str, ...] = ()
+    """Outputs that a kernel may leave out."""
+    index_outputs: tuple[str, ...] = ()
+    """Outputs that hold positions: returned in any integer type, and always compared exactly."""
+
+
+@dataclass(frozen=True)
+class Convention:
+    """A keyword of `@kernsweep.kernel` by which right kernels differ. The first choice is the default."""
+
+    name: str
+    choices: tuple[Any, ...]
+    shared: bool = False
+    """Declared by one kernel of an implementation, it holds for the others unless they declare their own."""
+    must_agree: bool = False
+    """Its kernels may not declare different values, since one reads what another wrote."""
+
+
+@dataclass(frozen=True)
+class Implementation:
+    """A built-in set of kernels: the module that holds them, and what it needs."""
+
+    module: str
+    help: str
+    device: str | None = None
+    """`cpu` or `cuda`; None takes the GPU if the kernel's array library can."""
+    requires: tuple[str, ...] = ()
+    """Modules that must import."""
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The reference's answer for one output, in float64."""
+
+    value: np.ndarray
+    bound: np.ndarray | float = 0.0
+    """The error that a right kernel may have before it rounds to the output's type; the harness adds half
+    an ulp for that. 0 means exact, with nothing added. Infinity means that anything passes, NaN too.
+    Where `value` is NaN or infinite and the bound is not infinite, the output must be of the same kind."""
+
+
+class Stream(Protocol):
+    """A step's reference in the form that `verdict/streaming.py` runs. No part of the public API."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    """At most two, and four tensors in all. Only the second may be optional."""
+    problems: int
+    """Each tensor is this many equal stretches, one for each problem of `independent_dims`."""
+    bands: np.ndarray
+    """Cuts one problem into pieces: for each of them and each tensor, the first element and the end."""
+    integers: np.ndarray
+    reals: np.ndarray
+    loop: Callable[..., int]
+    """`loop(integers, reals, band, count, values, work)`, which the harness compiles, computes one band of
+    `count` problems, and returns 1. `values` has a row for each tensor. `work` has one for each output's
+    bound, and then spare ones, four in all."""
+
+
+class Op(ABC):
+    """Subclass this in a package, and put an instance in that package as `OP`."""
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    axes: ClassVar[tuple[Axis, ...]]
+    steps: ClassVar[tuple[Step, ...]]
+    conventions: ClassVar[tuple[Convention, ...]] = ()
+    """Beyond `accumulate`, `flush_subnormals` and `zeroed`, which every op has."""
+    implementations: ClassVar[Mapping[str, Implementation]] = {}
+    example: ClassVar[Mapping[str, Value]]
+    """Values of the required axes, for `kernsweep run OP` with no dataset."""
+    fill_names: ClassVar[tuple[str, ...]]
+    """Every name that `fills` can give."""
+
+    @abstractmethod
+    def configure(self, values: Mapping[str, Any]) -> Any:
+        """The config: a frozen dataclass with every axis resolved, and `output`.
+
+        `values` has every axis, None for a derived default that was not given. Raises Mismatch.
+        """
+
+    def skip_reason(self, config: Any) -> str | None:
+        """Why no kernel could run this config. Keep sizes out of it: the summary counts equal reasons."""
+        return None
+
+    @abstractmethod
+    def tensors(self, config: Any) -> Mapping[str, TensorSpec]:
+        """Every tensor of every step. A kernel that names one that is left out gets None."""
+
+    def steps_for(self, config: Any) -> Sequence[Step]:
+        return self.steps
+
+    def outputs_for(self, config: Any, step: Step) -> Sequence[str]:
+        """The outputs that this config asks for, if `tensors` has them."""
+        return step.outputs
+
+    def adapt(self, config: Any, conventions: Conventions) -> Any:
+        """The config as kernels with these conventions get it."""
+        return config
+
+    @abstractmethod
+    def fills(self, config: Any) -> Mapping[str, Fill]:
+        """The fills that make sense for this config, by name, finite ones first."""
+
+    def default_fills(self, config: Any) -> Sequence[str]:
+        """Those that run unless `--fill` says otherwise."""
+        return tuple(self.fills(config))
+
+    def work(self, config: Any) -> float:
+        """About how many inner-loop iterations one step's reference takes, for shards and tiles."""
+        return sum(spec.size for spec in self.tensors(config).values())
+
+    def independent_dims(self, config: Any, step: Step) -> Mapping[str, tuple[int | None, ...]]:
+        """The dimensions along which the step falls into separate problems, outermost first.
+
+        For each tensor, which of its own dimensions each one is, or None where the tensor is needed whole
+        (never so for an output). Large cases are cut into tiles along them, and judged on all cores.
+        """
+        return {}
+
+    def rms_scale(self, config: Any, conventions: Conventions) -> float:
+        """What multiplies the RMS limit, for conventions under which sums of integers are not exact."""
+        return 1.0
+
+    @abstractmethod
+    def reference(
+        self, step: Step, config: Any, inputs: Arrays, conventions: Conventions
+    ) -> Mapping[str, Expected]:
+        """What each output should be, for one tile: take sizes from the arrays, and never write to them.
+
+        `inputs` are C-contiguous float64, made when first read. They include the carried tensors that the
+        kernel names. Further entries in the result are cached with it and handed to `settle`. A step that
+        cannot be tiled can bound its memory with `inputs.read(name, slices)`, which keeps nothing.
+        """
+
+    def settle(
+        self,
+        step: Step,
+        config: Any,
+        inputs: Arrays,
+        conventions: Conventions,
+        expected: Mapping[str, Expected],
+        got: Arrays,
+    ) -> Mapping[str, Expected]:
+        """Where the op leaves a choice, such as among ties: the legal answer nearest to the one given."""
+        return expected
+
+    def _stream(
+        self, step: Step, config: Any, conventions: Conventions, inputs: Collection[str]
+    ) -> Stream | None:
+        """Only where `settle` leaves alone an answer that is within the bounds of `reference`."""
+        return None
+
+    def part(self, name: str) -> ModuleType | None:
+        """An optional module of the op's package, such as `faults`, `fuzzing` or `importing`."""
+        module = f"{self.package}.{name}"
+        return importlib.import_module(module) if importlib.util.find_spec(module) else None
+
+    @cached_property
+    def package(self) -> str:
+        return importlib.import_module(type(self).__module__).__package__ or type(self).__module__
+
+    def find_axis(self, word: str) -> Axis | None:
+        return self._axes_by_spelling.get(normal_name(word))
+
+    @cached_property
+    def _axes_by_spelling(self) -> dict[str, Axis]:
+        return {normal_name(word): axis for axis in self.axes for word in (axis.name, *axis.aliases)}
+
+    @cached_property
+    def defaults(self) -> dict[str, Value]:
+        return {axis.name: axis.default for axis in self.axes}
+
+
+def accumulator(conventions: Conventions, dtype: str) -> DType:
+    """The type in which a kernel says that it does its arithmetic on tensors of `dtype`."""
+    declared = conventions["accumulate"]
+    if declared == "input":
+        return DTYPES[dtype] if DTYPES[dtype].is_float else DTYPES["float32"]
+    return DTYPES["float64" if declared == "float32" and dtype == "float64" else declared]

@@ -1,0 +1,53 @@
+"""The lines that reproduce a case."""
+
+import shlex
+from collections.abc import Sequence
+from functools import lru_cache
+
+from kernsweep.harness.model.axes import Value
+from kernsweep.harness.model.case import Case, flag_words
+from kernsweep.harness.model.settings import Settings
+
+
+class Repro:
+    def __init__(self, impl: str, settings: Settings, space_words: Sequence[str] = ()) -> None:
+        """`space_words` are the dataset's name and the flags that number its cases."""
+        self.impl, self.settings, self.space_words = impl, settings, space_words
+        self._impl = shlex.join([f"--impl={impl}"] if impl.startswith("-") else ["--impl", impl])
+        self._ending = "".join(
+            f" {shlex.quote(word)}" for word in (*settings.verdict_flags(), *_timing_flags(settings))
+        )
+
+    def alone(self, case: Case) -> str:
+        flags = " ".join([_quoted_flag(name, value, repr(value)) for name, value in case.values.items()])
+        return f"kernsweep run {case.op} {self._impl} {flags}{self._ending}"
+
+    def by_index(self, index: int) -> str | None:
+        return self._in_space(f"--index {index}")
+
+    def from_index(self, first: int, last: int) -> str | None:
+        return self._in_space(f"--config-iter-start {first} --config-iter-end {last + 1} --jobs 1")
+
+    def _in_space(self, which: str) -> str | None:
+        if not self.space_words:
+            return None
+        return f"kernsweep run {shlex.join(self.space_words)} {self._impl} {which}{self._ending}"
+
+
+@lru_cache(maxsize=1024)
+def _quoted_flag(name: str, value: Value, _spelling: str) -> str:
+    """The spelling keeps apart values that Python holds equal, such as 0.0 and -0.0."""
+    return shlex.join(flag_words(name, value))
+
+
+def _timing_flags(settings: Settings) -> list[str]:
+    """Timing calls a kernel many more times, and any of those calls may be the one that goes wrong."""
+    if not settings.time:
+        return []
+    plain, counts = Settings(), {"--time-iter": "time_iter", "--warmup-iter": "warmup_iter"}
+    changed = {
+        flag: getattr(settings, name)
+        for flag, name in counts.items()
+        if getattr(settings, name) != getattr(plain, name)
+    }
+    return ["--time", *(word for flag, count in changed.items() for word in (flag, str(count)))]

@@ -1,0 +1,1 @@
+"""Reads the options of a run from flags, keywords and matrix keys."""

@@ -1,0 +1,228 @@
+"""A sweep from start to end, as a stream of records."""
+
+import contextlib
+import platform
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import kernsweep
+from kernsweep.harness.base import interrupts
+from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError
+from kernsweep.harness.implementations.finding import find_target
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.outcome import Outcome
+from kernsweep.harness.model.records import CaseRecord, Record, RunRecord
+from kernsweep.harness.model.repro import Repro
+from kernsweep.harness.space.selecting import Selected, select
+from kernsweep.harness.space.space import Space
+from kernsweep.harness.sweep.identity import input_digests, sweep_digest
+from kernsweep.harness.sweep.ledger import Ledger
+from kernsweep.harness.sweep.read_ahead import ReadAhead
+from kernsweep.harness.sweep.request import Request
+from kernsweep.harness.sweep.rerunning import only_failed
+from kernsweep.harness.sweep.resuming import Resumption
+from kernsweep.harness.sweep.retrying import retried
+from kernsweep.harness.sweep.summary import Summarizer
+from kernsweep.harness.sweep.time_limit import TimeLimit
+from kernsweep.harness.workers.fork_client import Nursery
+from kernsweep.harness.workers.runner import Runner, make_record
+
+
+def sweep(request: Request, nursery: Nursery | None = None) -> Generator[Record, None, None]:
+    """A run record, a record for each case, and a summary. Errors found before any case runs are raised."""
+    return _Sweep(request, nursery).records()
+
+
+def select_cases(request: Request) -> tuple[Space, Selected]:
+    space = Space(request.dataset, request.selection)
+    selected = select(space)
+    if not space.is_sweep and (only := space.case(0)).config is None:
+        raise UsageError(f"{request.dataset.name}: {only.skip_reason}")
+    if request.rerun_failed:
+        selected = only_failed(request.rerun_failed, space, selected, request.impl_names())
+    return space, selected
+
+
+def planned_run(request: Request) -> RunRecord:
+    """The run record, as far as the request alone tells it."""
+    return RunRecord(
+        op=request.dataset.op.name,
+        dataset=request.dataset.name,
+        impl=request.settings.impl,
+        device="none",
+        seed=request.settings.seed,
+        arguments=list(request.arguments),
+        versions={"kernsweep": kernsweep.__version__, "python": platform.python_version()},
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        shard=request.selection.shard and list(request.selection.shard),
+        cell=request.cell,
+        extra=request.extra,
+    )
+
+
+class _Sweep:
+    def __init__(self, request: Request, nursery: Nursery | None) -> None:
+        self._request, self._nursery = request, nursery
+        self._summarizer, self._ledger = Summarizer(), Ledger((), (), ())
+        self._limit = TimeLimit(request.time_limit)
+        self._resumption: Resumption | None = None
+
+    def records(self) -> Generator[Record, None, None]:
+        request, summarizer, limit = self._request, self._summarizer, self._limit
+        self._space, self._selected = select_cases(request)
+        stopped, status, error = None, None, None
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(limit.running())
+            run, cases = self._start(stack)
+            yield run
+            try:
+                for record in self._resumption.earlier_cases() if self._resumption else ():
+                    self._ledger.count(record)
+                    yield from self._counted([record])
+                for record in cases:
+                    yield from self._counted(self._ledger.admit(record))
+                    if stopped := self._reason_to_stop(record):
+                        break
+                    if summarizer.counts.total() < self._selected.count:
+                        interrupts.check()
+            except KeyboardInterrupt:
+                stopped = str(limit) if limit.reached else "interrupted"
+                status = ExitStatus.FAILED if limit.reached else ExitStatus.INTERRUPTED
+            except (UsageError, Unavailable, HarnessError) as fatal:
+                stopped, error = str(fatal).partition("\n")[0], fatal
+                status = ExitStatus.USAGE if isinstance(fatal, UsageError) else ExitStatus.BROKEN
+        yield from self._counted(self._ledger.settle(complete=not stopped))
+        yield summarizer.finish(
+            run,
+            may_be_empty=request.dry_run or self._is_empty_shard(),
+            max_skipped=request.max_skipped,
+            left_out=self._space.left_out(),
+            notes=[*self._notes(), *self._ledger.notes(complete=not stopped)],
+            stopped=stopped,
+            forced_status=status,
+        )
+        if error:
+            raise error
+
+    def _start(self, stack: contextlib.ExitStack) -> tuple[RunRecord, Iterator[CaseRecord]]:
+        request, space, selected = self._request, self._space, self._selected
+        op, settings = space.op, request.settings
+        target = None if settings.impl == "auto" else find_target(op, settings.impl)
+        only = [case.index for case in selected] if request.rerun_failed else None
+        run = replace(
+            planned_run(request),
+            impl=target.name if target else "auto",
+            axes=space.axes_as_read(),
+            space=space.size,
+            selected=selected.count,
+            sweep=sweep_digest(space, settings, only),
+        )
+        if request.dry_run:
+            return run, _listed(selected, Repro(run.impl, settings))
+        if request.resume:
+            self._resumption = Resumption(request.resume, run, selected)
+        self._cases = ReadAhead(self._resumption.remaining() if self._resumption else selected)
+        try:
+            runner = stack.enter_context(self._runner())
+            peer = stack.enter_context(self._peer()) if request.against else None
+        except UsageError as error:
+            # An import's account says which op was taken, and how to take another.
+            raise UsageError("\n".join([str(error), *request.notes])) from None
+        except KeyboardInterrupt:
+            if not self._limit.reached:
+                raise
+            raise HarnessError(f"{self._limit} before {settings.impl} had loaded") from None
+        run = replace(run, impl=runner.info.impl, device=runner.info.device, versions=runner.info.versions)
+        rules = [rule for rule in request.known if rule.holds_for(run)]
+        is_whole = selected.total_before_shard == space.size and not request.rerun_failed
+        tried = {rule.place for rule in rules if is_whole and rule.is_fully_tried_by(op, settings)}
+        is_shard = bool(run.shard and run.shard[1] > 1)
+        self._ledger = Ledger(rules, tried, () if is_shard else tried.difference(request.judged_elsewhere))
+        added = {"known": self._ledger.describe(), "digests": input_digests(target, rules)}
+        run = replace(run, extra={**run.extra, **{key: value for key, value in added.items() if value}})
+        if self._resumption:
+            self._resumption.check(run)
+        return run, stack.enter_context(contextlib.closing(self._judged(runner, peer)))
+
+    def _runner(self) -> Any:
+        request, op = self._request, self._space.op
+        if request.scheduler:
+            from kernsweep.harness.cluster.runner import ClusterRunner
+
+            return ClusterRunner(request.scheduler, op, request.settings, request.space_words())
+        left = self._selected.count - (self._resumption.done if self._resumption else 0)
+        return Runner(
+            op,
+            request.settings,
+            self._nursery,
+            space_words=request.space_words(),
+            expected_cases=left,
+            while_starting=self._cases.read_some,
+        )
+
+    def _peer(self) -> Runner:
+        settings = replace(self._request.settings, impl=self._request.against or "", dump=None)
+        return Runner(self._space.op, settings, confirm=False)
+
+    def _judged(self, runner: Runner, peer: Runner | None) -> Generator[CaseRecord, None, None]:
+        def run(cases: Iterable[Case]) -> Iterator[CaseRecord]:
+            return _side_by_side(cases, runner, peer) if peer else runner.run(cases)
+
+        def run_again() -> CaseRecord:
+            (again,) = run([self._space.case(record.index)])
+            return self._ledger.marked(again)
+
+        records = run(self._cases)
+        try:
+            for record in records:
+                yield retried(self._ledger.marked(record), self._request.retries, run_again)
+        finally:
+            getattr(records, "close", lambda: None)()
+
+    def _counted(self, records: Iterable[CaseRecord]) -> Iterator[CaseRecord]:
+        for record in records:
+            self._summarizer.add(record)
+            yield record
+
+    def _reason_to_stop(self, record: CaseRecord) -> str | None:
+        maxfail = self._request.maxfail
+        if maxfail and self._summarizer.failures >= maxfail:
+            return f"--maxfail {maxfail} was reached"
+        return (
+            "the kernel raised, under --rethrow" if record.traceback and record.status != "xfailed" else None
+        )
+
+    def _notes(self) -> Iterator[str]:
+        yield from (*self._request.notes, *self._selected.notes)
+        if self._resumption:
+            yield f"--resume: {self._request.resume} already held {self._resumption.done} of these cases"
+
+    def _is_empty_shard(self) -> bool:
+        """Whether the sweep has cases to run, and none fell to this shard."""
+        request, counts = self._request, self._summarizer.counts
+        if not request.selection.shard or counts["passed"] or counts["failed"]:
+            return False
+        _, whole = select_cases(replace(request, selection=replace(request.selection, shard=None)))
+        return all(case.skip_reason for case in self._selected) and not all(
+            case.skip_reason for case in whole
+        )
+
+
+def _listed(cases: Iterable[Case], repro: Repro) -> Iterator[CaseRecord]:
+    for case in cases:
+        yield make_record(
+            case, Outcome("skipped", case.skip_reason) if case.skip_reason else Outcome("listed"), repro
+        )
+
+
+def _side_by_side(cases: Iterable[Case], runner: Runner, peer: Runner) -> Iterator[CaseRecord]:
+    """One case at a time, so that neither is timed while the other works."""
+    for case in cases:
+        (record,) = runner.run([case])
+        if record.timing:
+            (other,) = peer.run([case])
+            fields = ("impl", "status", "reason", "time_ms", "timing")
+            record = replace(record, against={name: getattr(other, name) for name in fields})
+        yield record
