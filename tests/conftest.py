@@ -11,7 +11,7 @@ from kernsweep.harness.cli.main import main
 from kernsweep.harness.model.case import make_case
 from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.model.settings import Settings
-from kernsweep.harness.workers.fork_client import Nursery
+from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.runner import Runner
 
 ROOT = Path(__file__).parent.parent
@@ -107,13 +107,13 @@ def kernel_file(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def pooling_nursery():
-    with Nursery(find_op("pooling")) as nursery:
-        yield nursery
+def pooling_fork_client():
+    with ForkClient(find_op("pooling")) as fork_client:
+        yield fork_client
 
 
 @pytest.fixture
-def run_kernel(kernel_file, pooling_nursery, tmp_path):
+def run_kernel(kernel_file, pooling_fork_client, tmp_path):
     """The records of a kernel's source on cases written as "input=1x2x6x6 mode=avg". Quicker than `cli`."""
     op = find_op("pooling")
 
@@ -128,7 +128,7 @@ def run_kernel(kernel_file, pooling_nursery, tmp_path):
             "cache_dir": str(tmp_path / "cache"),
             **settings,
         }
-        with Runner(op, Settings(**settings), pooling_nursery, space_words=["cases.yaml"]) as runner:
+        with Runner(op, Settings(**settings), pooling_fork_client, space_words=["cases.yaml"]) as runner:
             records = list(runner.run([case(*numbered) for numbered in enumerate(cases or [""])]))
         return records if len(records) > 1 else records[0]
 

@@ -31,15 +31,15 @@ def forward(config, x, y):
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch, pooling_nursery):
+def folder(tmp_path, monkeypatch, pooling_fork_client):
     """Holds small.yaml. Every run shares one fork server, whose start is most of a small run's cost."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "small.yaml").write_text(DATASET)
     start = sweep.Runner
     monkeypatch.setattr(
-        sweep, "Runner", lambda op, settings, _=None, **rest: start(op, settings, pooling_nursery, **rest)
+        sweep, "Runner", lambda op, settings, _=None, **rest: start(op, settings, pooling_fork_client, **rest)
     )
-    monkeypatch.setattr(matrix_run, "Nursery", lambda op: open(os.devnull))  # noqa: SIM115
+    monkeypatch.setattr(matrix_run, "ForkClient", lambda op: open(os.devnull))  # noqa: SIM115
     return tmp_path
 
 

@@ -19,11 +19,11 @@ from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError
 from kernsweep.harness.model.axes import format_value
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.records import RED, CaseRecord
-from kernsweep.harness.sweep.ledger import Ledger
+from kernsweep.harness.sweep.known_failures import KnownFailures
 from kernsweep.harness.sweep.request import Request
 from kernsweep.harness.sweep.retrying import retried
 from kernsweep.harness.sweep.sweep import planned_run, select_cases
-from kernsweep.harness.workers.fork_client import Nursery
+from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.runner import Runner
 
 ARGUMENT = "kernsweep_case"
@@ -40,14 +40,14 @@ _FILE_OPTIONS = ("impl", "known", "load")
 class Sweeps:
     def __init__(self) -> None:
         self._requests: dict[int, tuple[Case, Request]] = {}
-        self._nurseries: dict[str, Nursery] = {}
+        self._fork_clients: dict[str, ForkClient] = {}
         self._running: tuple[object, Runner | Exception] | None = None
         self._stop_runner = contextlib.ExitStack()
 
     def close(self) -> None:
         self._stop_runner.close()
-        for nursery in self._nurseries.values():
-            nursery.close()
+        for fork_client in self._fork_clients.values():
+            fork_client.close()
 
     def parametrize(self, metafunc: pytest.Metafunc, marks: Sequence[pytest.Mark]) -> None:
         try:
@@ -107,7 +107,7 @@ class Sweeps:
         runner = self._runner(request)
         info = runner.info
         run = replace(planned_run(request), impl=info.impl, device=info.device, versions=info.versions)
-        ledger = Ledger([rule for rule in request.known if rule.holds_for(run)], (), ())
+        known_failures = KnownFailures([rule for rule in request.known if rule.holds_for(run)], (), ())
 
         def run_once() -> CaseRecord:
             try:
@@ -115,7 +115,7 @@ class Sweeps:
             except BaseException:
                 self._running = None  # Its workers are in no known state.
                 raise
-            return ledger.marked(record)
+            return known_failures.marked(record)
 
         return retried(run_once(), request.retries, run_once)
 
@@ -125,10 +125,10 @@ class Sweeps:
         if self._running is None or self._running[0] != (op.name, settings):
             self._running = None
             self._stop_runner.close()
-            if op.name not in self._nurseries:
-                self._nurseries[op.name] = Nursery(op)
+            if op.name not in self._fork_clients:
+                self._fork_clients[op.name] = ForkClient(op)
             try:
-                runner = self._stop_runner.enter_context(Runner(op, settings, self._nurseries[op.name]))
+                runner = self._stop_runner.enter_context(Runner(op, settings, self._fork_clients[op.name]))
                 self._running = (op.name, settings), runner
             except (UsageError, Unavailable) as error:
                 self._running = (op.name, settings), error

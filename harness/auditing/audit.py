@@ -12,7 +12,7 @@ from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.records import FAILING, CaseRecord
 from kernsweep.harness.sweep.request import Request
-from kernsweep.harness.workers.fork_client import Nursery
+from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.runner import Runner
 
 
@@ -35,10 +35,10 @@ def audit(
         return
     # Each case is made once, and only when some kernel gets that far.
     walks = tee((case for case in cases if not case.skip_reason), len(chosen))
-    with Nursery(op, preload=[f"{op.package}.faults"]) as nursery:
+    with ForkClient(op, preload=[f"{op.package}.faults"]) as fork_client:
         for (name, planted), walk in zip(chosen.items(), walks, strict=True):
             settings = replace(request.settings, impl=f"{op.package}.faults:{name}")
-            with Runner(op, settings, nursery, space_words=request.space_words()) as runner:
+            with Runner(op, settings, fork_client, space_words=request.space_words()) as runner:
                 finding = judge(name, planted, runner.run(_that_apply(planted, walk)))
             yield finding
 

@@ -12,7 +12,7 @@ from kernsweep.harness.options.parser import Parser, checked
 from kernsweep.harness.reporting.text import one_line
 from kernsweep.harness.space.dataset import load_dataset
 from kernsweep.harness.space.space import Space
-from kernsweep.harness.workers.fork_client import Nursery
+from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.runner import Runner
 
 
@@ -54,21 +54,24 @@ def _implementation_rows() -> Iterator[tuple[str, str]]:
     for name in op_names():
         with contextlib.suppress(UsageError):
             ops.append(find_op(name))
-    with Nursery(max(ops, key=lambda op: len(op.implementations))) as nursery:
+    with ForkClient(max(ops, key=lambda op: len(op.implementations))) as fork_client:
         for name in dict.fromkeys(name for op in ops for name in op.implementations):
             having = [op for op in ops if name in op.implementations]
             which = "" if len(having) == len(ops) else f" ({', '.join(op.name for op in having)})"
-            yield name, f"{having[0].implementations[name].help}{which}: {_state(having[:1], name, nursery)}"
+            yield (
+                name,
+                f"{having[0].implementations[name].help}{which}: {_state(having[:1], name, fork_client)}",
+            )
         for name, point in entry_points("implementations").items():
-            yield name, f"{point.value}: {_state(ops, name, nursery)}"
+            yield name, f"{point.value}: {_state(ops, name, fork_client)}"
 
 
-def _state(ops: Sequence[Op], impl: str, nursery: Nursery) -> str:
+def _state(ops: Sequence[Op], impl: str, fork_client: ForkClient) -> str:
     """Found by loading it in a worker, as a run would."""
     problem = ""
     for op in ops:
         try:
-            with Runner(op, Settings(impl=impl), nursery) as runner:
+            with Runner(op, Settings(impl=impl), fork_client) as runner:
                 return f"runs on {runner.info.device}"
         except (UsageError, Unavailable, HarnessError) as error:
             problem = str(error).removeprefix(f"{impl} ")

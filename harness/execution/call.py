@@ -13,7 +13,7 @@ from typing import Any
 
 from kernsweep.harness.base.errors import Unavailable, Unsupported, UsageError
 from kernsweep.harness.data.sources import Source, Stored
-from kernsweep.harness.execution.context import Bench
+from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.implementations.arrays import poison_returned, to_native
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.implementations.finding import describe
@@ -45,8 +45,8 @@ class Written:
 class Caller:
     """Makes one case's calls. Its buffers keep their addresses from fill to fill, as a real caller's do."""
 
-    def __init__(self, bench: Bench, config: Any) -> None:
-        self._bench, self._config = bench, config
+    def __init__(self, context: WorkerContext, config: Any) -> None:
+        self._context, self._config = context, config
         self._buffers: dict[tuple[object, ...], Buffer] = {}
         self._last: dict[str, dict[str, Buffer]] = {}
         self._returned: list[tuple[Any, Any]] = []
@@ -61,7 +61,7 @@ class Caller:
         meanwhile: contextlib.AbstractContextManager[None] | None = None,
         zeroed: Sequence[str] = (),
     ) -> Generator[bool, None, Written]:
-        memory, written = self._bench.arrays[kernel.step.name].memory, Written()
+        memory, written = self._context.arrays[kernel.step.name].memory, Written()
         buffers = self._stage(kernel, fill, specs, sources, wanted, zeroed, attempt=0)
         yield not KERNEL_AT_WORK
         arguments = self._arguments(kernel, buffers)
@@ -107,7 +107,7 @@ class Caller:
 
         def launch() -> None:
             self._invoke(kernel, fill, arguments)
-            self._bench.progress.keep_waiting()
+            self._context.progress.keep_waiting()
 
         return launch
 
@@ -123,7 +123,7 @@ class Caller:
         try:
             return self._invoke(kernel, fill, self._arguments(kernel, buffers))
         except KernelRaised:
-            first = self._bench.kernels.get(self._bench.op.steps[0].name)
+            first = self._context.kernels.get(self._context.op.steps[0].name)
             if first is None or first is kernel:
                 raise
             self._prime(first, fill)
@@ -141,7 +141,7 @@ class Caller:
             if isinstance(result, tuple | list)
             else [result]
         )
-        on_gpu = self._bench.driver is not None
+        on_gpu = self._context.driver is not None
         self._returned += [
             (value, native) for value in values if (native := to_native(value, on_gpu)) is not None
         ]
@@ -149,8 +149,8 @@ class Caller:
     def _buffer(self, kernel: Kernel, name: str, spec: TensorSpec, role: object) -> Buffer:
         key = kernel.device, name, spec.dtype.name, role
         if key not in self._buffers:
-            memory = self._bench.arrays[kernel.step.name].memory
-            self._buffers[key] = memory.allocate(name, spec, name in self._bench.positions)
+            memory = self._context.arrays[kernel.step.name].memory
+            self._buffers[key] = memory.allocate(name, spec, name in self._context.positions)
         return self._buffers[key]
 
     def _stage(
@@ -163,9 +163,9 @@ class Caller:
         zeroed: Sequence[str],
         attempt: int,
     ) -> dict[str, Buffer]:
-        memory, buffers = self._bench.arrays[kernel.step.name].memory, {}
+        memory, buffers = self._context.arrays[kernel.step.name].memory, {}
         # Marks come in pairs, which change places between fills, so that any one place holds both in turn.
-        order = _order(self._bench, fill)
+        order = _order(self._context, fill)
         for name in kernel.parameters:
             if name in wanted:
                 buffers[name] = buffer = self._buffer(kernel, name, specs[name], attempt)
@@ -188,7 +188,7 @@ class Caller:
         return buffers
 
     def _arguments(self, kernel: Kernel, buffers: Mapping[str, Buffer]) -> dict[str, Any]:
-        arrays = self._bench.arrays[kernel.step.name]
+        arrays = self._context.arrays[kernel.step.name]
         arrays.before_call(list(buffers.values()))
         return {
             name: arrays.give(buffers[name])
@@ -200,22 +200,22 @@ class Caller:
         }
 
     def _invoke(self, kernel: Kernel, fill: str, arguments: Mapping[str, Any]) -> Any:
-        bench = self._bench
-        bench.progress.enter_kernel(kernel.step.name, fill)
+        context = self._context
+        context.progress.enter_kernel(kernel.step.name, fill)
         try:
-            with bench.float_mode:
+            with context.float_mode:
                 result = kernel.function(**arguments)
-                bench.arrays[kernel.step.name].after_call(result)
+                context.arrays[kernel.step.name].after_call(result)
             return result
         except (Unsupported, Unavailable, UsageError):
             raise
         except BaseException as error:
             raise KernelRaised(error, [name for name, value in arguments.items() if value is None]) from None
         finally:
-            bench.progress.leave_kernel()
+            context.progress.leave_kernel()
 
 
-def _order(bench: Bench, fill: str) -> int:
-    names = bench.op.fill_names
+def _order(context: WorkerContext, fill: str) -> int:
+    names = context.op.fill_names
     # The mixed fill may run alone, so it gets infinity next to its inputs, which more results feel than NaN.
     return -1 if fill not in names or fill == MIXED_FILL or names.index(fill) % 2 else 1

@@ -10,14 +10,14 @@ from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.data.sources import Stored
 from kernsweep.harness.data.widening import narrow
 from kernsweep.harness.execution.call import Caller, KernelRaised, Written
-from kernsweep.harness.execution.context import Bench
+from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.execution.explaining import (
     explaining_conventions,
     holds_poison,
     would_explain,
     wrong_values,
 )
-from kernsweep.harness.execution.fill_run import Round
+from kernsweep.harness.execution.fill_run import FillRun
 from kernsweep.harness.execution.plan import Plan
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.implementations.results import BadResult
@@ -34,23 +34,23 @@ _DAMAGE_ORDER = ("stray_write", "input_changed", "unwritten")
 
 
 class CaseRun:
-    def __init__(self, bench: Bench, case: Case) -> None:
+    def __init__(self, context: WorkerContext, case: Case) -> None:
         """Raises Unsupported."""
-        self.plan = Plan(bench, case)
+        self.plan = Plan(context, case)
         self.outcome = Outcome(warnings=self.plan.warnings)
         self.on_last_call: Callable[[], None] | None = None
-        self._bench, self._settings, self._case = bench, bench.settings, case
-        self._caller = Caller(bench, self.plan.config)
+        self._context, self._settings, self._case = context, context.settings, case
+        self._caller = Caller(context, self.plan.config)
         self._checks: dict[tuple[str, str], dict[str, Any]] = {}
         self._telling: set[tuple[str, str]] = set()
-        self._round = self._new_round(self.plan.fills[0])
+        self._fill_run = self._new_fill_run(self.plan.fills[0])
         self._kernel, self._dumped = self.plan.kernels[0], False
 
     def get_ready(self) -> None:
         """Starts on the first reference, while an earlier case is still running."""
         kernel = self.plan.kernels[0]
-        if self._settings.validate and kernel.step is self._bench.op.steps[0]:
-            self._round.first_judge = judge = self._judge_for(kernel.step, kernel.conventions, ())
+        if self._settings.validate and kernel.step is self._context.op.steps[0]:
+            self._fill_run.first_judge = judge = self._judge_for(kernel.step, kernel.conventions, ())
             if not judge.is_patient:
                 judge.start()
 
@@ -79,7 +79,7 @@ class CaseRun:
             for repeat in range(self._settings.repeat):
                 if number or repeat:
                     self._caller.release_returned()
-                    self._round = self._new_round(fill)
+                    self._fill_run = self._new_fill_run(fill)
                 last = number == len(self.plan.fills) - 1 and repeat == self._settings.repeat - 1
                 for kernel in self.plan.kernels:
                     yield from self._run_step(kernel, last and kernel is self.plan.kernels[-1])
@@ -92,15 +92,15 @@ class CaseRun:
                     self._compare_bits(first_bits)
 
     def _run_step(self, kernel: Kernel, last: bool) -> Generator[bool, None, None]:
-        self._kernel, round, step = kernel, self._round, kernel.step
+        self._kernel, fill_run, step = kernel, self._fill_run, kernel.step
         if step.name in self.outcome.skipped_steps:
             return
-        carried = [name for name in step.carried if name in kernel.parameters and name in round.specs]
+        carried = [name for name in step.carried if name in kernel.parameters and name in fill_run.specs]
         self._supply_from_reference(
-            [name for name in carried if name not in round.sources], kernel.conventions
+            [name for name in carried if name not in fill_run.sources], kernel.conventions
         )
-        judge = round.first_judge or self._judge_for(step, kernel.conventions, carried)
-        round.first_judge, validate = None, self._settings.validate
+        judge = fill_run.first_judge or self._judge_for(step, kernel.conventions, carried)
+        fill_run.first_judge, validate = None, self._settings.validate
         try:
             written = yield from self._call(kernel, judge, self._meanwhile(judge, last) if validate else None)
         except Unsupported as declined:
@@ -108,7 +108,7 @@ class CaseRun:
             return
         finally:
             judge.stop()
-        round.calls.append((judge, written))
+        fill_run.calls.append((judge, written))
         if validate:
             judgement = judge.judge(written.outputs, self._criteria_for(step, kernel.conventions))
             self.outcome.cache_hits += judge.cache_hit
@@ -116,8 +116,8 @@ class CaseRun:
                 yield from self._record(kernel, judge, judgement, written)
             if written.damage or not judgement.passed:
                 return
-        round.sources |= written.outputs
-        round.specs |= written.specs
+        fill_run.sources |= written.outputs
+        fill_run.specs |= written.specs
 
     @contextlib.contextmanager
     def _meanwhile(self, judge: Judge, last: bool) -> Iterator[None]:
@@ -137,25 +137,27 @@ class CaseRun:
     ) -> Generator[bool, None, Written]:
         wanted, asked = self.plan.wanted[kernel.step.name], judge.question
         return self._caller.call(
-            kernel, self._round.fill, asked.specs, asked.sources, wanted, meanwhile, zeroed
+            kernel, self._fill_run.fill, asked.specs, asked.sources, wanted, meanwhile, zeroed
         )
 
     def _decline(self, kernel: Kernel, declined: Unsupported) -> None:
         """A kernel may decline a later step while its first is still judged."""
         self.outcome.skipped_steps[kernel.step.name] = str(declined)
         rest = [other for other in self.plan.judged if other.step.name not in self.outcome.skipped_steps]
-        if not rest or (kernel in self.plan.judged and kernel.step is self._bench.op.steps[0]):
+        if not rest or (kernel in self.plan.judged and kernel.step is self._context.op.steps[0]):
             raise declined
 
-    def _new_round(self, fill: str) -> Round:
-        return Round(fill, self.plan.sources(fill), dict(self.plan.specs))
+    def _new_fill_run(self, fill: str) -> FillRun:
+        return FillRun(fill, self.plan.sources(fill), dict(self.plan.specs))
 
     def _judge_for(self, step: Step, conventions: Conventions, carried: Any) -> Judge:
-        round = self._round
-        sources = {name: round.sources[name] for name in (*step.inputs, *carried) if name in round.specs}
-        specs = {name: round.specs[name] for name in (*sources, *self.plan.wanted[step.name])}
+        fill_run = self._fill_run
+        sources = {
+            name: fill_run.sources[name] for name in (*step.inputs, *carried) if name in fill_run.specs
+        }
+        specs = {name: fill_run.specs[name] for name in (*sources, *self.plan.wanted[step.name])}
         question = Question(self.plan.config, step, conventions, specs, sources)
-        return Judge(self._bench.references, question, self.plan.tiles(step))
+        return Judge(self._context.references, question, self.plan.tiles(step))
 
     def _supply_from_reference(self, names: list[str], conventions: Conventions) -> None:
         if not names:
@@ -164,20 +166,20 @@ class CaseRun:
             raise Unsupported(
                 f"--sampled cannot take {names[0]} from the reference; it needs a forward kernel"
             )
-        judge = self._judge_for(self._bench.op.steps[0], conventions, ())
+        judge = self._judge_for(self._context.op.steps[0], conventions, ())
         for name, values in judge.whole_reference(
             {name: self.plan.specs[name] for name in names}, {}
         ).items():
-            self._round.sources[name] = Stored.of(narrow(values, self.plan.specs[name].dtype))
+            self._fill_run.sources[name] = Stored.of(narrow(values, self.plan.specs[name].dtype))
 
     def _criteria_for(self, step: Step, conventions: Conventions) -> dict[str, Criteria]:
         specs, flushes = self.plan.specs, conventions["flush_subnormals"]
         # The RMS rule presumes sums of integers to be exact, which a 16-bit accumulator's are not.
         dtype = specs[step.inputs[0]].dtype.name
-        rms_fill = self._round.fill == RMS_FILL and accumulator(conventions, dtype).itemsize > 2
-        rms_scale = self._bench.op.rms_scale(self.plan.config, conventions)
+        rms_fill = self._fill_run.fill == RMS_FILL and accumulator(conventions, dtype).itemsize > 2
+        rms_scale = self._context.op.rms_scale(self.plan.config, conventions)
         return {
-            name: self._bench.criteria(
+            name: self._context.criteria(
                 specs[name].dtype.name, name in step.index_outputs, flushes, rms_fill, rms_scale
             )
             for name in self.plan.wanted[step.name]
@@ -190,11 +192,16 @@ class CaseRun:
         for name, check in judgement.checks.items():
             before, size = self._checks.get((step, name)), written.specs[name].size
             # On other fills RMS may be far above its limit in a right kernel, which would only confuse.
-            telling_rms = self._round.fill == RMS_FILL or (
+            telling_rms = self._fill_run.fill == RMS_FILL or (
                 self._settings.checks and before and check["rms"] > before["rms"]
             )
             if not before or not check["passed"] or telling_rms:
-                self._checks[step, name] = {"step": step, "tensor": name, "fill": self._round.fill, **check}
+                self._checks[step, name] = {
+                    "step": step,
+                    "tensor": name,
+                    "fill": self._fill_run.fill,
+                    **check,
+                }
             if name in judgement.telling or name in kernel.step.index_outputs:
                 self._telling.add((step, name))
             if not check["passed"]:
@@ -210,7 +217,7 @@ class CaseRun:
             name = next(name for name, check in judgement.checks.items() if not check["passed"])
             self._fail("failed", "value", f"{step}: {wrong_values(name, judgement.checks[name])}")
             criteria = partial(self._criteria_for, kernel.step)
-            references = self._bench.references
+            references = self._context.references
             self.outcome.notes += explaining_conventions(
                 references, judge.question, judgement, written.outputs, criteria
             )
@@ -241,7 +248,7 @@ class CaseRun:
                 self.outcome.notes.append(would_explain(f"zeroed=[{listed}]"))
 
     def _compare_bits(self, first_bits: dict[str, str]) -> None:
-        for judge, written in self._round.calls:
+        for judge, written in self._fill_run.calls:
             for name, output in written.outputs.items():
                 bits = "".join(output.fingerprint(tile.get(name)) for tile in judge.tiles)
                 warning = f"the bits of {name} differ between repeats"
@@ -252,7 +259,7 @@ class CaseRun:
         if self._settings.dump_all:
             self._dump()
         self._caller.release_returned()
-        self._round = self._new_round(self.plan.fills[0])
+        self._fill_run = self._new_fill_run(self.plan.fills[0])
         for kernel in self.plan.kernels:
             yield from self._run_step(kernel, last=False)
             if self.outcome.status != "passed":
@@ -264,15 +271,15 @@ class CaseRun:
                     yield from self._run_step(kernel, last=False)
 
     def _time_kernel(self, kernel: Kernel) -> None:
-        judge, written = self._round.calls[-1]
+        judge, written = self._fill_run.calls[-1]
         named = {name: spec for name, spec in judge.question.specs.items() if name in kernel.parameters}
         moved = sum(
             math.prod(spec.stored_shape) * spec.dtype.itemsize for spec in (named | written.specs).values()
         )
 
         def measure(primer: Kernel | None) -> dict[str, float]:
-            launcher = partial(self._caller.launcher, kernel, self._round.fill, primer)
-            stopwatch = self._bench.stopwatches[kernel.device]
+            launcher = partial(self._caller.launcher, kernel, self._fill_run.fill, primer)
+            stopwatch = self._context.stopwatches[kernel.device]
             return stopwatch.measure(launcher, self._settings.warmup_iter, self._settings.time_iter, moved)
 
         try:
@@ -281,14 +288,14 @@ class CaseRun:
             if kernel is self.plan.kernels[0]:
                 raise
             timing = measure(self.plan.kernels[0])  # Autograd, for one, goes through a graph only once.
-        self._bench.progress.leave_kernel()
+        self._context.progress.leave_kernel()
         self.outcome.timing[kernel.step.name] = timing
         self.outcome.time_ms[kernel.step.name] = timing["median_ms"]
 
     def _fail(self, status: str, kind: str, reason: str) -> None:
         outcome = self.outcome
         outcome.status, outcome.kind, outcome.reason = status, kind, reason
-        outcome.step, outcome.fill = self._kernel.step.name, self._round.fill
+        outcome.step, outcome.fill = self._kernel.step.name, self._fill_run.fill
         outcome.time_ms, outcome.timing = {}, {}
 
     def _dump(self) -> None:
@@ -299,8 +306,8 @@ class CaseRun:
             self.outcome.warnings.append("nothing was dumped: --sampled computes only part of the reference")
             return
         try:
-            saved = self._round.dump(
-                folder, self._bench.op, self._case, with_reference=self._settings.validate
+            saved = self._fill_run.dump(
+                folder, self._context.op, self._case, with_reference=self._settings.validate
             )
             self.outcome.notes.append(f"its tensors are in {saved}")
         except OSError as error:

@@ -22,7 +22,7 @@ from kernsweep.harness.verdict.references import References
 from kernsweep.harness.verdict.tally import Criteria, criteria_for
 
 
-class Bench:
+class WorkerContext:
     def __init__(self, op: Op, settings: Settings, progress: Progress) -> None:
         # Before the kernel's file is imported, since that may change the current folder.
         folders = {name: getattr(settings, name) for name in ("dump", "load")}

@@ -8,24 +8,24 @@ from collections.abc import Sequence
 from kernsweep.harness.base.byte_sizes import format_bytes
 from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.execution.case_run import CaseRun
-from kernsweep.harness.execution.context import Bench
+from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.outcome import Outcome
 
 
-def plan_case(bench: Bench, case: Case) -> CaseRun | Outcome:
+def plan_case(context: WorkerContext, case: Case) -> CaseRun | Outcome:
     """The run, or else the skip."""
     try:
-        return CaseRun(bench, case)
+        return CaseRun(context, case)
     except Unsupported as declined:
         return Outcome("skipped", str(declined))
 
 
-def run_together(bench: Bench, planned: Sequence[CaseRun | Outcome]) -> list[Outcome]:
+def run_together(context: WorkerContext, planned: Sequence[CaseRun | Outcome]) -> list[Outcome]:
     """Raises DeviceFailure."""
     runs, started = [run for run in planned if isinstance(run, CaseRun)], time.perf_counter()
     try:
-        _drive(bench, runs)
+        _drive(context, runs)
     except MemoryError as error:
         if len(runs) > 1:
             raise
@@ -40,8 +40,8 @@ def run_together(bench: Bench, planned: Sequence[CaseRun | Outcome]) -> list[Out
     return [run.outcome if isinstance(run, CaseRun) else run for run in planned]
 
 
-def _drive(bench: Bench, runs: Sequence[CaseRun]) -> None:
-    for memory in bench.memories:
+def _drive(context: WorkerContext, runs: Sequence[CaseRun]) -> None:
+    for memory in context.memories:
         needs: Counter[str] = Counter()
         for run in runs:
             needs.update(run.plan.needs[memory])
@@ -54,10 +54,10 @@ def _drive(bench: Bench, runs: Sequence[CaseRun]) -> None:
                 kernel_at_work |= next(generator)
                 waiting.append(generator)
         active = waiting
-        if bench.driver:
+        if context.driver:
             # Once more at the end: a kernel that raised may have left the device in error, or still busy.
             if kernel_at_work or not active:
-                bench.progress.keep_waiting()
-            for memory in bench.memories:
+                context.progress.keep_waiting()
+            for memory in context.memories:
                 memory.flush()
-            bench.progress.leave_kernel()
+            context.progress.leave_kernel()

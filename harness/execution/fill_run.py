@@ -14,7 +14,7 @@ from kernsweep.harness.verdict.judge import Judge
 
 
 @dataclass(slots=True)
-class Round:
+class FillRun:
     fill: str
     sources: dict[str, Source]
     """The inputs, and the outputs that have passed so far."""

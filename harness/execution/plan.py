@@ -11,7 +11,7 @@ from kernsweep.harness.data.files import input_folder, load_tensor, saved_fill
 from kernsweep.harness.data.generate import make_recipe
 from kernsweep.harness.data.sources import Filled, Source, Stored
 from kernsweep.harness.data.tiles import Tile, tile_bytes, tiles_of
-from kernsweep.harness.execution.context import Bench
+from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.memory.base import Memory
 from kernsweep.harness.model.axes import format_value
@@ -28,16 +28,16 @@ _MOST_EMPTY_PLACES = 2**33
 
 
 class Plan:
-    """Raises Unsupported if the case cannot run on this bench."""
+    """Raises Unsupported if the case cannot run in this worker."""
 
-    def __init__(self, bench: Bench, case: Case) -> None:
-        op, settings = bench.op, bench.settings
-        self._bench = bench
+    def __init__(self, context: WorkerContext, case: Case) -> None:
+        op, settings = context.op, context.settings
+        self._context = context
         steps = op.steps_for(case.config)
         asked = [step.name for step in steps if settings.direction in ("both", step.direction)]
-        present = [bench.kernels[step.name] for step in steps if step.name in bench.kernels]
+        present = [context.kernels[step.name] for step in steps if step.name in context.kernels]
         self.judged = [kernel for kernel in present if kernel.step.name in asked]
-        self.lacking = [name for name in asked if name not in bench.kernels]
+        self.lacking = [name for name in asked if name not in context.kernels]
         if not asked:
             raise Unsupported(f"this config has no {settings.direction}")
         if not self.judged:
@@ -51,7 +51,7 @@ class Plan:
         self.fills = [name for name in settings.fills or op.default_fills(self.config) if name in self._fills]
         if not self.fills:
             raise Unsupported(f"the fill {', '.join(settings.fills)} does not apply to this config")
-        self.needs = {memory: self._needs(memory) for memory in bench.memories}
+        self.needs = {memory: self._needs(memory) for memory in context.memories}
         self._tiles: dict[str, list[Tile]] = {}
         self._check_fit()
         self.warnings: list[str] = []
@@ -74,16 +74,16 @@ class Plan:
 
     def tiles(self, step: Step) -> list[Tile]:
         if step.name not in self._tiles:
-            specs, settings = self._specs_of(step), self._bench.settings
+            specs, settings = self._specs_of(step), self._context.settings
             seed = settings.seed if settings.sampled else None
-            self._tiles[step.name] = tiles_of(self._bench.op, self.config, step, specs, seed)
+            self._tiles[step.name] = tiles_of(self._context.op, self.config, step, specs, seed)
         return self._tiles[step.name]
 
     def memory_checks(self, judged: Iterable[tuple[str, str]]) -> list[str]:
         """Those that ran, given the step and the name of each output that was judged."""
-        kernels = [(self._bench.kernels[step], name) for step, name in judged]
+        kernels = [(self._context.kernels[step], name) for step, name in judged]
         handed = [name in kernel.parameters for kernel, name in kernels]
-        guarded = all(memory.guarded for memory in self._bench.memories)
+        guarded = all(memory.guarded for memory in self._context.memories)
         shares_inputs = any(kernel.arrays != "jax" for kernel, _ in kernels)
         ran: Mapping[str, object] = {
             "inputs_unchanged": shares_inputs,
@@ -92,7 +92,7 @@ class Plan:
             "output_guards": any(handed) and guarded,
             "gaps": shares_inputs and any(spec.span > spec.size for spec in self.specs.values()),
             "returned_outputs_poisoned": shares_inputs and not all(handed),
-            str(self._bench.settings.sanitize): self._bench.settings.sanitize,
+            str(self._context.settings.sanitize): self._context.settings.sanitize,
         }
         return [name for name, on in ran.items() if on]
 
@@ -104,11 +104,11 @@ class Plan:
         }
 
     def _outputs(self, step: Step) -> list[str]:
-        return [name for name in self._bench.op.outputs_for(self.config, step) if name in self.specs]
+        return [name for name in self._context.op.outputs_for(self.config, step) if name in self.specs]
 
     def _needs(self, memory: Memory) -> Mapping[str, int]:
         kernels: Sequence[Kernel] = [
-            k for k in self.kernels if self._bench.arrays[k.step.name].memory is memory
+            k for k in self.kernels if self._context.arrays[k.step.name].memory is memory
         ]
         inputs = {
             name
@@ -131,7 +131,7 @@ class Plan:
             totals.update(needs)
         self._require(totals)
         # Only now, since listing the tiles of an absurd case would itself take for ever.
-        if self._bench.settings.validate and sum(totals.values()) > _TILES_MATTER_FROM:
+        if self._context.settings.validate and sum(totals.values()) > _TILES_MATTER_FROM:
             steps = [kernel.step for kernel in self.kernels]
             totals["host"] += max(
                 tile_bytes(self.tiles(step)[0], step, self._specs_of(step)) for step in steps
@@ -140,8 +140,8 @@ class Plan:
 
     def _require(self, totals: Mapping[str, int]) -> None:
         for place, needed in totals.items():
-            if needed > _USABLE_SHARE * self._bench.capacity[place]:
-                usable = format_bytes(int(_USABLE_SHARE * self._bench.capacity[place]))
+            if needed > _USABLE_SHARE * self._context.capacity[place]:
+                usable = format_bytes(int(_USABLE_SHARE * self._context.capacity[place]))
                 raise Unsupported(
                     f"too large for {place} memory: needs {format_bytes(needed)}, of {usable} usable"
                 )
@@ -151,7 +151,9 @@ class Plan:
         if folder is None:
             raise Unsupported("--load has no tensors for this case")
         names = list(
-            dict.fromkeys(name for step in self._bench.op.steps for name in step.inputs if name in self.specs)
+            dict.fromkeys(
+                name for step in self._context.op.steps for name in step.inputs if name in self.specs
+            )
         )
         loaded: dict[str, Source] = {}
         for name in names:
@@ -166,5 +168,5 @@ class Plan:
         # Under the name of the fill that was dumped, the same rules and marks hold as when it failed.
         dumped = saved_fill(folder) or LOADED
         name = dumped if dumped in self._fills else LOADED
-        self.fills = self.fills[:1] if self._bench.settings.fills else [name]
+        self.fills = self.fills[:1] if self._context.settings.fills else [name]
         return loaded

@@ -14,7 +14,7 @@ from kernsweep.harness.reporting.text import counted
 from kernsweep.harness.sweep.request import Request
 from kernsweep.harness.sweep.resuming import CannotResume
 from kernsweep.harness.sweep.sweep import planned_run, sweep
-from kernsweep.harness.workers.fork_client import Nursery
+from kernsweep.harness.workers.fork_client import ForkClient
 
 _WORST_FIRST = (ExitStatus.INTERRUPTED, ExitStatus.FAILED, ExitStatus.USAGE, ExitStatus.BROKEN)
 
@@ -54,11 +54,15 @@ class MatrixRun:
         ):
             cells = list(alike)
             is_local = not all(cell.request.dry_run or cell.request.scheduler for cell in cells)
-            with Nursery(cells[0].request.dataset.op) if is_local else contextlib.nullcontext() as nursery:
+            with (
+                ForkClient(cells[0].request.dataset.op)
+                if is_local
+                else contextlib.nullcontext() as fork_client
+            ):
                 for cell in cells:
                     try:
                         interrupts.check()
-                        yield from self._cell_records(cell, nursery)
+                        yield from self._cell_records(cell, fork_client)
                     except KeyboardInterrupt:
                         if not self.results:
                             raise
@@ -85,10 +89,10 @@ class MatrixRun:
             return ExitStatus.PASSED
         return next((status for status in _WORST_FIRST if status in statuses), ExitStatus.NOTHING_VERIFIED)
 
-    def _cell_records(self, cell: Cell, nursery: Nursery | None) -> Iterator[Record]:
+    def _cell_records(self, cell: Cell, fork_client: ForkClient | None) -> Iterator[Record]:
         request, run = self._request_for(cell), None
         try:
-            with contextlib.closing(sweep(request, nursery)) as records:
+            with contextlib.closing(sweep(request, fork_client)) as records:
                 for record in records:
                     if isinstance(record, RunRecord):
                         run = record

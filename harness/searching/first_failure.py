@@ -19,7 +19,7 @@ def shrink_first_failure(request: Request, seconds: float) -> Generator[Record, 
     summarizer, failed = Summarizer(), None
     to_first_failure = replace(request, maxfail=1, settings=replace(request.settings, dump=None))
     with Trials(request.dataset.op) as trials:
-        with closing(sweep(to_first_failure, trials.nursery)) as records:
+        with closing(sweep(to_first_failure, trials.fork_client)) as records:
             for record in records:
                 if isinstance(record, RunRecord):
                     # It stops early and adds a case, so it is no part of the sweep that `run` would make.

@@ -8,11 +8,11 @@ from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.records import CaseRecord
 from kernsweep.harness.model.settings import Settings
-from kernsweep.harness.workers.fork_client import Nursery, WorkerProcess
+from kernsweep.harness.workers.fork_client import ForkClient, WorkerProcess
 from kernsweep.harness.workers.runner import Runner
 
 
-class _WarmNursery(Nursery):
+class _WarmForkClient(ForkClient):
     """Once any worker has shown which libraries the kernels load, every later one starts with them."""
 
     libraries: Sequence[str] = ()
@@ -28,17 +28,17 @@ class Trials:
         self._closing = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
-        self.nursery = _WarmNursery(self.op)
+        self.fork_client = _WarmForkClient(self.op)
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self.nursery:
+        with self.fork_client:
             self._closing.close()
 
     @contextlib.contextmanager
     def runner(self, settings: Settings) -> Iterator[Runner]:
-        with Runner(self.op, settings, self.nursery, confirm=False) as runner:
-            self.nursery.libraries = list(runner.info.versions)
+        with Runner(self.op, settings, self.fork_client, confirm=False) as runner:
+            self.fork_client.libraries = list(runner.info.versions)
             yield runner
 
     def run(self, case: Case, settings: Settings) -> CaseRecord:

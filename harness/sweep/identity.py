@@ -9,7 +9,7 @@ from kernsweep.harness.implementations.kernel_files import implementation_files
 from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.space.space import Space
 from kernsweep.harness.space.values import Range
-from kernsweep.harness.sweep.known import KnownRule
+from kernsweep.harness.sweep.known_rules import KnownRule
 
 _DATA_SUFFIXES = (".json", ".npy")  # A kernel may write these itself, as an autotuner does.
 _BUILT_SUFFIXES = (".so", ".cubin", ".ptx", ".onnx")  # Each shard's job may build its own, with other bytes.

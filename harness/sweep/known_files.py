@@ -18,7 +18,7 @@ from kernsweep.harness.space.nodes import Entry, ListNode, MapNode, Node, Scalar
 from kernsweep.harness.space.rules import read_matcher
 from kernsweep.harness.space.text_files import read_text_file
 from kernsweep.harness.space.yaml_nodes import parse_yaml
-from kernsweep.harness.sweep.known import STATUS_OF_KIND, KnownRule
+from kernsweep.harness.sweep.known_rules import STATUS_OF_KIND, KnownRule
 from kernsweep.harness.sweep.shipped import find_file, shipped_files
 
 FORMAT_VERSION = 1

@@ -7,7 +7,7 @@ from typing import Any
 from kernsweep.harness.model.axes import format_value
 from kernsweep.harness.model.settings import Selection, Settings
 from kernsweep.harness.space.dataset import Dataset
-from kernsweep.harness.sweep.known import KnownRule
+from kernsweep.harness.sweep.known_rules import KnownRule
 
 
 @dataclass(frozen=True)

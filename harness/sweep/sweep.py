@@ -18,7 +18,7 @@ from kernsweep.harness.model.repro import Repro
 from kernsweep.harness.space.selecting import Selected, select
 from kernsweep.harness.space.space import Space
 from kernsweep.harness.sweep.identity import input_digests, sweep_digest
-from kernsweep.harness.sweep.ledger import Ledger
+from kernsweep.harness.sweep.known_failures import KnownFailures
 from kernsweep.harness.sweep.read_ahead import ReadAhead
 from kernsweep.harness.sweep.request import Request
 from kernsweep.harness.sweep.rerunning import only_failed
@@ -26,13 +26,13 @@ from kernsweep.harness.sweep.resuming import Resumption
 from kernsweep.harness.sweep.retrying import retried
 from kernsweep.harness.sweep.summary import Summarizer
 from kernsweep.harness.sweep.time_limit import TimeLimit
-from kernsweep.harness.workers.fork_client import Nursery
+from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.runner import Runner, make_record
 
 
-def sweep(request: Request, nursery: Nursery | None = None) -> Generator[Record, None, None]:
+def sweep(request: Request, fork_client: ForkClient | None = None) -> Generator[Record, None, None]:
     """A run record, a record for each case, and a summary. Errors found before any case runs are raised."""
-    return _Sweep(request, nursery).records()
+    return _Sweep(request, fork_client).records()
 
 
 def select_cases(request: Request) -> tuple[Space, Selected]:
@@ -63,9 +63,9 @@ def planned_run(request: Request) -> RunRecord:
 
 
 class _Sweep:
-    def __init__(self, request: Request, nursery: Nursery | None) -> None:
-        self._request, self._nursery = request, nursery
-        self._summarizer, self._ledger = Summarizer(), Ledger((), (), ())
+    def __init__(self, request: Request, fork_client: ForkClient | None) -> None:
+        self._request, self._fork_client = request, fork_client
+        self._summarizer, self._known_failures = Summarizer(), KnownFailures((), (), ())
         self._limit = TimeLimit(request.time_limit)
         self._resumption: Resumption | None = None
 
@@ -79,10 +79,10 @@ class _Sweep:
             yield run
             try:
                 for record in self._resumption.earlier_cases() if self._resumption else ():
-                    self._ledger.count(record)
+                    self._known_failures.count(record)
                     yield from self._counted([record])
                 for record in cases:
-                    yield from self._counted(self._ledger.admit(record))
+                    yield from self._counted(self._known_failures.admit(record))
                     if stopped := self._reason_to_stop(record):
                         break
                     if summarizer.counts.total() < self._selected.count:
@@ -93,13 +93,13 @@ class _Sweep:
             except (UsageError, Unavailable, HarnessError) as fatal:
                 stopped, error = str(fatal).partition("\n")[0], fatal
                 status = ExitStatus.USAGE if isinstance(fatal, UsageError) else ExitStatus.BROKEN
-        yield from self._counted(self._ledger.settle(complete=not stopped))
+        yield from self._counted(self._known_failures.settle(complete=not stopped))
         yield summarizer.finish(
             run,
             may_be_empty=request.dry_run or self._is_empty_shard(),
             max_skipped=request.max_skipped,
             left_out=self._space.left_out(),
-            notes=[*self._notes(), *self._ledger.notes(complete=not stopped)],
+            notes=[*self._notes(), *self._known_failures.notes(complete=not stopped)],
             stopped=stopped,
             forced_status=status,
         )
@@ -139,8 +139,10 @@ class _Sweep:
         is_whole = selected.total_before_shard == space.size and not request.rerun_failed
         tried = {rule.place for rule in rules if is_whole and rule.is_fully_tried_by(op, settings)}
         is_shard = bool(run.shard and run.shard[1] > 1)
-        self._ledger = Ledger(rules, tried, () if is_shard else tried.difference(request.judged_elsewhere))
-        added = {"known": self._ledger.describe(), "digests": input_digests(target, rules)}
+        self._known_failures = KnownFailures(
+            rules, tried, () if is_shard else tried.difference(request.judged_elsewhere)
+        )
+        added = {"known": self._known_failures.describe(), "digests": input_digests(target, rules)}
         run = replace(run, extra={**run.extra, **{key: value for key, value in added.items() if value}})
         if self._resumption:
             self._resumption.check(run)
@@ -156,7 +158,7 @@ class _Sweep:
         return Runner(
             op,
             request.settings,
-            self._nursery,
+            self._fork_client,
             space_words=request.space_words(),
             expected_cases=left,
             while_starting=self._cases.read_some,
@@ -172,12 +174,12 @@ class _Sweep:
 
         def run_again() -> CaseRecord:
             (again,) = run([self._space.case(record.index)])
-            return self._ledger.marked(again)
+            return self._known_failures.marked(again)
 
         records = run(self._cases)
         try:
             for record in records:
-                yield retried(self._ledger.marked(record), self._request.retries, run_again)
+                yield retried(self._known_failures.marked(record), self._request.retries, run_again)
         finally:
             getattr(records, "close", lambda: None)()
 

@@ -1,4 +1,4 @@
-"""Starts workers in milliseconds, by forking a process that has already imported what they need."""
+"""The supervisor's side of the fork server, which starts a worker in milliseconds."""
 
 import contextlib
 import fcntl
@@ -86,7 +86,7 @@ class WorkerProcess:
         return f"killed by {name} ({meaning})"
 
 
-class Nursery:
+class ForkClient:
     def __init__(self, op: "Op | None", preload: Sequence[str] = ()) -> None:
         """`preload` names further modules to import once for all workers; none may start a thread.
 

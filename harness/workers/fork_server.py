@@ -1,4 +1,4 @@
-"""The nursery's own process: imports the heavy libraries once, then forks a worker on each request."""
+"""The fork server: imports the heavy libraries once, then forks a worker on each request."""
 
 import contextlib
 import ctypes

@@ -16,7 +16,7 @@ from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.outcome import Outcome
 from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.workers import sanitizer
-from kernsweep.harness.workers.fork_client import Nursery, WorkerProcess
+from kernsweep.harness.workers.fork_client import ForkClient, WorkerProcess
 from kernsweep.harness.workers.messages import Fatal, Finished, Ready, Spoiled
 from kernsweep.harness.workers.output import last_part, limit_output, take_output
 
@@ -48,29 +48,29 @@ class Suspicion:
 
 
 @dataclass(eq=False)
-class _Member:
+class _Worker:
     process: WorkerProcess
-    seat: int
+    slot: int
     ready: bool = False
     queue: deque[Ticket] = field(default_factory=deque)
     ran: tuple[int, ...] = ()
 
 
-class Crew:
-    def __init__(self, op: Op, settings: Settings, nursery: Nursery, preload: Sequence[str]) -> None:
+class WorkerPool:
+    def __init__(self, op: Op, settings: Settings, fork_client: ForkClient, preload: Sequence[str]) -> None:
         self.size, self.preload = 1, list(preload)
         self.info: Ready | None = None
-        self._op, self._settings, self._nursery = op, settings, nursery
+        self._op, self._settings, self._fork_client = op, settings, fork_client
         self._wrapper = sanitizer.wrapper(settings.sanitize) if settings.sanitize else []
-        self._members: dict[int, _Member] = {}
+        self._workers: dict[int, _Worker] = {}
         self._small: deque[Ticket] = deque()
         self._large: deque[Ticket] = deque()
         self._seconds_per_case = _BATCH_SECONDS
 
-    def start(self, workers: int, meanwhile: Callable[[], bool]) -> Ready:
+    def start(self, count: int, meanwhile: Callable[[], bool]) -> Ready:
         """Waits until one worker has loaded the implementation. `meanwhile` says if it had work to do."""
-        for seat in range(workers):
-            self._hire(seat)
+        for slot in range(count):
+            self._start_worker(slot)
         while self.info is None:
             self._listen(0 if meanwhile() else _POLL_SECONDS)
         return self.info
@@ -85,54 +85,54 @@ class Crew:
     def cancel(self) -> None:
         self._small.clear()
         self._large.clear()
-        self._dismiss([member for member in self._members.values() if member.queue])
+        self._stop([worker for worker in self._workers.values() if worker.queue])
 
     @property
     def is_busy(self) -> bool:
-        return any(member.queue for member in self._members.values())
+        return any(worker.queue for worker in self._workers.values())
 
     def close(self) -> None:
-        self._dismiss(list(self._members.values()))
+        self._stop(list(self._workers.values()))
 
-    def _hire(self, seat: int) -> None:
+    def _start_worker(self, slot: int) -> None:
         environment, devices = {}, self._settings.devices
         if devices:
-            environment["CUDA_VISIBLE_DEVICES"] = _visible_device(devices[seat % len(devices)])
+            environment["CUDA_VISIBLE_DEVICES"] = _visible_device(devices[slot % len(devices)])
         if self._settings.sanitize:
             environment["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
-        self._members[seat] = member = _Member(
-            self._nursery.spawn(self.preload, environment, self._wrapper), seat
+        self._workers[slot] = worker = _Worker(
+            self._fork_client.spawn(self.preload, environment, self._wrapper), slot
         )
-        self._send(member, (self._op.name, self._settings))
+        self._send(worker, (self._op.name, self._settings))
 
-    def _dismiss(self, members: list[_Member]) -> None:
-        for member in members:
-            member.process.kill()
-        for member in members:
-            if member.process.pid is not None:
-                member.process.await_end(_GRACE_SECONDS)
-            member.process.close()
-            del self._members[member.seat]
+    def _stop(self, workers: list[_Worker]) -> None:
+        for worker in workers:
+            worker.process.kill()
+        for worker in workers:
+            if worker.process.pid is not None:
+                worker.process.await_end(_GRACE_SECONDS)
+            worker.process.close()
+            del self._workers[worker.slot]
 
-    def _send(self, member: _Member, message: object) -> None:
+    def _send(self, worker: _Worker, message: object) -> None:
         with contextlib.suppress(OSError):  # Its death is noticed through its status.
-            member.process.connection.send(message)
+            worker.process.connection.send(message)
 
     def _hand_out(self) -> None:
-        large_seats = max(len(self._settings.devices), 1)
+        large_slots = max(len(self._settings.devices), 1)
         batch_size = max(1, min(int(_BATCH_SECONDS / self._seconds_per_case), _LARGEST_BATCH))
         if self.info and self.info.interleaves:
             batch_size = _LARGEST_BATCH
-        unclaimed = len(self._small) - sum(not member.ready for member in self._members.values())
+        unclaimed = len(self._small) - sum(not worker.ready for worker in self._workers.values())
         # Idle workers come first; a second batch then waits at each, so that none stands still.
         for depth in (0, batch_size):
-            for seat in range(self.size):
-                member, takes_large = self._members.get(seat), self._large and seat < large_seats
-                if member is None and depth == 0 and (takes_large or unclaimed > 0):
-                    self._hire(seat)
+            for slot in range(self.size):
+                worker, takes_large = self._workers.get(slot), self._large and slot < large_slots
+                if worker is None and depth == 0 and (takes_large or unclaimed > 0):
+                    self._start_worker(slot)
                     unclaimed -= 1
                 elif (
-                    member and member.ready and len(member.queue) <= (min(depth, 2) if takes_large else depth)
+                    worker and worker.ready and len(worker.queue) <= (min(depth, 2) if takes_large else depth)
                 ):
                     share = min(batch_size, -(-len(self._small) // (2 * self.size)))
                     batch = (
@@ -142,31 +142,31 @@ class Crew:
                     )
                     if batch:
                         unclaimed -= 0 if takes_large else len(batch)
-                        member.queue += batch
-                        self._send(member, [(t.number, t.case, t.suspicion is not None) for t in batch])
+                        worker.queue += batch
+                        self._send(worker, [(t.number, t.case, t.suspicion is not None) for t in batch])
 
     def _listen(self, seconds: float) -> None:
         interrupts.check()
-        members = list(self._members.values())
+        workers = list(self._workers.values())
         poller = select.poll()
-        for member in members:
-            poller.register(member.process.connection, select.POLLIN)
-            poller.register(member.process.status, select.POLLIN)
+        for worker in workers:
+            poller.register(worker.process.connection, select.POLLIN)
+            poller.register(worker.process.status, select.POLLIN)
         readable = {descriptor for descriptor, _ in poller.poll(1000 * seconds)}
-        for member in members:
-            process = member.process
+        for worker in workers:
+            process = worker.process
             if process.status in readable:
                 process.read_status()
-            if (process.connection.fileno() in readable or process.ended) and not self._read_messages(member):
+            if (process.connection.fileno() in readable or process.ended) and not self._read_messages(worker):
                 continue
             if process.ended:
-                self._bury(member, "crashed", process.describe_end())
+                self._record_death(worker, "crashed", process.describe_end())
             else:
-                self._check_hang(member)
+                self._check_hang(worker)
 
-    def _read_messages(self, member: _Member) -> bool:
+    def _read_messages(self, worker: _Worker) -> bool:
         """Whether the worker is still there."""
-        connection, poller = member.process.connection, select.poll()
+        connection, poller = worker.process.connection, select.poll()
         poller.register(connection, select.POLLIN)
         while True:
             try:
@@ -174,55 +174,55 @@ class Crew:
                     return True
                 message = connection.recv()
             except Exception:  # The end of the stream, or a kernel's scribbles on it.
-                member.process.await_end(_GRACE_SECONDS)
-                self._bury(member, "crashed", member.process.describe_end())
+                worker.process.await_end(_GRACE_SECONDS)
+                self._record_death(worker, "crashed", worker.process.describe_end())
                 return False
             if isinstance(message, Fatal):
                 raise message.error
             if isinstance(message, Spoiled):
-                self._bury(member, "crashed", message.message)
+                self._record_death(worker, "crashed", message.message)
                 return False
             if isinstance(message, Ready):
-                member.ready, self.info = True, self.info or message
+                worker.ready, self.info = True, self.info or message
                 self.preload = list(message.versions)
             elif isinstance(message, Finished):
                 for _, outcome in message.outcomes:
                     self._seconds_per_case += (max(outcome.seconds, 1e-5) - self._seconds_per_case) / 4
-                    self._finish(member, member.queue.popleft(), outcome)
+                    self._finish(worker, worker.queue.popleft(), outcome)
 
-    def _finish(self, member: _Member, ticket: Ticket, outcome: Outcome) -> None:
+    def _finish(self, worker: _Worker, ticket: Ticket, outcome: Outcome) -> None:
         if suspicion := ticket.suspicion:
             suspicion.left -= 1
             suspicion.explained |= outcome.status in ("crashed", "timeout")
             if not suspicion.left and not suspicion.explained:
                 outcome = suspicion.outcome
                 outcome.notes.append("this came while several cases were running, and none repeated it alone")
-        ticket.outcome, ticket.earlier = outcome, member.ran
-        member.ran = (member.ran[0] if member.ran else ticket.case.index), ticket.case.index
+        ticket.outcome, ticket.earlier = outcome, worker.ran
+        worker.ran = (worker.ran[0] if worker.ran else ticket.case.index), ticket.case.index
 
-    def _check_hang(self, member: _Member) -> None:
-        process, limit = member.process, self._settings.timeout
+    def _check_hang(self, worker: _Worker) -> None:
+        process, limit = worker.process, self._settings.timeout
         limit_output(process.printed)
-        since = process.progress.read().since if member.ready else process.pid and process.started
-        limit = limit if member.ready else limit and max(limit, _LEAST_LOAD_SECONDS)
+        since = process.progress.read().since if worker.ready else process.pid and process.started
+        limit = limit if worker.ready else limit and max(limit, _LEAST_LOAD_SECONDS)
         if limit and since and time.monotonic() - since > limit:
-            self._bury(member, "timeout", f"no answer in {limit:g} s")
+            self._record_death(worker, "timeout", f"no answer in {limit:g} s")
 
-    def _bury(self, member: _Member, status: str, cause: str) -> None:
-        activity = member.process.progress.read()
-        member.process.kill()
-        member.process.await_end(_GRACE_SECONDS)
-        printed = take_output(member.process.printed)
-        self._dismiss([member])
-        if not member.ready:
-            error = HarnessError if member.process.exit_code is None and status == "crashed" else UsageError
+    def _record_death(self, worker: _Worker, status: str, cause: str) -> None:
+        activity = worker.process.progress.read()
+        worker.process.kill()
+        worker.process.await_end(_GRACE_SECONDS)
+        printed = take_output(worker.process.printed)
+        self._stop([worker])
+        if not worker.ready:
+            error = HarnessError if worker.process.exit_code is None and status == "crashed" else UsageError
             raise error(f"--impl {self._settings.impl} did not load: {cause}\n{last_part(printed)}".rstrip())
-        tickets = list(member.queue)
+        tickets = list(worker.queue)
         # A death between cases is laid at the next one's door, and confirmed or not like any other.
         suspects = tickets[: max(activity.together, 1)] if _is_current(activity, tickets) else tickets[:1]
-        outcome = _casualty(activity, status, cause, printed, self._settings.sanitize)
+        outcome = _outcome_of_death(activity, status, cause, printed, self._settings.sanitize)
         if len(suspects) == 1:
-            self._finish(member, tickets.pop(0), outcome)
+            self._finish(worker, tickets.pop(0), outcome)
         elif suspects:
             suspicion = Suspicion(outcome, len(suspects))
             for ticket in suspects:
@@ -235,7 +235,7 @@ def _is_current(activity: Activity, tickets: Sequence[Ticket]) -> bool:
     return bool(tickets) and tickets[0].number == activity.ticket
 
 
-def _casualty(activity: Activity, status: str, cause: str, printed: str, tool: str | None) -> Outcome:
+def _outcome_of_death(activity: Activity, status: str, cause: str, printed: str, tool: str | None) -> Outcome:
     outcome = Outcome(status, f"{activity.step}: {cause}" if activity.step else cause)
     outcome.kind = "crash" if status == "crashed" else "timeout"
     outcome.step, outcome.fill = activity.step or None, activity.fill or None

@@ -16,9 +16,9 @@ from kernsweep.harness.model.outcome import Outcome
 from kernsweep.harness.model.records import FAILING, CaseRecord
 from kernsweep.harness.model.repro import Repro
 from kernsweep.harness.model.settings import Settings
-from kernsweep.harness.workers.fork_client import Nursery
+from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.messages import Ready
-from kernsweep.harness.workers.pool import Crew, Ticket
+from kernsweep.harness.workers.pool import Ticket, WorkerPool
 
 # How far ahead of the oldest unfinished case the workers may get, and how many are read at a time.
 _WINDOW, _READ_AT_ONCE = 2048, 128
@@ -51,7 +51,7 @@ class Runner:
         self,
         op: Op,
         settings: Settings,
-        nursery: Nursery | None = None,
+        fork_client: ForkClient | None = None,
         *,
         space_words: Sequence[str] = (),
         expected_cases: int = 1,
@@ -62,21 +62,21 @@ class Runner:
         self._op, self._settings, self._space_words = op, settings, space_words
         self._expected_cases, self._confirm = expected_cases, confirm
         self._preload = self._libraries()
-        self._shared_nursery, self._while_starting = nursery, while_starting
+        self._shared_fork_client, self._while_starting = fork_client, while_starting
         self._numbers = itertools.count(1)
         self._confirmed, self._confirming_seconds, self._repeats_needed = 0, 0.0, 0
 
     def __enter__(self) -> Self:
-        self._nursery = self._shared_nursery or Nursery(self._op)
+        self._fork_client = self._shared_fork_client or ForkClient(self._op)
         try:
-            self._crew = Crew(self._op, self._settings, self._nursery, self._preload)
+            self._pool = WorkerPool(self._op, self._settings, self._fork_client, self._preload)
             # With few cases one worker starts, and others join only if work waits.
             eager = min(self._jobs(on_gpu=True), self._expected_cases // _CASES_FOR_A_JOB)
-            self.info = self._crew.start(max(eager, len(self._settings.devices), 1), self._while_starting)
+            self.info = self._pool.start(max(eager, len(self._settings.devices), 1), self._while_starting)
         except BaseException:
             self._close()
             raise
-        self._crew.size = self._jobs(self.info.on_gpu)
+        self._pool.size = self._jobs(self.info.on_gpu)
         self._repro = Repro(self.info.impl, self._settings, self._space_words)
         return self
 
@@ -92,20 +92,20 @@ class Runner:
                     read = [self._admit(case) for case in itertools.islice(unread, _READ_AT_ONCE)]
                     tickets += read
                     more = len(read) == _READ_AT_ONCE
-                self._crew.work(block=not room and bool(tickets) and tickets[0].outcome is None)
+                self._pool.work(block=not room and bool(tickets) and tickets[0].outcome is None)
                 for _ in range(_READ_AT_ONCE):
                     if not tickets or tickets[0].outcome is None:
                         break
                     yield self._record(tickets.popleft())
         finally:
             if tickets:
-                self._crew.cancel()
+                self._pool.cancel()
 
     def _close(self) -> None:
-        if hasattr(self, "_crew"):
-            self._crew.close()
-        if self._shared_nursery is None:
-            self._nursery.close()
+        if hasattr(self, "_pool"):
+            self._pool.close()
+        if self._shared_fork_client is None:
+            self._fork_client.close()
 
     def _libraries(self) -> Sequence[str]:
         if self._settings.impl != "auto":
@@ -127,7 +127,7 @@ class Runner:
             ticket.large = (
                 sum([spec.nbytes for spec in self._op.tensors(case.config).values()]) > _LARGE_BYTES
             )
-            self._crew.submit(ticket)
+            self._pool.submit(ticket)
         return ticket
 
     def _record(self, ticket: Ticket) -> CaseRecord:
@@ -182,13 +182,13 @@ class Runner:
 
     def _run_alone(self, case: Case, settings: Settings) -> Outcome:
         quiet = replace(settings, dump=None, devices=settings.devices[:1])
-        crew, ticket = Crew(self._op, quiet, self._nursery, self._crew.preload), Ticket(1, case)
+        pool, ticket = WorkerPool(self._op, quiet, self._fork_client, self._pool.preload), Ticket(1, case)
         try:
-            crew.submit(ticket)
+            pool.submit(ticket)
             while ticket.outcome is None:
-                crew.work(block=True)
+                pool.work(block=True)
                 if not self._settings.time:
-                    self._crew.work(block=False)  # The sweep goes on meanwhile.
+                    self._pool.work(block=False)  # The sweep goes on meanwhile.
             return ticket.outcome
         finally:
-            crew.close()
+            pool.close()

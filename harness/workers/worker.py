@@ -16,7 +16,7 @@ import numpy as np
 
 from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError
 from kernsweep.harness.execution.case_run import CaseRun
-from kernsweep.harness.execution.context import Bench
+from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.execution.driving import plan_case, run_together
 from kernsweep.harness.execution.progress import Progress
 from kernsweep.harness.memory.driver import DeviceFailure
@@ -40,7 +40,7 @@ def serve(channel: int, page: int, printed: int) -> NoReturn:
     try:
         _set_up_process()
         op_name, settings = connection.recv()
-        Worker(connection, Bench(find_op(op_name), settings, Progress(page)), printed).run()
+        Worker(connection, WorkerContext(find_op(op_name), settings, Progress(page)), printed).run()
     except EOFError:
         pass
     except DeviceFailure as error:
@@ -68,8 +68,8 @@ def _set_up_process() -> None:
 
 
 class Worker:
-    def __init__(self, connection: Connection, bench: Bench, printed: int) -> None:
-        self._connection, self._bench, self._printed = connection, bench, printed
+    def __init__(self, connection: Connection, context: WorkerContext, printed: int) -> None:
+        self._connection, self._context, self._printed = connection, context, printed
         self._queue: deque[tuple[int, Case, bool]] = deque()
         self._ahead: dict[int, CaseRun | Outcome] = {}
         self._poller = select.poll()
@@ -77,24 +77,24 @@ class Worker:
         self._compilers = ThreadPoolExecutor(_COMPILING_THREADS)
 
     def run(self) -> None:
-        bench, loaded = self._bench, self._bench.implementation
+        context, loaded = self._context, self._context.implementation
         self._take_printed(Outcome())
-        on_gpu = bench.device_name != "cpu"
+        on_gpu = context.device_name != "cpu"
         self._connection.send(
-            Ready(loaded.name, bench.device_name, loaded.versions, on_gpu, bench.interleaves)
+            Ready(loaded.name, context.device_name, loaded.versions, on_gpu, context.interleaves)
         )
         while True:
             self._receive(wait=not self._queue)
             group = self._next_group()
-            bench.progress.begin_cases(group[0][0], len(group))
+            context.progress.begin_cases(group[0][0], len(group))
             planned = [self._plan(ticket, case) for ticket, case in group]
-            if isinstance(planned[-1], CaseRun) and not bench.settings.time:
+            if isinstance(planned[-1], CaseRun) and not context.settings.time:
                 planned[-1].on_last_call = self._prepare_next
-            outcomes = run_together(bench, planned)
+            outcomes = run_together(context, planned)
             for outcome in outcomes[:1]:
                 self._take_printed(outcome)
             del planned  # What a kernel damaged may only come to light when it is freed.
-            bench.progress.begin_cases(0, 0)
+            context.progress.begin_cases(0, 0)
             self._connection.send(
                 Finished([(one[0], outcome) for one, outcome in zip(group, outcomes, strict=True)])
             )
@@ -103,37 +103,37 @@ class Worker:
         while wait or self._poller.poll(0):
             batch, wait = self._connection.recv(), False
             self._queue += batch
-            prepare = self._bench.implementation.prepare
-            if prepare and self._bench.driver and not self._bench.settings.time:
+            prepare = self._context.implementation.prepare
+            if prepare and self._context.driver and not self._context.settings.time:
                 # An error here comes up again when the kernel is called, and is reported then.
-                large = [case for _, case, _ in batch if self._bench.op.work(case.config) > _SMALL_WORK]
+                large = [case for _, case, _ in batch if self._context.op.work(case.config) > _SMALL_WORK]
                 for case in large or [case for _, case, _ in batch[-1:]]:
                     self._compilers.submit(prepare, case.config)
 
     def _next_group(self) -> list[tuple[int, Case]]:
         group = [self._queue.popleft()]
-        if self._bench.interleaves and self._mixes(group[0]):
+        if self._context.interleaves and self._mixes(group[0]):
             while self._queue and len(group) < _MOST_TOGETHER and self._mixes(self._queue[0]):
                 group.append(self._queue.popleft())
         return [(ticket, case) for ticket, case, _ in group]
 
     def _plan(self, ticket: int, case: Case) -> CaseRun | Outcome:
-        return self._ahead.pop(ticket) if ticket in self._ahead else plan_case(self._bench, case)
+        return self._ahead.pop(ticket) if ticket in self._ahead else plan_case(self._context, case)
 
     def _mixes(self, entry: tuple[int, Case, bool]) -> bool:
         _, case, alone = entry
-        return not alone and self._bench.op.work(case.config) <= _SMALL_WORK
+        return not alone and self._context.op.work(case.config) <= _SMALL_WORK
 
     def _prepare_next(self) -> None:
         self._receive(wait=False)
-        if self._queue and self._bench.op.work(self._queue[0][1].config) > _SMALL_WORK:
+        if self._queue and self._context.op.work(self._queue[0][1].config) > _SMALL_WORK:
             ticket, case, _ = self._queue[0]
-            self._ahead[ticket] = planned = plan_case(self._bench, case)
+            self._ahead[ticket] = planned = plan_case(self._context, case)
             if isinstance(planned, CaseRun):
                 planned.get_ready()
 
     def _take_printed(self, outcome: Outcome) -> None:
-        printed, tool = take_output(self._printed), self._bench.settings.sanitize
+        printed, tool = take_output(self._printed), self._context.settings.sanitize
         outcome.output = last_part(attach_finding(tool, printed, outcome) if tool else printed)
 
 

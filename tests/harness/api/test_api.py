@@ -18,8 +18,8 @@ def declines(config, x):
 
 
 @pytest.fixture
-def one_fork_server(monkeypatch, pooling_nursery):
-    monkeypatch.setattr(api, "sweep_records", partial(api.sweep_records, nursery=pooling_nursery))
+def one_fork_server(monkeypatch, pooling_fork_client):
+    monkeypatch.setattr(api, "sweep_records", partial(api.sweep_records, fork_client=pooling_fork_client))
 
 
 def test_a_dataset_is_a_sequence_of_cases():

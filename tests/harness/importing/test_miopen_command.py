@@ -27,8 +27,8 @@ def backward(config, x, dy, dx):
 
 
 @pytest.fixture(autouse=True)
-def one_fork_server(monkeypatch, pooling_nursery):
-    monkeypatch.setattr(miopen_command, "sweep", partial(sweep, nursery=pooling_nursery))
+def one_fork_server(monkeypatch, pooling_fork_client):
+    monkeypatch.setattr(miopen_command, "sweep", partial(sweep, fork_client=pooling_fork_client))
 
 
 def test_a_pass_prints_the_drivers_lines(cli):

@@ -1,4 +1,4 @@
-"""Shrinking with real kernels, all from one nursery."""
+"""Shrinking with real kernels, all from one fork_client."""
 
 import shlex
 

@@ -6,7 +6,7 @@ import pytest
 from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.model.records import CaseRecord, RunRecord
 from kernsweep.harness.model.registry import find_op, op_names
-from kernsweep.harness.sweep import ledger
+from kernsweep.harness.sweep import known_failures
 from kernsweep.harness.sweep.known_files import load_rules
 from kernsweep.harness.sweep.shipped import shipped_files
 
@@ -113,9 +113,9 @@ def test_only_a_rule_that_names_it_excuses_more_than_a_wrong_value(run, fault, s
 
 
 def test_few_records_wait_for_a_rule(tmp_path, monkeypatch):
-    monkeypatch.setattr(ledger, "MOST_HELD", 3)
+    monkeypatch.setattr(known_failures, "MOST_HELD", 3)
     (rule,) = rules_in(tmp_path, "[{mode: max}]")
-    book = ledger.Ledger([rule], [rule.place], [rule.place])
+    book = known_failures.KnownFailures([rule], [rule.place], [rule.place])
     case = CaseRecord(index=0, id="", op="", impl="", status="passed", config={"mode": "max"}, repro="")
     streamed = [out.index for n in range(6) for out in book.admit(book.marked(replace(case, index=n)))]
     assert streamed == [3, 4, 5]

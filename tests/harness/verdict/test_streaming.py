@@ -15,8 +15,8 @@ from kernsweep.harness.data.sources import Filled, Stored, TileArrays
 from kernsweep.harness.data.widening import decode, encoded, narrow, widen
 from kernsweep.harness.model.case import make_case
 from kernsweep.harness.model.dtypes import DTYPES
-from kernsweep.harness.model.op import allowed_error
 from kernsweep.harness.model.settings import Settings
+from kernsweep.harness.opkit import allowed_error
 from kernsweep.harness.verdict.judge import Judge
 from kernsweep.harness.verdict.references import Question, References
 from kernsweep.harness.verdict.streaming import stream_for, streamed_tallies

@@ -4,7 +4,7 @@ import pytest
 from kernsweep.harness.model.case import make_case
 from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.opkit import allowed_error
-from kernsweep.harness.workers.fork_client import Nursery
+from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.runner import Runner
 from kernsweep.ops.convolution import OP, algorithms, sums
 from kernsweep.ops.convolution.faults.transforms import _toom_cook
@@ -102,8 +102,8 @@ def test_only_a_transform_widens_the_rms_limit(configure):
 
 
 @pytest.fixture(scope="module")
-def nursery():
-    with Nursery(OP) as warm:
+def fork_client():
+    with ForkClient(OP) as warm:
         yield warm
 
 
@@ -116,9 +116,9 @@ def nursery():
         ("last_term_of_a_long_sum", "failed", "signed_integer"),
     ],
 )
-def test_a_large_case_loses_no_power(nursery, planted, status, fill):
+def test_a_large_case_loses_no_power(fork_client, planted, status, fill):
     settings = Settings(impl=f"kernsweep.ops.convolution.faults:{planted}", jobs=1, cache="off")
-    with Runner(OP, settings, nursery) as runner:
+    with Runner(OP, settings, fork_client) as runner:
         (record,) = runner.run([make_case(OP, {"input": (5, 32, 29, 29), "pad": (1,)}, 0)])
     assert (record.status, record.fill or None) == (status, fill)
     assert "signed" not in record.fills

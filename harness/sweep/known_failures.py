@@ -8,13 +8,13 @@ from typing import Any
 from kernsweep.harness.model.records import FAILING, CaseRecord
 from kernsweep.harness.reporting.stale_rules import as_xpassed, rules_of, tells_of_failure
 from kernsweep.harness.reporting.text import counted
-from kernsweep.harness.sweep.known import KnownRule
+from kernsweep.harness.sweep.known_rules import KnownRule
 
 MOST_HELD = 1000
 """For each rule. Further passing cases go out at once, so that memory stays flat and a kill loses little."""
 
 
-class Ledger:
+class KnownFailures:
     """Whether a passing case is `xpassed` depends on the cases to come, so it waits until that is known."""
 
     def __init__(self, rules: Sequence[KnownRule], tried: Collection[str], decided: Collection[str]) -> None:
