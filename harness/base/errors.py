@@ -1,8 +1,10 @@
 """The exceptions, named for the user's situation, and the exit statuses that they lead to."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import IntEnum
+from pathlib import Path
 
 
 class ExitStatus(IntEnum):
@@ -43,3 +45,31 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     words = list(dict.fromkeys(known))
     nearest = get_close_matches(word.lower(), words, n=1)
     return f"did you mean {nearest[0]}?" if nearest else f"use one of {', '.join(words)}"
+
+
+def message_of(error: BaseException) -> str:
+    """A user's exception may fail even to say what it is."""
+    try:
+        return "".join(str(error))
+    except BaseException as failure:
+        return f"(its __str__ raised {type(failure).__name__})"
+
+
+def describe(error: BaseException) -> str:
+    """A user's exception in a line or two, with the last place in their own file that it passed."""
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
+    message = f"{type(error).__name__}: {message_of(error)}".removesuffix(": ")
+    not_theirs = (
+        str(Path(__file__).parent.parent),
+        str(Path(traceback.__file__).with_name("contextlib.py")),
+        "<",
+    )
+    frames = [
+        one for one in traceback.extract_tb(error.__traceback__) if not one.filename.startswith(not_theirs)
+    ]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    if not own:
+        return message
+    first, newline, rest = message.partition("\n")
+    return f"{first} ({Path(own[-1].filename).name}:{own[-1].lineno}, in {own[-1].name}){newline}{rest}"

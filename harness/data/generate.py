@@ -34,6 +34,9 @@ class Recipe:
     run: int
     patterns: np.ndarray
 
+    def ends(self) -> tuple[int, int]:
+        return int(self.patterns[:, 0].min()), int(self.patterns[:, 2].max())
+
     def last_run(self, shape: tuple[int, ...]) -> int:
         """Where there are many runs, the first and this one hold the first pattern; else it is 0.
 

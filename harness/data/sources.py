@@ -8,12 +8,14 @@ import xxhash
 
 from kernsweep.harness.data.generate import Recipe, generate
 from kernsweep.harness.data.tiles import TILE_ELEMENTS, Region, Tile, cut, region_shape
-from kernsweep.harness.data.widening import bits_of, widen
+from kernsweep.harness.data.widening import bits_of, narrow, widen
 from kernsweep.harness.model.tensors import TensorSpec
 
 
 class Source:
     _whole: np.ndarray | None = None
+    fetch: Callable[[Region | None], np.ndarray]
+    """The region in the tensor's own type."""
 
     def read(self, region: Region | None) -> np.ndarray:
         if region is not None:
@@ -29,10 +31,21 @@ class Source:
         """Equal only for equal values, and cheaper than reading them."""
         raise NotImplementedError
 
+    def index_range(self) -> tuple[int, int] | None:
+        """Of integers that may be indices: the least and the greatest."""
+        raise NotImplementedError
+
 
 class Filled(Source):
     def __init__(self, spec: TensorSpec, recipe: Recipe) -> None:
         self.spec, self.recipe = spec, recipe
+
+    def fetch(self, region: Region | None) -> np.ndarray:
+        return narrow(self.read(region), self.spec.dtype)
+
+    def index_range(self) -> tuple[int, int] | None:
+        # Narrower ones are quantised data, for which the type's largest value is the better guard.
+        return self.recipe.ends() if self.spec.dtype.itemsize >= 4 else None
 
     def _make(self, region: Region | None) -> np.ndarray:
         shape, stored = self.spec.shape, self.spec.stored_shape
@@ -63,6 +76,10 @@ class Stored(Source):
 
     def fingerprint(self, region: Region | None) -> str:
         return _fingerprint(self.fetch(region))
+
+    def index_range(self) -> tuple[int, int] | None:
+        values = self.fetch(None)
+        return (int(values.min()), int(values.max())) if values.size else (0, 0)
 
 
 def _fingerprint(array: np.ndarray) -> str:

@@ -1,37 +1,50 @@
-"""Calls one kernel on guarded buffers, and collects what it wrote.
-
-The generators here yield wherever they must wait for the device. Whoever drives them flushes the memories
-before going on, and may give other cases a turn first, so that one wait serves many.
-"""
+"""The parts of one call of a kernel: guarded buffers before it, and what it wrote after it."""
 
 import contextlib
 import traceback
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from kernsweep.harness.base.errors import Unavailable, Unsupported, UsageError
+from kernsweep.harness.base.errors import Unavailable, Unsupported, describe, message_of
 from kernsweep.harness.data.sources import Source, Stored
-from kernsweep.harness.execution.context import WorkerContext
-from kernsweep.harness.implementations.arrays import poison_returned, to_native
+from kernsweep.harness.execution.context import Wait, WorkerContext
+from kernsweep.harness.implementations.arrays import address_of, poison_returned, to_native
 from kernsweep.harness.implementations.checking import Kernel
-from kernsweep.harness.implementations.finding import describe
-from kernsweep.harness.implementations.results import checked_spec, returned_outputs
+from kernsweep.harness.implementations.results import BadResult, checked_spec, returned_outputs
 from kernsweep.harness.memory.buffer import ZEROED, Buffer, Damage
 from kernsweep.harness.memory.host import HostMemory
 from kernsweep.harness.model.fills import MIXED_FILL
 from kernsweep.harness.model.tensors import TensorSpec
-
-KERNEL_AT_WORK = True
-"""Yielded when the wait is for the kernel, and so counts toward its timeout."""
 
 
 class KernelRaised(Exception):
     def __init__(self, error: BaseException, absent: Sequence[str]) -> None:
         super().__init__(describe(error))
         self.traceback = "".join(traceback.format_exception(error))
-        self.absent = absent if "NoneType" in str(error) else ()
+        self.absent = absent if "NoneType" in message_of(error) else ()
+
+
+@dataclass(slots=True)
+class Call:
+    kernel: Kernel
+    fill: str
+    specs: Mapping[str, TensorSpec]
+    sources: Mapping[str, Source]
+    wanted: Sequence[str]
+    """The outputs that the case asks for."""
+    zeroed: Sequence[str]
+    spare: bool = False
+    """It has output buffers of its own, with the poisons in the other order."""
+    buffers: dict[str, Buffer] = field(default_factory=dict)
+    arguments: dict[str, Any] = field(default_factory=dict)
+    result: Any = None
+    returned: list[tuple[Any, Any]] = field(default_factory=list)
+    """Each array that the kernel made for itself: as it was returned, and as NumPy or CuPy."""
+
+    def again(self, *, spare: bool) -> "Call":
+        return Call(self.kernel, self.fill, self.specs, self.sources, self.wanted, self.zeroed, spare)
 
 
 @dataclass(slots=True)
@@ -43,108 +56,127 @@ class Written:
 
 
 class Caller:
-    """Makes one case's calls. Its buffers keep their addresses from fill to fill, as a real caller's do."""
+    """Makes one case's calls. Its buffers keep their addresses from fill to fill, as a real caller's do.
+
+    `stage` and `collect` only queue work for the device: wait for it before the next part.
+    """
 
     def __init__(self, context: WorkerContext, config: Any) -> None:
+        self.calls: list[Call] = []
+        """Those of this fill. They hold all that the kernel made, so that only `release` can destroy it."""
         self._context, self._config = context, config
         self._buffers: dict[tuple[object, ...], Buffer] = {}
-        self._last: dict[str, dict[str, Buffer]] = {}
-        self._returned: list[tuple[Any, Any]] = []
 
-    def call(
-        self,
-        kernel: Kernel,
-        fill: str,
-        specs: Mapping[str, TensorSpec],
-        sources: Mapping[str, Source],
-        wanted: Sequence[str],
-        meanwhile: contextlib.AbstractContextManager[None] | None = None,
-        zeroed: Sequence[str] = (),
-    ) -> Generator[bool, None, Written]:
-        memory, written = self._context.arrays[kernel.step.name].memory, Written()
-        buffers = self._stage(kernel, fill, specs, sources, wanted, zeroed, attempt=0)
-        yield not KERNEL_AT_WORK
-        arguments = self._arguments(kernel, buffers)
-        with meanwhile or contextlib.nullcontext():
-            result = self._invoke(kernel, fill, arguments)
-        yield KERNEL_AT_WORK
-        returned = returned_outputs(kernel, result, wanted, arguments)
-        written.ignored_result = result is not None and not returned
+    def stage(self, call: Call) -> Call:
+        """Writes the inputs, poisons the outputs, and lays guards around both."""
+        kernel, memory = call.kernel, self._context.arrays[call.kernel.step.name].memory
+        # Marks come in pairs, which change places between fills, so that any one place holds both in turn.
+        order = _order(self._context, call.fill)
+        for name in kernel.parameters:
+            is_output = name in call.wanted and name in kernel.filled
+            if not is_output and name not in call.sources:
+                continue
+            role = call.spare if is_output else "input"
+            call.buffers[name] = buffer = self._buffer(kernel, name, call.specs[name], role)
+            buffer.is_output = is_output
+            if name not in call.sources:
+                buffer.guards = (buffer.marks.around_output,) * 2
+                poisons = buffer.marks.poisons[:: -order if call.spare else order]
+                buffer.poisons = ZEROED if name in call.zeroed else poisons
+                memory.poison_output(buffer)
+            elif buffer.contents is not call.sources[name]:
+                buffer.contents = None if is_output else call.sources[name]
+                buffer.guards = buffer.guards_around(call.sources[name])[::order]
+                memory.write_input(buffer, call.sources[name])
+        self.calls.append(call)
+        return call
+
+    def hand_over(self, call: Call) -> None:
+        """Makes the arguments, as arrays of the kernel's library."""
+        arrays = self._context.arrays[call.kernel.step.name]
+        arrays.before_call(list(call.buffers.values()))
+        given = {"config": self._config} | {name: arrays.give(one) for name, one in call.buffers.items()}
+        call.arguments = {name: given.get(name) for name in call.kernel.parameters}
+
+    def invoke(self, call: Call) -> None:
+        with self._kernels_turn(call), self._context.float_mode:
+            call.result = call.kernel.function(**call.arguments)
+            self._context.end_a_forked_child()
+            self._context.arrays[call.kernel.step.name].after_call(call.result)
+
+    def collect(self, call: Call) -> Written:
+        """Inspects every buffer for damage, and reads the outputs."""
+        kernel, written = call.kernel, Written()
+        memory = self._context.arrays[kernel.step.name].memory
+        natives = self.take_back(call)
+        written.ignored_result = call.result is not None and not natives
         # Earlier steps' inputs too: a kernel may have kept them, as autograd does.
-        kept = [
-            buffer for key, buffer in self._buffers.items() if key[0] == kernel.device and buffer.contents
-        ]
-        for buffer in dict.fromkeys((*buffers.values(), *kept)):
+        kept = [one for key, one in self._buffers.items() if key[0] == kernel.device and one.contents]
+        for buffer in dict.fromkeys((*call.buffers.values(), *kept)):
             memory.inspect(buffer, written.damage)
-        for name in wanted:
-            if name in buffers:
-                written.specs[name], written.outputs[name] = specs[name], memory.read_output(buffers[name])
-            elif name in returned:
-                native = to_native(returned[name], on_gpu=not isinstance(memory, HostMemory))
-                written.specs[name] = checked_spec(kernel, name, returned[name], native, specs[name])
-                written.outputs[name] = memory.adopt(
-                    partial(self._buffer, kernel, name, written.specs[name], "adopted"), native
-                )
-                self._returned.append((returned[name], native))
-        yield not KERNEL_AT_WORK
-        if doubtful := [damage for damage in written.damage if damage.kind == "unwritten"]:
-            # Any number can be right. Only one that follows the poison when it changes is unwritten.
-            again = self._stage(kernel, fill, specs, sources, wanted, zeroed, attempt=1)
-            yield not KERNEL_AT_WORK
-            self._keep(self._invoke_again(kernel, fill, again))
-            yield KERNEL_AT_WORK
-            written.damage = [damage for damage in written.damage if damage not in doubtful]
-            for damage in doubtful:
-                memory.inspect(again[damage.buffer.name], written.damage, earlier=damage.buffer)
-            yield not KERNEL_AT_WORK
+        for name in call.wanted:
+            if name in kernel.filled:
+                written.specs[name] = call.specs[name]
+                written.outputs[name] = memory.read_output(call.buffers[name])
+            elif name in natives:
+                written.specs[name], native = natives[name]
+                make_buffer = partial(self._buffer, kernel, name, written.specs[name], "adopted")
+                written.outputs[name] = memory.adopt(make_buffer, native)
         return written
 
-    def launcher(self, kernel: Kernel, fill: str, primer: Kernel | None) -> Callable[[], object]:
-        """The kernel's last call again, for timing. `primer` is called now."""
-        if primer:
-            self._prime(primer, fill)
-        arguments = self._arguments(kernel, self._last[kernel.step.name])
+    def take_back(self, call: Call) -> dict[str, tuple[TensorSpec, Any]]:
+        """The outputs that the kernel returned, as NumPy or CuPy."""
+        arrays, natives = self._context.arrays[call.kernel.step.name], {}
+        with self._kernels_turn(call):  # What it returned may run its code.
+            arrays.bring_home()
+            for name, value in returned_outputs(
+                call.kernel, call.result, call.wanted, call.arguments
+            ).items():
+                native = to_native(value, on_gpu=not isinstance(arrays.memory, HostMemory))
+                natives[name] = checked_spec(call.kernel, name, value, native, call.specs[name]), native
+                call.returned.append((value, native))
+        return natives
 
-        def launch() -> None:
-            self._invoke(kernel, fill, arguments)
-            self._context.progress.keep_waiting()
-
-        return launch
-
-    def release_returned(self) -> None:
-        """After a fill's last step, since a backward kernel may still use what forward returned."""
-        for value, native in self._returned:
-            poison_returned(value, native)
-        self._returned.clear()
-        for buffer in self._buffers.values():
-            buffer.contents = None  # What was returned may have been a view of an input.
-
-    def _invoke_again(self, kernel: Kernel, fill: str, buffers: Mapping[str, Buffer]) -> Any:
+    async def confirm_unwritten(self, call: Call, written: Written) -> None:
+        """Any number can be right, poison too. Only one that follows a change of poison is unwritten."""
+        doubtful = [damage for damage in written.damage if damage.kind == "unwritten"]
+        if not doubtful:
+            return
         try:
-            return self._invoke(kernel, fill, self._arguments(kernel, buffers))
+            again = await self.call_aside(call)
         except KernelRaised:
-            first = self._context.kernels.get(self._context.op.steps[0].name)
-            if first is None or first is kernel:
+            if self.calls[0].kernel is call.kernel:
                 raise
-            self._prime(first, fill)
-            return self._invoke(kernel, fill, self._arguments(kernel, buffers))
+            await self.call_aside(self.calls[0])  # This step uses up the first one's state, as autograd does.
+            again = await self.call_aside(call)
+        written.damage = [damage for damage in written.damage if damage not in doubtful]
+        memory = self._context.arrays[call.kernel.step.name].memory
+        for damage in doubtful:
+            memory.inspect(again.buffers[damage.buffer.name], written.damage, earlier=damage.buffer)
+        await Wait.FOR_BUFFERS
 
-    def _prime(self, first: Kernel, fill: str) -> None:
-        """Calls the first step again, for a later one that uses up its state, as autograd does."""
-        self._invoke(first, fill, self._arguments(first, self._last[first.step.name]))
+    async def call_aside(self, call: Call) -> Call:
+        """The same call once more, which leaves the first one's outputs as they are."""
+        again = self.stage(call.again(spare=True))
+        await Wait.FOR_BUFFERS
+        self.hand_over(again)
+        self.invoke(again)
+        await Wait.FOR_KERNEL
+        self.take_back(again)
+        return again
 
-    def _keep(self, result: Any) -> None:
-        values = (
-            result.values()
-            if isinstance(result, Mapping)
-            else result
-            if isinstance(result, tuple | list)
-            else [result]
-        )
-        on_gpu = self._context.driver is not None
-        self._returned += [
-            (value, native) for value in values if (native := to_native(value, on_gpu)) is not None
-        ]
+    def release(self, keep: int = 0) -> None:
+        """Spoils and frees what the kernel made, but in the first `keep` calls. Its destructors run here."""
+        self._context.progress.keep_waiting()
+        addresses = [_spoil(*pair) for call in self.calls[keep:] for pair in call.returned]
+        for buffer in self._buffers.values():
+            if not keep or any(map(buffer.holds, addresses)):  # It may have returned a view of an input.
+                buffer.contents = None
+        for call in self.calls[keep:]:
+            call.arguments, call.result, call.returned = {}, None, []
+        del self.calls[keep:]
+        self._context.end_a_forked_child()
+        self._context.progress.leave_kernel()
 
     def _buffer(self, kernel: Kernel, name: str, spec: TensorSpec, role: object) -> Buffer:
         key = kernel.device, name, spec.dtype.name, role
@@ -153,66 +185,28 @@ class Caller:
             self._buffers[key] = memory.allocate(name, spec, name in self._context.positions)
         return self._buffers[key]
 
-    def _stage(
-        self,
-        kernel: Kernel,
-        fill: str,
-        specs: Mapping[str, TensorSpec],
-        sources: Mapping[str, Source],
-        wanted: Sequence[str],
-        zeroed: Sequence[str],
-        attempt: int,
-    ) -> dict[str, Buffer]:
-        memory, buffers = self._context.arrays[kernel.step.name].memory, {}
-        # Marks come in pairs, which change places between fills, so that any one place holds both in turn.
-        order = _order(self._context, fill)
-        for name in kernel.parameters:
-            if name in wanted:
-                buffers[name] = buffer = self._buffer(kernel, name, specs[name], attempt)
-                buffer.is_output, buffer.guards = True, (buffer.marks.around_output,) * 2
-                adds_into = name in (zeroed or kernel.conventions["zeroed"])
-                buffer.poisons = (
-                    ZEROED if adds_into else buffer.marks.poisons[:: -order if attempt else order]
-                )
-                memory.poison_output(buffer)
-            elif name in sources:
-                buffers[name] = buffer = self._buffer(kernel, name, specs[name], "input")
-                if buffer.contents is not sources[name]:
-                    buffer.contents, buffer.guards = (
-                        sources[name],
-                        buffer.marks.around_input[::order],
-                    )
-                    memory.write_input(buffer, sources[name])
-        if attempt == 0:
-            self._last[kernel.step.name] = buffers
-        return buffers
-
-    def _arguments(self, kernel: Kernel, buffers: Mapping[str, Buffer]) -> dict[str, Any]:
-        arrays = self._context.arrays[kernel.step.name]
-        arrays.before_call(list(buffers.values()))
-        return {
-            name: arrays.give(buffers[name])
-            if name in buffers
-            else self._config
-            if name == "config"
-            else None
-            for name in kernel.parameters
-        }
-
-    def _invoke(self, kernel: Kernel, fill: str, arguments: Mapping[str, Any]) -> Any:
-        context = self._context
-        context.progress.enter_kernel(kernel.step.name, fill)
+    @contextlib.contextmanager
+    def _kernels_turn(self, call: Call) -> Iterator[None]:
+        """Here `--timeout` counts, and what goes wrong is the kernel's fault."""
+        self._context.progress.enter_kernel(call.kernel.step.name, call.fill)
         try:
-            with context.float_mode:
-                result = kernel.function(**arguments)
-                context.arrays[kernel.step.name].after_call(result)
-            return result
-        except (Unsupported, Unavailable, UsageError):
+            yield
+        except BadResult:
             raise
         except BaseException as error:
-            raise KernelRaised(error, [name for name, value in arguments.items() if value is None]) from None
+            self._context.end_a_forked_child()
+            ours = next((kind for kind in (Unsupported, Unavailable) if isinstance(error, kind)), None)
+            absent = [name for name, value in call.arguments.items() if value is None]
+            told = ours(message_of(error)) if ours else KernelRaised(error, absent)
+            traceback.clear_frames(error.__traceback__)  # Its variables' destructors run now, on the clock.
+            raise told from None
         finally:
-            context.progress.leave_kernel()
+            self._context.progress.leave_kernel()
+
+
+def _spoil(value: Any, native: Any) -> int:
+    poison_returned(value, native)
+    return address_of(native)
 
 
 def _order(context: WorkerContext, fill: str) -> int:

@@ -1,8 +1,9 @@
 """All that a worker sets up once and every case then uses."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import replace
+from enum import Enum, auto
 from functools import cached_property, lru_cache
 
 from kernsweep.harness.base.errors import Unavailable
@@ -22,6 +23,18 @@ from kernsweep.harness.verdict.references import References
 from kernsweep.harness.verdict.tally import Criteria, criteria_for
 
 
+class Wait(Enum):
+    """What a case awaits. One wait for the GPU serves all the cases that are running together."""
+
+    FOR_BUFFERS = auto()
+    """The harness's own work: filling, inspecting, downloading."""
+    FOR_KERNEL = auto()
+    """This counts toward `--timeout`."""
+
+    def __await__(self) -> Generator["Wait", None, None]:
+        yield self
+
+
 class WorkerContext:
     def __init__(self, op: Op, settings: Settings, progress: Progress) -> None:
         # Before the kernel's file is imported, since that may change the current folder.
@@ -30,12 +43,16 @@ class WorkerContext:
             settings, **{name: path and os.path.abspath(path) for name, path in folders.items()}
         )
         self.op, self.settings, self.progress = op, settings, progress
+        self._pid = os.getpid()
         self.references = References(op, settings)
         self.criteria = lru_cache(maxsize=256)(self._criteria)
         self.positions = {name for step in op.steps for name in step.index_outputs}
         self.float_mode = FloatMode()
-        with self.float_mode:
-            self.implementation = load_implementation(op, settings)
+        try:
+            with self.float_mode:
+                self.implementation = load_implementation(op, settings)
+        finally:
+            self.end_a_forked_child()
         self.kernels = self.implementation.kernels
         devices = {str(kernel.device) for kernel in self.kernels.values()}
         if settings.sanitize and "cuda" not in devices:
@@ -56,6 +73,18 @@ class WorkerContext:
             "host": host_memory(),
             "GPU": self.driver.memory if self.driver else 0,
         }
+
+    def wait(self, what: Wait) -> None:
+        if self.driver and what is Wait.FOR_KERNEL:
+            self.progress.keep_waiting()
+        for memory in self.memories:
+            memory.flush()
+        self.progress.leave_kernel()
+
+    def end_a_forked_child(self) -> None:
+        """One that comes back from the kernel's code would go on as a second worker."""
+        if os.getpid() != self._pid:
+            os._exit(0)
 
     def _criteria(
         self, dtype: str, positions: bool, flushes: bool, rms_fill: bool, rms_scale: float
@@ -80,7 +109,9 @@ class WorkerContext:
 
     @cached_property
     def stopwatches(self) -> Mapping[str | None, HostStopwatch]:
-        return {"cpu": HostStopwatch(), "cuda": GpuStopwatch(self.driver) if self.driver else HostStopwatch()}
+        # With no CuPy, the GPU's own copy bandwidth is not known.
+        on_gpu = GpuStopwatch(self.driver) if self.driver else HostStopwatch(beside_a_copy=False)
+        return {"cpu": HostStopwatch(), "cuda": on_gpu}
 
     @property
     def interleaves(self) -> bool:

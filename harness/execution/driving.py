@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from kernsweep.harness.base.byte_sizes import format_bytes
 from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.execution.case_run import CaseRun
-from kernsweep.harness.execution.context import WorkerContext
+from kernsweep.harness.execution.context import Wait, WorkerContext
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.outcome import Outcome
 
@@ -31,13 +31,13 @@ def run_together(context: WorkerContext, planned: Sequence[CaseRun | Outcome]) -
             raise
         needed = sum((Counter(needs) for needs in runs[0].plan.needs.values()), Counter())
         sizes = " and ".join(f"{format_bytes(size)} of {place} memory" for place, size in needed.items())
-        if runs[0].outcome.status == "passed":
-            runs[0].outcome = Outcome(
-                "skipped", f"too large for the memory that is free ({error}); its buffers take {sizes}"
+        if runs[0].evidence.passed:
+            runs[0].evidence.skip(
+                f"too large for the memory that is free ({error}); its buffers take {sizes}"
             )
     for run in runs:
-        run.outcome.seconds = (time.perf_counter() - started) / len(runs)
-    return [run.outcome if isinstance(run, CaseRun) else run for run in planned]
+        run.evidence.outcome.seconds = (time.perf_counter() - started) / len(runs)
+    return [run.evidence.outcome if isinstance(run, CaseRun) else run for run in planned]
 
 
 def _drive(context: WorkerContext, runs: Sequence[CaseRun]) -> None:
@@ -48,16 +48,10 @@ def _drive(context: WorkerContext, runs: Sequence[CaseRun]) -> None:
         memory.reset(needs)
     active = [run.run() for run in runs]
     while active:
-        waiting, kernel_at_work = [], False
-        for generator in active:
+        waits = {}
+        for case in active:
             with contextlib.suppress(StopIteration):
-                kernel_at_work |= next(generator)
-                waiting.append(generator)
-        active = waiting
-        if context.driver:
-            # Once more at the end: a kernel that raised may have left the device in error, or still busy.
-            if kernel_at_work or not active:
-                context.progress.keep_waiting()
-            for memory in context.memories:
-                memory.flush()
-            context.progress.leave_kernel()
+                waits[case] = case.send(None)
+        active = list(waits)
+        # Once more at the end: a kernel that raised may have left the device in error, or still busy.
+        context.wait(Wait.FOR_KERNEL if Wait.FOR_KERNEL in waits.values() or not active else Wait.FOR_BUFFERS)

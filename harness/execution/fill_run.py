@@ -1,35 +1,115 @@
-"""One fill's way through a case's steps, and saving it for `--dump`."""
+"""One fill of a case: its inputs, what each step is judged against, and what each has written."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
+from kernsweep.harness.base.errors import Unsupported
+from kernsweep.harness.base.threads import map_on_all_cores
 from kernsweep.harness.data.files import dump_case
-from kernsweep.harness.data.sources import Source
+from kernsweep.harness.data.sources import Source, Stored
 from kernsweep.harness.data.widening import narrow
-from kernsweep.harness.execution.call import Written
+from kernsweep.harness.execution.call import Call, Written
+from kernsweep.harness.execution.context import WorkerContext
+from kernsweep.harness.execution.plan import Plan
+from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.model.case import Case
-from kernsweep.harness.model.op import Op
-from kernsweep.harness.model.tensors import TensorSpec
+from kernsweep.harness.model.fills import RMS_FILL
+from kernsweep.harness.model.op import Conventions, Step, accumulator
 from kernsweep.harness.verdict.judge import Judge
+from kernsweep.harness.verdict.references import Question
+from kernsweep.harness.verdict.tally import Criteria
 
 
 @dataclass(slots=True)
-class FillRun:
-    fill: str
-    sources: dict[str, Source]
-    """The inputs, and the outputs that have passed so far."""
-    specs: dict[str, TensorSpec]
-    calls: list[tuple[Judge, Written]] = field(default_factory=list)
-    first_judge: Judge | None = None
-    """Set if the first reference was begun ahead of the case."""
+class StepRun:
+    call: Call
+    judge: Judge
+    written: Written
 
-    def dump(self, root: str, op: Op, case: Case, *, with_reference: bool) -> Path:
-        inputs = [name for step in op.steps for name in step.inputs if name in self.specs]
-        tensors = {name: narrow(self.sources[name].read(None), self.specs[name].dtype) for name in inputs}
-        for judge, written in self.calls:
-            tensors |= {name: output.fetch(None) for name, output in written.outputs.items()}
-            if with_reference:
-                expected = judge.whole_reference(written.specs, written.outputs)
+    def fingerprints(self) -> dict[str, str]:
+        """Of each output, as far as it is judged."""
+        outputs = self.written.outputs
+        by_tile = map_on_all_cores(
+            lambda tile: {name: one.fingerprint(tile.get(name)) for name, one in outputs.items()},
+            self.judge.tiles,
+        )
+        return {name: "".join(tile[name] for tile in by_tile) for name in outputs}
+
+
+class FillRun:
+    def __init__(self, context: WorkerContext, plan: Plan, fill: str) -> None:
+        self.fill = fill
+        self.steps: list[StepRun] = []
+        self._context, self._plan = context, plan
+        self._inputs, self._specs = plan.sources(fill), dict(plan.specs)
+        self._carried: dict[str, Source] = {}
+        self._judges: dict[str, Judge] = {}
+
+    def judge_of(self, kernel: Kernel) -> Judge:
+        step = kernel.step
+        if step.name not in self._judges:
+            carried = [name for name in step.carried if name in kernel.parameters and name in self._specs]
+            if lacking := [name for name in carried if name not in self._carried]:
+                self._carry_the_references(lacking, kernel.conventions)
+            self._judges[step.name] = self._new_judge(step, kernel.conventions, carried)
+        return self._judges[step.name]
+
+    def criteria(self, step: Step, conventions: Conventions) -> dict[str, Criteria]:
+        specs, flushes = self._plan.specs, conventions["flush_subnormals"]
+        # The RMS rule presumes sums of integers to be exact, which a 16-bit accumulator's are not.
+        rms_fill = self.fill == RMS_FILL and all(
+            accumulator(conventions, specs[name].dtype.name).itemsize > 2
+            for name in step.inputs
+            if name in specs
+        )
+        rms_scale = self._context.op.rms_scale(self._plan.config, conventions)
+        return {
+            name: self._context.criteria(
+                specs[name].dtype.name, name in step.index_outputs, flushes, rms_fill, rms_scale
+            )
+            for name in self._plan.wanted[step.name]
+        }
+
+    def add(self, step: StepRun) -> StepRun:
+        self.steps.append(step)
+        return step
+
+    def carry(self, written: Written) -> None:
+        """These outputs have passed, so a later step gets them as they are."""
+        self._carried |= written.outputs
+        self._specs |= written.specs
+
+    def clear(self) -> None:
+        """Lets go of all that the kernel made."""
+        self.steps, self._carried, self._judges = [], {}, {}
+
+    def dump(self, root: str, case: Case) -> Path:
+        op = self._context.op
+        inputs = [name for step in op.steps for name in step.inputs]
+        tensors = {name: self._inputs[name].fetch(None) for name in inputs if name in self._specs}
+        for step in self.steps:
+            for name, output in step.written.outputs.items():
+                tensors[f"got_{name}" if name in inputs else name] = output.fetch(None)
+            if self._context.settings.validate:
+                expected = step.judge.whole_reference(step.written.specs, step.written.outputs)
                 tensors |= {f"expected_{name}": values for name, values in expected.items()}
-        known = [prefix + name for step in op.steps for name in step.outputs for prefix in ("", "expected_")]
+        prefixes = "", "got_", "expected_"
+        known = [prefix + name for step in op.steps for name in step.outputs for prefix in prefixes]
         return dump_case(root, case, self.fill, tensors, known)
+
+    def _new_judge(self, step: Step, conventions: Conventions, carried: list[str]) -> Judge:
+        sources = {name: self._inputs[name] for name in step.inputs if name in self._specs}
+        sources |= {name: self._carried[name] for name in carried}
+        specs = {name: self._specs[name] for name in (*sources, *self._plan.wanted[step.name])}
+        question = Question(self._plan.config, step, conventions, specs, sources)
+        return Judge(self._context.references, question, self._plan.tiles(step, self._inputs))
+
+    def _carry_the_references(self, names: list[str], conventions: Conventions) -> None:
+        if self._context.settings.sampled:
+            raise Unsupported(
+                f"--sampled cannot take {names[0]} from the reference; it needs a forward kernel"
+            )
+        specs = {name: self._plan.specs[name] for name in names}
+        judge = self._new_judge(self._context.op.steps[0], conventions, [])
+        for name, values in judge.whole_reference(specs, {}).items():
+            self._carried[name] = Stored.of(narrow(values, specs[name].dtype))

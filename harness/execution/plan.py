@@ -72,7 +72,7 @@ class Plan:
         }
         return made | self._loaded
 
-    def tiles(self, step: Step) -> list[Tile]:
+    def tiles(self, step: Step, sources: Mapping[str, Source]) -> list[Tile]:
         if step.name not in self._tiles:
             specs, settings = self._specs_of(step), self._context.settings
             seed = settings.seed if settings.sampled else None
@@ -82,7 +82,7 @@ class Plan:
     def memory_checks(self, judged: Iterable[tuple[str, str]]) -> list[str]:
         """Those that ran, given the step and the name of each output that was judged."""
         kernels = [(self._context.kernels[step], name) for step, name in judged]
-        handed = [name in kernel.parameters for kernel, name in kernels]
+        handed = [name in kernel.filled for kernel, name in kernels]
         guarded = all(memory.guarded for memory in self._context.memories)
         shares_inputs = any(kernel.arrays != "jax" for kernel, _ in kernels)
         ran: Mapping[str, object] = {
@@ -134,7 +134,7 @@ class Plan:
         if self._context.settings.validate and sum(totals.values()) > _TILES_MATTER_FROM:
             steps = [kernel.step for kernel in self.kernels]
             totals["host"] += max(
-                tile_bytes(self.tiles(step)[0], step, self._specs_of(step)) for step in steps
+                tile_bytes(self.tiles(step, {})[0], step, self._specs_of(step)) for step in steps
             )
             self._require(totals)
 

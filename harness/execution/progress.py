@@ -1,18 +1,22 @@
 """What a worker is doing, in a shared page that its supervisor can read even after it has died."""
 
+import gc
 import mmap
+import os
 import struct
 import time
 from typing import NamedTuple
 
 _CALL = struct.Struct("d32s32s")
 _CASES = struct.Struct("qq")
-SIZE = _CALL.size + _CASES.size
+_CLOCK = struct.Struct("d")
+_COLLECTOR = _CALL.size + _CASES.size
+SIZE = _COLLECTOR + _CLOCK.size
 
 
 class Activity(NamedTuple):
     since: float
-    """When the kernel was called, by the monotonic clock; 0 while the harness has the turn."""
+    """When the kernel's code began to run, by the monotonic clock; 0 while the harness has the turn."""
     step: str
     fill: str
     ticket: int
@@ -33,14 +37,27 @@ class Progress:
 
     def keep_waiting(self) -> None:
         """Starts the clock again, for more of the same step."""
-        struct.pack_into("d", self._page, 0, time.monotonic())
+        _CLOCK.pack_into(self._page, 0, time.monotonic())
 
     def leave_kernel(self) -> None:
-        struct.pack_into("d", self._page, 0, 0.0)
+        _CLOCK.pack_into(self._page, 0, 0.0)
+
+    def watch_the_collector(self) -> None:
+        """The garbage collector may run a kernel's destructor at any time, so it has a clock of its own."""
+
+        def clock(phase: str, _: object) -> None:
+            _CLOCK.pack_into(self._page, _COLLECTOR, time.monotonic() if phase == "start" else 0.0)
+
+        def stop_watching() -> None:
+            gc.callbacks[:] = [callback for callback in gc.callbacks if callback is not clock]
+
+        gc.callbacks.append(clock)
+        os.register_at_fork(after_in_child=stop_watching)
 
     def read(self) -> Activity:
         since, *names = _CALL.unpack_from(self._page)
         step, fill = (name.rstrip(b"\0").decode(errors="replace") for name in names)
+        since = since or _CLOCK.unpack_from(self._page, _COLLECTOR)[0]
         return Activity(since, step, fill, *_CASES.unpack_from(self._page, _CALL.size))
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from kernsweep.harness.memory.driver import Driver
 
 Launch = Callable[[], object]
 MakeLaunch = Callable[[], Launch]
-"""Builds a call's arguments, which is not timed, and returns the call."""
+"""Gets a call ready, which is not timed, and returns it."""
 
 _COPIES = 7
 # The wait for an idle device takes less than this; more means that another stream was still at work.
@@ -22,6 +22,9 @@ _MOST_FLUSHES = 16
 
 class HostStopwatch:
     copy_bytes = 2**27
+
+    def __init__(self, beside_a_copy: bool = True) -> None:
+        self._beside_a_copy = beside_a_copy
 
     def measure(self, make_launch: MakeLaunch, warmups: int, iterations: int, moved: int) -> dict[str, float]:
         for _ in range(warmups):
@@ -37,7 +40,7 @@ class HostStopwatch:
             "wall_ms": statistics.median(wall_ms),
             "iterations": iterations,
             "gb_per_s": gb_per_s,
-            "copy_share": gb_per_s / self._copy_gb_per_s,
+            **({"copy_share": gb_per_s / self._copy_gb_per_s} if self._beside_a_copy else {}),
         }
 
     def _samples(self, make_launch: MakeLaunch, count: int) -> list[tuple[float, float]]:
@@ -61,6 +64,7 @@ class HostStopwatch:
 
 class GpuStopwatch(HostStopwatch):
     def __init__(self, driver: Driver) -> None:
+        super().__init__()
         self._driver, self._cuda = driver, driver.arrays.cuda
         self.copy_bytes = min(2**30, driver.memory // 32)
         self._eraser, _ = driver.allocate(4 * driver.cache_bytes)

@@ -28,7 +28,10 @@ class NativeArrays:
         return self.memory.view(buffer)
 
     def after_call(self, result: Any) -> None:
-        """Finishes whatever the device's own synchronisation would not wait for."""
+        """Finishes whatever the device's own synchronisation would not wait for. This is timed."""
+
+    def bring_home(self) -> None:
+        """Puts what the kernel wrote into our buffers, if it was given copies."""
 
 
 class TorchArrays(NativeArrays):
@@ -38,6 +41,9 @@ class TorchArrays(NativeArrays):
         # With no CuPy, as under ROCm, buffers live on the host and travel for each call, guards and all.
         self._staged = device == "cuda" and isinstance(memory, HostMemory)
         self._travelling: list[tuple[Any, Any]] = []
+
+    def before_call(self, buffers: list[Buffer]) -> None:
+        self._travelling = []
 
     def give(self, buffer: Buffer) -> Any:
         torch, spec = self._torch, buffer.spec
@@ -52,10 +58,11 @@ class TorchArrays(NativeArrays):
         return flat.view(dtype).as_strided(spec.shape, spec.strides).detach()
 
     def after_call(self, result: Any) -> None:
-        travelled, self._travelling = self._travelling, []
         if self._staged:
             self._torch.cuda.synchronize()
-        for home, away in travelled:
+
+    def bring_home(self) -> None:
+        for home, away in self._travelling:
             home.copy_(away)
 
 
@@ -122,6 +129,10 @@ def _from_torch(tensor: Any, on_gpu: bool) -> Any:
     bits = tensor.view(getattr(sys.modules["torch"], f"int{8 * tensor.element_size()}"))
     stays = on_gpu and tensor.is_cuda and tensor.numel()
     return (sys.modules["cupy"].from_dlpack(bits) if stays else bits.cpu().numpy()).view(DTYPES[name].numpy)
+
+
+def address_of(native: Any) -> int:
+    return native.ctypes.data if isinstance(native, np.ndarray) else native.data.ptr
 
 
 def poison_returned(value: Any, native: Any) -> None:

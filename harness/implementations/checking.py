@@ -27,6 +27,8 @@ class Kernel:
     device: str | None
     parameters: tuple[str, ...]
     """`config` and the tensors that it names."""
+    filled: tuple[str, ...]
+    """The outputs among those, which it writes in place. It returns the others."""
     conventions: Mapping[str, Any]
     """All of them, defaults included."""
     interleave: bool
@@ -58,7 +60,10 @@ def check_kernels(op: Op, declared: Sequence[tuple[Callable[..., Any], Declarati
             )
         parameters = _parameters(function, label, steps[name], declaration.arrays)
         conventions = _conventions(op, label, {**shared, **declaration.conventions})
-        conventions["zeroed"] = _zeroed(label, conventions["zeroed"], steps[name], parameters)
+        filled = tuple(
+            one for one in parameters if one in steps[name].outputs and declaration.arrays != "jax"
+        )
+        conventions["zeroed"] = _zeroed(label, conventions["zeroed"], steps[name], filled)
         interleave = conventions.pop("interleave")
         kernels[name] = Kernel(
             function,
@@ -67,6 +72,7 @@ def check_kernels(op: Op, declared: Sequence[tuple[Callable[..., Any], Declarati
             declaration.arrays,
             declaration.device,
             parameters,
+            filled,
             conventions,
             interleave,
         )
@@ -92,7 +98,9 @@ def _parameters(function: Callable[..., Any], label: str, step: Step, arrays: st
             parameter.VAR_KEYWORD,
         ):
             raise UsageError(f"{label}: {step.name} has no argument {name!r}; it can take {', '.join(known)}")
-    if arrays == "jax" and (handed := [name for name in named if name in step.outputs]):
+    if arrays == "jax" and (
+        handed := [name for name in named if name not in ("config", *step.inputs, *step.carried)]
+    ):
         raise UsageError(
             f"{label}: a JAX array cannot be filled in place; return {handed[0]} instead of naming it"
         )
@@ -115,11 +123,12 @@ def _conventions(op: Op, label: str, declared: Mapping[str, Any]) -> dict[str, A
     return {"zeroed": (), **{name: choices[0] for name, choices in known.items()}, **declared}
 
 
-def _zeroed(label: str, declared: Any, step: Step, parameters: Sequence[str]) -> tuple[str, ...]:
+def _zeroed(label: str, declared: Any, step: Step, filled: Sequence[str]) -> tuple[str, ...]:
     names = tuple(declared) if isinstance(declared, list | tuple | set) else (declared,)
     for name in names:
-        if name not in step.outputs or name not in parameters:
+        if name not in filled or name in step.inputs:
             raise UsageError(
-                f"{label}: zeroed has {name!r}; list outputs that the function takes as arguments"
+                f"{label}: zeroed has {name!r}; list outputs that the function takes as arguments, "
+                "and that are no inputs"
             )
     return names

@@ -4,14 +4,13 @@ import importlib
 import importlib.util
 import os
 import sys
-import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from kernsweep.harness.base.errors import Unavailable, UsageError, suggestion
+from kernsweep.harness.base.errors import Unavailable, UsageError, describe, suggestion
 from kernsweep.harness.model.axes import normal_name
 from kernsweep.harness.model.declaration import MARK, Declaration, declared
 from kernsweep.harness.model.op import Op
@@ -158,20 +157,3 @@ def _members(target: Target, module: ModuleType, name: str) -> list[Any]:
     except AttributeError:
         raise UsageError(f"--impl {target.name}: {target.location} has no {name!r}") from None
     return list(member) if isinstance(member, Iterable) else [member]
-
-
-def describe(error: BaseException) -> str:
-    """The exception in a line or two, with the last place in the kernel's own files that it passed."""
-    message = f"{type(error).__name__}: {error}".removesuffix(": ")
-    if isinstance(error, SyntaxError) and error.filename:
-        return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
-    harness = str(Path(__file__).parent.parent)
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((harness, "<"))
-    ]
-    own = [frame for frame in frames if frame.filename == frames[0].filename]
-    return (
-        f"{message} ({Path(own[-1].filename).name}:{own[-1].lineno}, in {own[-1].name})" if own else message
-    )

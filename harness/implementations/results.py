@@ -20,7 +20,7 @@ def returned_outputs(
 ) -> dict[str, Any]:
     """The outputs that the case wants and the kernel did not take as arguments, by name."""
     outputs = kernel.step.outputs
-    unnamed = [name for name in outputs if name not in kernel.parameters]
+    unnamed = [name for name in outputs if name not in kernel.filled]
     if not any(name in wanted for name in unnamed):
         return {}
     if isinstance(result, Mapping):
@@ -39,7 +39,7 @@ def returned_outputs(
         )
     returned = {name: by_name[name] for name in unnamed if name in wanted and by_name.get(name) is not None}
     required = [name for name in wanted if name not in kernel.step.optional]
-    if not required and not returned and not any(name in kernel.parameters for name in wanted):
+    if not required and not returned and not any(name in kernel.filled for name in wanted):
         required = list(wanted)  # A kernel that gives nothing at all would pass by default.
     for name in required:
         if name in unnamed and name not in returned:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kernsweep.harness.data.sources import Source
 from kernsweep.harness.data.tiles import coordinates_at
 from kernsweep.harness.data.widening import BITS
 from kernsweep.harness.memory.footprint import ALIGNMENT, aligned
@@ -98,7 +99,7 @@ class Buffer:
         self.itemsize = spec.dtype.itemsize
         self.first = guard // self.itemsize + spec.offset
         self.total = self.first + spec.span + guard // self.itemsize
-        self.marks = marks_for(spec.dtype, positions)
+        self.marks, self._positions = marks_for(spec.dtype, positions), positions
         self.byte_strides = tuple([stride * self.itemsize for stride in spec.strides])
         self.is_output = False
         self.poisons: tuple[int, ...] = ZEROED
@@ -117,6 +118,18 @@ class Buffer:
     @property
     def address(self) -> int:
         return self.block.address + self.first * self.itemsize
+
+    def holds(self, address: int) -> bool:
+        return 0 <= address - self.block.address < self.total * self.itemsize
+
+    def guards_around(self, source: Source) -> tuple[int, int]:
+        """The pair for an input with these values."""
+        pair = self.marks.around_input
+        if not self.spec.dtype.is_float and not self._positions and (ends := source.index_range()):
+            # A kernel that reads one index too many must not follow it out of our memory.
+            return ends[1] % 256**self.itemsize, ends[0] % 256**self.itemsize
+        # Adding to a NaN leaves its bits as they were, so what is written too needs a finite guard as well.
+        return (self.marks.around_output, pair[1]) if self.is_output else pair
 
     def host_view(self, block: Block | None = None, dtype: Any = None) -> np.ndarray:
         block, start = block or self.block, self.first * self.itemsize

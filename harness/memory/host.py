@@ -110,20 +110,21 @@ class HostMemory(Memory):
             return
         bits, inside = buffer.host_bits(), np.zeros(buffer.total, bool)
         np.ndarray(buffer.spec.shape, bool, inside, buffer.first, buffer.spec.strides).fill(True)
-        if buffer.is_output:
+        if buffer.pristine is None:
             stray = bits != buffer.guards[0]
             inner = (bits == _in_turn(buffer.poisons, buffer.total, bits.dtype)) & (buffer.poisons != ZEROED)
             if earlier:
                 inner &= earlier.host_bits() == _in_turn(earlier.poisons, buffer.total, bits.dtype)
         else:
-            stray = inner = bits != buffer.host_bits(buffer.pristine)
+            stray = bits != buffer.host_bits(buffer.pristine)
+            inner = stray & (not buffer.is_output)
         inner_kind = "unwritten" if buffer.is_output else "input_changed"
         for kind, found in (("stray_write", stray & ~inside), (inner_kind, inner & inside)):
             if count := int(np.count_nonzero(found)):
                 damage.append(Damage(kind, buffer, count, int(found.argmax())))
 
     def _looks_intact(self, buffer: Buffer) -> bool:
-        if not buffer.is_output:
+        if buffer.pristine is not None:
             now, before = buffer.block.address, buffer.pristine.address
             pieces = _pieces(buffer.total * buffer.itemsize, _BYTES_FOR_A_THREAD)
             return not any(

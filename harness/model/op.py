@@ -43,6 +43,11 @@ class Step:
     index_outputs: tuple[str, ...] = ()
     """Outputs that hold positions: returned in any integer type, and always compared exactly."""
 
+    @property
+    def in_place(self) -> tuple[str, ...]:
+        """The tensors that are both inputs and outputs: filled before the call, and judged after it."""
+        return tuple(name for name in self.outputs if name in self.inputs)
+
 
 @dataclass(frozen=True)
 class Convention:

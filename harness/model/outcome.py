@@ -13,6 +13,7 @@ class Outcome:
     step: str | None = None
     fill: str | None = None
     kind: str | None = None
+    explained_by: dict[str, Any] | None = None
     checks: list[dict[str, Any]] = field(default_factory=list)
     fills: list[str] = field(default_factory=list)
     skipped_steps: dict[str, str] = field(default_factory=dict)

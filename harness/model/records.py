@@ -9,6 +9,8 @@ FORMAT_VERSION = 1
 STATUSES = ("passed", "failed", "crashed", "timeout", "error", "skipped", "xfailed", "xpassed", "listed")
 FAILING = frozenset({"failed", "crashed", "timeout", "error"})
 RED = FAILING | {"xpassed"}
+NO_KERNEL = "the implementation has no kernel for it"
+"""In `skipped_steps`; any other reason there is a kernel's own, for declining."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +66,8 @@ class CaseRecord:
     kind: str | None = None
     """`step`, `fill` and `kind` say where and how it went wrong. Kinds: value, unwritten, stray_write,
     input_changed, shape, sanitizer, exception, crash, timeout."""
+    explained_by: Mapping[str, Any] | None = None
+    """A convention and its value, under which the failing step would have passed."""
     checks: Sequence[Mapping[str, Any]] = ()
     """One for each output: `step`, `tensor`, `fill` (the failing one, else one where RMS decides), `passed`,
     `elements`, `rms`, `rms_limit`. A failing one adds `rules` (those broken), `wrong` (a count), `shape`,
@@ -89,7 +93,7 @@ class CaseRecord:
     cache_hits: int = 0
     seconds: float = 0.0
     time_ms: Mapping[str, float] = field(default_factory=dict)
-    """The median of each step under `--time`."""
+    """The median of each step under `--time`, if every timed call was judged and passed."""
     timing: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """For each step: `median_ms`, `spread_ms` (the interquartile range), `min_ms`, `wall_ms` (by the
     host's clock), `iterations`, `gb_per_s` and `copy_share`."""

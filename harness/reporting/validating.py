@@ -81,6 +81,7 @@ _FIELDS: dict[str, dict[str, Test]] = {
         **dict.fromkeys(("weak", "flaky"), _flag),
         "status": lambda value: value in STATUSES,
         "config": _config,
+        "explained_by": _config,
         "checks": _list(_check),
         "time_ms": _mapping(_amount),
         "timing": _timing,

@@ -17,7 +17,8 @@ class Ready:
 
 @dataclass(frozen=True)
 class Finished:
-    outcomes: list[tuple[int, Outcome]]
+    outcomes: list[tuple[tuple[int, str], Outcome]]
+    """Each with its ticket's number and its case's id."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ _POLL_SECONDS = 0.1
 _BATCH_SECONDS, _LARGEST_BATCH = 0.05, 64
 _LEAST_LOAD_SECONDS = 120
 _GRACE_SECONDS = 5
+_DEVICE_VARIABLES = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES")
 
 
 @dataclass(eq=False, slots=True)
@@ -97,7 +98,8 @@ class WorkerPool:
     def _start_worker(self, slot: int) -> None:
         environment, devices = {}, self._settings.devices
         if devices:
-            environment["CUDA_VISIBLE_DEVICES"] = _visible_device(devices[slot % len(devices)])
+            # ROCm reads its own variable first, and CUDA's only where that is not set.
+            environment = dict.fromkeys(_DEVICE_VARIABLES, _visible_device(devices[slot % len(devices)]))
         if self._settings.sanitize:
             environment["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
         self._workers[slot] = worker = _Worker(
@@ -124,8 +126,8 @@ class WorkerPool:
         if self.info and self.info.interleaves:
             batch_size = _LARGEST_BATCH
         unclaimed = len(self._small) - sum(not worker.ready for worker in self._workers.values())
-        # Idle workers come first; a second batch then waits at each, so that none stands still.
-        for depth in (0, batch_size):
+        # Idle workers come first. More cases then wait at each, so that it can begin the next reference.
+        for depth in (0, max(batch_size, 2)):
             for slot in range(self.size):
                 worker, takes_large = self._workers.get(slot), self._large and slot < large_slots
                 if worker is None and depth == 0 and (takes_large or unclaimed > 0):
@@ -186,7 +188,10 @@ class WorkerPool:
                 worker.ready, self.info = True, self.info or message
                 self.preload = list(message.versions)
             elif isinstance(message, Finished):
-                for _, outcome in message.outcomes:
+                for named, outcome in message.outcomes:
+                    if not worker.queue or named != (worker.queue[0].number, worker.queue[0].case.id):
+                        self._record_death(worker, "crashed", "the worker answered for another case")
+                        return False
                     self._seconds_per_case += (max(outcome.seconds, 1e-5) - self._seconds_per_case) / 4
                     self._finish(worker, worker.queue.popleft(), outcome)
 
@@ -251,11 +256,10 @@ def _outcome_of_death(activity: Activity, status: str, cause: str, printed: str,
 
 
 def _visible_device(number: int) -> str:
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if visible is None:
+    variable = next((name for name in _DEVICE_VARIABLES if name in os.environ), None)
+    if variable is None:
         return str(number)
+    visible = os.environ[variable]
     if number >= len(names := [name for name in visible.split(",") if name]):
-        raise UsageError(
-            f"--devices has {number}, but CUDA_VISIBLE_DEVICES is {visible!r}; they count from 0 in it"
-        )
+        raise UsageError(f"--devices has {number}, but {variable} is {visible!r}; they count from 0 in it")
     return names[number]

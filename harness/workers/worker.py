@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError
+from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError, message_of
 from kernsweep.harness.execution.case_run import CaseRun
 from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.execution.driving import plan_case, run_together
@@ -47,7 +47,9 @@ def serve(channel: int, page: int, printed: int) -> NoReturn:
         connection.send(Spoiled(str(error)))
         os._exit(0)  # At once: each buffer's destructor would print the same error again.
     except (UsageError, Unavailable) as error:
-        connection.send(Fatal((UsageError if isinstance(error, UsageError) else Unavailable)(str(error))))
+        connection.send(
+            Fatal((UsageError if isinstance(error, UsageError) else Unavailable)(message_of(error)))
+        )
     except Exception:
         connection.send(Fatal(HarnessError(f"the harness broke in a worker:\n{traceback.format_exc()}")))
     finally:
@@ -71,13 +73,14 @@ class Worker:
     def __init__(self, connection: Connection, context: WorkerContext, printed: int) -> None:
         self._connection, self._context, self._printed = connection, context, printed
         self._queue: deque[tuple[int, Case, bool]] = deque()
-        self._ahead: dict[int, CaseRun | Outcome] = {}
+        self._ahead: dict[int, CaseRun | Outcome | None] = {}
         self._poller = select.poll()
         self._poller.register(connection, select.POLLIN)
         self._compilers = ThreadPoolExecutor(_COMPILING_THREADS)
 
     def run(self) -> None:
         context, loaded = self._context, self._context.implementation
+        context.progress.watch_the_collector()
         self._take_printed(Outcome())
         on_gpu = context.device_name != "cpu"
         self._connection.send(
@@ -87,17 +90,17 @@ class Worker:
             self._receive(wait=not self._queue)
             group = self._next_group()
             context.progress.begin_cases(group[0][0], len(group))
-            planned = [self._plan(ticket, case) for ticket, case in group]
-            if isinstance(planned[-1], CaseRun) and not context.settings.time:
-                planned[-1].on_last_call = self._prepare_next
+            planned = [self._ahead.pop(ticket, None) or plan_case(context, case) for ticket, case in group]
+            if not context.settings.time:
+                self._begin_the_next_reference(planned[-1])
             outcomes = run_together(context, planned)
             for outcome in outcomes[:1]:
                 self._take_printed(outcome)
             del planned  # What a kernel damaged may only come to light when it is freed.
             context.progress.begin_cases(0, 0)
-            self._connection.send(
-                Finished([(one[0], outcome) for one, outcome in zip(group, outcomes, strict=True)])
-            )
+            context.end_a_forked_child()
+            named = [(ticket, case.id) for ticket, case in group]
+            self._connection.send(Finished(list(zip(named, outcomes, strict=True))))
 
     def _receive(self, wait: bool) -> None:
         while wait or self._poller.poll(0):
@@ -117,20 +120,18 @@ class Worker:
                 group.append(self._queue.popleft())
         return [(ticket, case) for ticket, case, _ in group]
 
-    def _plan(self, ticket: int, case: Case) -> CaseRun | Outcome:
-        return self._ahead.pop(ticket) if ticket in self._ahead else plan_case(self._context, case)
-
     def _mixes(self, entry: tuple[int, Case, bool]) -> bool:
         _, case, alone = entry
         return not alone and self._context.op.work(case.config) <= _SMALL_WORK
 
-    def _prepare_next(self) -> None:
-        self._receive(wait=False)
+    def _begin_the_next_reference(self, current: CaseRun | Outcome) -> None:
+        """Threads then compute it whenever the current case has no work for them."""
         if self._queue and self._context.op.work(self._queue[0][1].config) > _SMALL_WORK:
             ticket, case, _ = self._queue[0]
             self._ahead[ticket] = planned = plan_case(self._context, case)
-            if isinstance(planned, CaseRun):
-                planned.get_ready()
+            for run in (current, planned):
+                if isinstance(run, CaseRun):
+                    run.begin_reference()
 
     def _take_printed(self, outcome: Outcome) -> None:
         printed, tool = take_output(self._printed), self._context.settings.sanitize

@@ -68,6 +68,7 @@ def test_a_failure_that_a_convention_explains_says_so(run_kernel, source, case, 
     record = run_kernel(source, case)
     assert record.status == "failed"
     assert [text.partition(" would")[0] for text in record.notes] == [note]
+    assert record.explained_by == eval(f"dict({note})")
     assert (
         run_kernel(source.replace('"pooling.forward"', f'"pooling.forward", {note}'), case).status == "passed"
     )
@@ -128,25 +129,23 @@ def test_references_are_computed_while_the_kernel_works(run_kernel, tmp_path):
 
 
 def test_the_next_cases_reference_is_begun_while_this_kernel_works(run_kernel, tmp_path):
-    """The first case's last call waits for three references: its own two, and the next case's first."""
+    """The second case's call waits for three references: the first case's, its own and the next one's."""
     source = f"""
         from pathlib import Path
-        calls = []
 
         def references():
             return sum(path.stat().st_size > 10_000 for path in Path({str(tmp_path)!r}).rglob("*.ksref"))
 
         @ks.kernel("pooling.forward")
         def forward(config, x):
-            calls.append(x.shape)
-            time.sleep(len(calls) == 1)  # For the next case to arrive.
-            while len(calls) == 2 and references() < 3:
+            time.sleep(x.shape[1] == 4)  # For the other cases to arrive.
+            while x.shape[1] == 5 and references() < 3:
                 time.sleep(0.01)
             return right(config, x)
     """
-    cases = "input=1x4x100x100", "input=1x5x100x100"
-    records = run_kernel(source, *cases, fills=("signed", "ties"), cache="always", timeout=60)
-    assert [record.status for record in records] == ["passed"] * 2
+    cases = [f"input=1x{channels}x100x100" for channels in (4, 5, 6)]
+    records = run_kernel(source, *cases, fills=("signed",), cache="always", timeout=60)
+    assert [record.status for record in records] == ["passed"] * 3
 
 
 def test_the_cache_changes_no_verdict(run_kernel, tmp_path):
@@ -185,7 +184,31 @@ def test_only_kernels_that_passed_are_timed_unless_validation_is_off(run_kernel)
     wrong = RETURNS + "return y + 1"
     assert run_kernel(wrong, time=True).time_ms == {}
     unjudged = run_kernel(wrong, time=True, validate=False)
-    assert (unjudged.status, list(unjudged.time_ms)) == ("skipped", ["forward"])
+    assert (unjudged.status, unjudged.time_ms, list(unjudged.timing)) == ("skipped", {}, ["forward"])
+
+
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        (FILLS + "if next(calls) != 4: y[...], indices[...] = right(config, x)", "unwritten"),
+        (FILLS + "y[...], indices[...] = right(config, x); y.flat[5] += next(calls) == 4", "value"),
+        (FILLS + "y[...], indices[...] = right(config, x); x.flat[5] += next(calls) == 4", "input_changed"),
+        (RETURNS + "kept.append(y); return kept[-2] if next(calls) == 4 else y", "value"),
+    ],
+)
+def test_one_bad_call_among_the_timed_ones_fails(run_kernel, source, kind):
+    source = "kept, calls = [], iter(range(99))\n" + source
+    record = run_kernel(source, fills=("signed",), time=True, time_iter=5, warmup_iter=0)
+    assert (record.status, record.kind, record.time_ms, record.timing) == ("failed", kind, {}, {})
+    assert "call 3 under --time" in record.notes[0] and "--time" in record.repro
+
+
+def test_timed_calls_may_differ_in_their_bits_or_return_their_input(run_kernel):
+    source = (
+        "calls = iter(range(99))\n" + RETURNS + "return np.where(y == 0, [0.0, -0.0][next(calls) % 2], y)"
+    )
+    assert run_kernel(source, "window=1", fills=("ties",), time=True, time_iter=3).time_ms
+    assert run_kernel(RETURNS + "return x", "window=1", time=True, time_iter=3).time_ms
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -47,6 +48,82 @@ def test_the_sweep_goes_on(run_kernel, action, status, words):
     assert words in records[2].reason
     assert "last words" in records[2].output
     assert (records[2].step, records[2].fill, records[2].notes) == ("forward", "signed", [])
+
+
+UNRULY = """
+class Slow(np.ndarray):
+    def __del__(self):
+        time.sleep(1000)
+
+class Unprintable(Exception):
+    def __str__(self):
+        return self.missing
+
+class Silent(Exception):
+    def __str__(self):
+        time.sleep(1000)
+
+def hold(error):
+    workspace = np.zeros(1).view(Slow)
+    raise error
+
+def leave_a_cycle():
+    cycle = [np.zeros(1).view(Slow)]
+    cycle.append(cycle)
+
+@ks.kernel("pooling.forward")
+def forward(config, x):
+    y = right(config, x)[0]
+    exec(ACTIONS[x.size - 4], globals(), names := {"y": y})
+    return names["y"]
+"""
+ENDINGS = {
+    "pass": "passed",
+    "y += 1": "failed",
+    "os.abort()": "crashed",
+    "raise Unprintable": "error",
+    "os.fork()": "passed",
+    "os.fork(); y += 1": "failed",
+    "y += ctypes.CDLL(None).fork() == 0": "passed",
+    "if not os.fork(): raise ValueError": "passed",
+    "time.sleep(1000)": "timeout",
+    "y = y.view(Slow)": "timeout",
+}
+
+
+def unruly(run_kernel, actions, **settings):
+    cases = [f"input=1x1x{4 + number}" for number in range(len(actions))]
+    return run_kernel(f"ACTIONS = {actions!r}\n{UNRULY}", *cases, timeout=2, **settings)
+
+
+@pytest.mark.parametrize(("seed", "jobs"), [(0, 1), (1, 3)])
+def test_in_a_mix_of_crashes_forks_hangs_and_wrong_values_each_verdict_is_on_its_own_case(
+    run_kernel, seed, jobs
+):
+    draw = random.Random(seed)
+    quick = [action for action, status in ENDINGS.items() if status != "timeout"]
+    actions = [*ENDINGS, *draw.choices(quick, [9, 2, 1, 1, 1, 1, 1, 1], k=50)]
+    draw.shuffle(actions)
+    records = unruly(run_kernel, actions, jobs=jobs, fills=("signed",))
+    assert [(record.index, record.config["input"][2] - 4, record.status) for record in records] == [
+        (number, number, ENDINGS[action]) for number, action in enumerate(actions)
+    ]
+
+
+def test_a_kernels_code_obeys_the_timeout_wherever_it_runs(run_kernel):
+    actions = ["raise Silent", "hold(ValueError())", "hold(ks.Unsupported())", "pass"]
+    assert [record.status for record in unruly(run_kernel, actions, jobs=3)] == ["timeout"] * 3 + ["passed"]
+
+
+def test_a_destructor_that_the_collector_runs_obeys_the_timeout(run_kernel):
+    actions = ["import gc; gc.collect(); gc.set_threshold(60); leave_a_cycle()", *["pass"] * 3]
+    assert "timeout" in [record.status for record in unruly(run_kernel, actions)]
+
+
+def test_an_exception_that_cannot_be_printed_is_still_named(run_kernel):
+    assert (
+        "Unprintable: (its __str__ raised AttributeError)" in unruly(run_kernel, ["raise Unprintable"]).reason
+    )
 
 
 def test_a_crash_that_does_not_repeat_alone_says_so_and_stays_red(run_kernel):

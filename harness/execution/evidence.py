@@ -1,0 +1,153 @@
+"""Gathers what a case's calls have shown into its outcome."""
+
+import json
+from typing import Any
+
+from kernsweep.harness.base.errors import Unsupported
+from kernsweep.harness.execution.call import KernelRaised
+from kernsweep.harness.execution.context import WorkerContext
+from kernsweep.harness.execution.fill_run import FillRun, StepRun
+from kernsweep.harness.execution.plan import Plan
+from kernsweep.harness.implementations.checking import Kernel
+from kernsweep.harness.implementations.results import BadResult
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.fills import RMS_FILL
+from kernsweep.harness.model.outcome import Outcome
+from kernsweep.harness.model.records import NO_KERNEL
+from kernsweep.harness.verdict.judge import Judgement
+
+_DAMAGE_ORDER = ("stray_write", "input_changed", "unwritten")
+
+
+class Evidence:
+    def __init__(self, context: WorkerContext, plan: Plan, case: Case) -> None:
+        self.outcome = Outcome(warnings=plan.warnings)
+        self._context, self._settings, self._plan, self._case = context, context.settings, plan, case
+        self._step, self._fill, self._dumped = plan.kernels[0].step.name, plan.fills[0], False
+        self._checks: dict[tuple[str, str], dict[str, Any]] = {}
+        self._telling: set[tuple[str, str]] = set()
+        self._first_bits: dict[tuple[str, str], str] = {}
+
+    @property
+    def passed(self) -> bool:
+        """So far."""
+        return self.outcome.status == "passed"
+
+    def enter(self, kernel: Kernel, fill: str) -> None:
+        """What follows is about this step on this fill."""
+        self._step, self._fill = kernel.step.name, fill
+
+    def skip(self, reason: str) -> None:
+        self.outcome = Outcome("skipped", reason or "the kernel declined this case")
+
+    def decline(self, kernel: Kernel, declined: Unsupported) -> None:
+        """A kernel may decline a later step while its first is still judged. Else the case is skipped."""
+        skipped, judged = self.outcome.skipped_steps, self._plan.judged
+        skipped[kernel.step.name] = str(declined)
+        is_first = kernel in judged and kernel.step is self._context.op.steps[0]
+        if is_first or all(other.step.name in skipped for other in judged):
+            raise declined
+
+    def add_error(self, error: BadResult | KernelRaised) -> None:
+        if isinstance(error, BadResult):
+            self._fail(error.status, "shape" if error.status == "failed" else "exception", str(error))
+            return
+        self._fail("error", "exception", f"{self._step} raised {error}")
+        self.outcome.traceback = error.traceback if self._settings.rethrow else ""
+        self.outcome.notes += [
+            f"this case has no {name}, so the kernel got None for it" for name in error.absent
+        ]
+
+    def add_judgement(self, step: StepRun, judgement: Judgement) -> None:
+        for name, check in judgement.checks.items():
+            self._add_check(step, name, check)
+            if name in judgement.telling or name in step.call.kernel.step.index_outputs:
+                self._telling.add((self._step, name))
+        if step.written.damage:
+            damage = min(step.written.damage, key=lambda damage: _DAMAGE_ORDER.index(damage.kind))
+            self._fail("failed", damage.kind, f"{self._step} {damage}")
+        elif not judgement.passed:
+            name, check = next(pair for pair in judgement.checks.items() if not pair[1]["passed"])
+            self._fail("failed", "value", f"{self._step}: {_wrong_values(name, check)}")
+        if self.outcome.kind in ("unwritten", "value") and step.written.ignored_result:
+            self.outcome.notes += [
+                "an output that a kernel takes as an argument must be filled in place, not returned"
+            ] * (self.outcome.kind == "unwritten" or bool(step.call.kernel.step.in_place))
+
+    def add_explanation(self, convention: str, value: Any) -> None:
+        self.outcome.explained_by = self.outcome.explained_by or {convention: value}
+        written = json.dumps(value) if isinstance(value, str | list) else value
+        self.outcome.notes.append(
+            f"{convention}={written} would explain this; if that is meant, declare it in @kernsweep.kernel"
+        )
+
+    def add_timing(self, timing: dict[str, float]) -> None:
+        self.outcome.timing = {self._step: timing, **self.outcome.timing}
+
+    def note_repeat(self, repeat: int) -> None:
+        if repeat:
+            self.outcome.notes.append(f"this was repeat {repeat + 1}; those before it passed")
+
+    def compare_bits(self, fill_run: FillRun) -> None:
+        for step in fill_run.steps:
+            for name, bits in step.fingerprints().items():
+                warning = f"the bits of {name} differ between repeats"
+                first = self._first_bits.setdefault((fill_run.fill, name), bits)
+                if first != bits and warning not in self.outcome.warnings:
+                    self.outcome.warnings.append(warning)
+
+    def dump(self, fill_run: FillRun) -> None:
+        folder, self._dumped = self._settings.dump, True
+        if folder is None:
+            return
+        if self._settings.sampled:
+            self.outcome.warnings.append("nothing was dumped: --sampled computes only part of the reference")
+            return
+        try:
+            self.outcome.notes.append(f"its tensors are in {fill_run.dump(folder, self._case)}")
+        except OSError as error:
+            self.outcome.warnings.append(f"nothing was dumped: {error}")
+
+    def conclude(self, fill_run: FillRun) -> None:
+        outcome = self.outcome
+        if outcome.status == "skipped":
+            return
+        if not self._dumped and (not self.passed or self._settings.dump_all):
+            self.dump(fill_run)
+        outcome.checks = list(self._checks.values())
+        outcome.skipped_steps |= dict.fromkeys(self._plan.lacking, NO_KERNEL)
+        if self._settings.validate:
+            outcome.memory_checks = self._plan.memory_checks(self._checks)
+            outcome.weak = self.passed and not (self._checks and self._telling.issuperset(self._checks))
+            outcome.time_ms = {step: timing["median_ms"] for step, timing in outcome.timing.items()}
+        elif self.passed:
+            outcome.status, outcome.reason = "skipped", "ran, but validation is off"
+
+    def _add_check(self, step: StepRun, name: str, check: dict[str, Any]) -> None:
+        key, spec = (self._step, name), step.written.specs[name]
+        before = self._checks.get(key)
+        # On other fills RMS may be far above its limit in a right kernel, which would only confuse.
+        telling_rms = self._fill == RMS_FILL or (
+            self._settings.checks and before and float(check["rms"]) > float(before["rms"])
+        )
+        if not before or not check["passed"] or telling_rms:
+            self._checks[key] = {"step": self._step, "tensor": name, "fill": self._fill, **check}
+        if not check["passed"]:
+            zeros = not any(
+                step.written.outputs[name].fetch(tile.get(name)).any() for tile in step.judge.tiles
+            )
+            self._checks[key] |= {"shape": list(spec.shape), "all_zero": zeros}
+        self.outcome.compared = min(
+            self.outcome.compared, check["elements"] / spec.size if spec.size else 1.0
+        )
+
+    def _fail(self, status: str, kind: str, reason: str) -> None:
+        outcome = self.outcome
+        outcome.status, outcome.kind, outcome.reason = status, kind, reason
+        outcome.step, outcome.fill, outcome.timing = self._step, self._fill, {}
+
+
+def _wrong_values(name: str, check: dict[str, Any]) -> str:
+    if check["wrong"]:
+        return f"{check['wrong']} of {check['elements']} elements of {name} are wrong"
+    return f"the RMS error of {name} is {float(check['rms']):.3g}, above {check['rms_limit']:.3g}"

@@ -1,0 +1,94 @@
+"""`--time`: calls a step again and again under a stopwatch, and judges every one of those calls."""
+
+import math
+from collections.abc import Coroutine
+from typing import Any
+
+from kernsweep.harness.execution.call import Call, Caller, KernelRaised
+from kernsweep.harness.execution.context import Wait, WorkerContext
+from kernsweep.harness.execution.fill_run import FillRun, StepRun
+from kernsweep.harness.execution.timing import Launch
+from kernsweep.harness.verdict.judge import Judgement
+
+
+class WrongWhenTimed(Exception):
+    def __init__(self, step: StepRun, judgement: Judgement, number: int) -> None:
+        super().__init__(f"this was call {number} under --time; the calls before it passed")
+        self.step, self.judgement = step, judgement
+
+
+def time_step(context: WorkerContext, caller: Caller, fill_run: FillRun, step: StepRun) -> dict[str, float]:
+    """`step` has just passed. Raises WrongWhenTimed."""
+    calls = _TimedCalls(context, caller, fill_run, step)
+    try:
+        return calls.measure()
+    except KernelRaised:
+        if step is fill_run.steps[0]:
+            raise
+    return calls.measure(primer=fill_run.steps[0].call)  # Autograd, for one, goes through a graph only once.
+
+
+class _TimedCalls:
+    def __init__(self, context: WorkerContext, caller: Caller, fill_run: FillRun, step: StepRun) -> None:
+        self._context, self._caller, self._step = context, caller, step
+        self._criteria = fill_run.criteria(step.call.kernel.step, step.call.kernel.conventions)
+        self._passed = [step.fingerprints()] if context.settings.validate else []
+        self._earlier_calls, self._count = len(caller.calls), 0
+        self._unjudged: Call | None = None
+
+    def measure(self, primer: Call | None = None) -> dict[str, float]:
+        context, call, settings = self._context, self._step.call, self._context.settings
+        named = {name: spec for name, spec in call.specs.items() if name in call.kernel.parameters}
+        read = [spec for name, spec in named.items() if name in call.sources]
+        moved = sum(
+            math.prod(spec.stored_shape) * spec.dtype.itemsize
+            for spec in (*read, *self._step.written.specs.values())
+        )
+        stopwatch = context.stopwatches[call.kernel.device]
+        timing = stopwatch.measure(
+            lambda: self._next(primer), settings.warmup_iter, settings.time_iter, moved
+        )
+        self._judge_the_last()
+        return timing
+
+    def _next(self, primer: Call | None) -> Launch:
+        """Each call gets fresh poison, or one that did nothing would inherit a right answer."""
+        self._judge_the_last()
+        self._caller.release(keep=self._earlier_calls)
+        if primer:
+            self._see_through(self._caller.call_aside(primer))
+        call = self._caller.stage(self._step.call.again(spare=False))
+        self._context.wait(Wait.FOR_BUFFERS)
+        self._caller.hand_over(call)
+
+        def launch() -> None:
+            self._caller.invoke(call)
+            self._context.progress.keep_waiting()  # The stopwatch waits for the device.
+            self._unjudged = call
+
+        return launch
+
+    def _judge_the_last(self) -> None:
+        call, self._unjudged = self._unjudged, None
+        if call is None:
+            return
+        self._count += 1
+        self._context.wait(Wait.FOR_KERNEL)
+        step = StepRun(call, self._step.judge, self._caller.collect(call))
+        self._context.wait(Wait.FOR_BUFFERS)
+        if not self._context.settings.validate:
+            return
+        # Poison that passes is a right answer by chance.
+        harm = [damage for damage in step.written.damage if damage.kind != "unwritten"]
+        if (bits := step.fingerprints()) in self._passed and not harm:
+            return
+        judgement = step.judge.judge(step.written.outputs, self._criteria)
+        if judgement.passed:
+            step.written.damage = harm
+        if harm or not judgement.passed:
+            raise WrongWhenTimed(step, judgement, self._count)
+        self._passed.append(bits)
+
+    def _see_through(self, work: Coroutine[Any, None, Any]) -> None:
+        for wait in work.__await__():
+            self._context.wait(wait)
