@@ -14,7 +14,7 @@ from kernsweep.harness.cli.reporters import report_records
 from kernsweep.harness.importing.catalog import mappings, mappings_by_name
 from kernsweep.harness.importing.driver_data import DriverData
 from kernsweep.harness.importing.driver_lines import DriverLine, find_flag, flag_table, parse_driver_line
-from kernsweep.harness.importing.driver_output import is_on, problem_line, result_lines
+from kernsweep.harness.importing.driver_output import DriverOutput, is_on
 from kernsweep.harness.importing.findings import case_of
 from kernsweep.harness.importing.mappings import DriverCommand, LeftOut
 from kernsweep.harness.importing.miopen_commands import DRIVER, forward_only_values, line_values
@@ -23,7 +23,7 @@ from kernsweep.harness.importing.sources import plain
 from kernsweep.harness.model.axes import normal_name
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.op import Op
-from kernsweep.harness.model.records import CaseRecord, Record, RunRecord
+from kernsweep.harness.model.records import CaseRecord, Record
 from kernsweep.harness.options.run_options import parse_run
 from kernsweep.harness.reporting.console import put_lines
 from kernsweep.harness.sweep.request import Request
@@ -37,7 +37,7 @@ _RUN_FLAGS = {
     **dict.fromkeys(("--dry-run", "--verbose"), False),
 }
 _HELP_FLAGS = {"-h", "-?", "--help"}
-_PROGRAM = re.compile(rf"(?:.*[/\\])?{DRIVER}(?:\.exe)?")
+_PROGRAM = re.compile(rf"(?:.*[/\\])?{DRIVER}(?:\.exe|:)?")
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -89,7 +89,7 @@ def _split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
             ]
         elif not words and " -" in word:
             # A whole line in quotes, perhaps with its logger's prefix.
-            remaining += reversed(split_words(re.sub(rf".*{DRIVER}(?:\.exe)?", "", plain(word))))
+            remaining += reversed(split_words(re.sub(rf".*{DRIVER}(?:\.exe|:)?", "", plain(word))))
         elif words or not _PROGRAM.fullmatch(word):
             words.append(word)
     return words, run_flags
@@ -108,14 +108,13 @@ def _records(
     request: Request, line: DriverLine, op: Op, case: Case, data: DriverData, quiet_stdout: bool
 ) -> Generator[Record, None, None]:
     stream = sys.stderr if quiet_stdout else sys.stdout
+    output = DriverOutput(line, op, case)
     with closing(sweep(request)) as records:
         for record in records:
             if isinstance(record, CaseRecord):
                 record = data.finish(record)
-            yield data.with_lasting_repro(record)
-            if isinstance(record, RunRecord) and is_on(line, "print"):
-                put_lines(stream, [problem_line(line, case)])
-            elif isinstance(record, CaseRecord) and (lines := list(result_lines(line, op, record))):
+            yield data.with_lasting_repro(output.with_exit_status(record))
+            if lines := output.lines(record):
                 put_lines(stream, lines)
 
 
@@ -133,9 +132,8 @@ def _command_help(name: str, command: DriverCommand) -> list[str]:
     lines = [f"usage: kernsweep miopen {name} [flags]", ""]
     for flag in flag_table(command).values():
         spellings = f"{f'-{flag.letter},' if flag.letter else '':4}--{flag.name}"
-        lines.append(
-            f"  {spellings:24} {flag.help}" + (f" (default: {flag.default})" if flag.default else "")
-        )
+        meaning = flag.help or "passed over" * flag.passed_over
+        lines.append(f"  {spellings:24} {meaning}" + (f" (default: {flag.default})" if flag.default else ""))
     return [
         *lines,
         "",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple, TypeVar
 
@@ -19,10 +19,13 @@ _RUN_FLAGS = (
     Flag("iter", "i", "10", "timed iterations"),
     Flag("verify", "V", "1", "0 leaves the results unchecked"),
     Flag("time", "t", "0", "1 times each step"),
-    Flag("wall", "w", "0", "1 adds the wall-clock time; needs --time 1"),
+    Flag("wall", "w", "0", "1 or 2 adds the wall-clock time; needs --time 1"),
+    Flag("tuning_policy", "&", passed_over=True),
+    Flag("gpubuffer_check", "~", passed_over=True),
+    Flag("use_hip_graph", "J", passed_over=True),
 )
 _FLAG = re.compile(r"--?[^\d.]")
-_DIMENSION_LETTERS = {3: "NCW", 4: "NCHW", 5: "NCDHW"}
+_DIMENSION_LETTERS = {2: "NW", 3: "NCW", 4: "NCHW", 5: "NCDHW"}
 _parse_sizes = Sizes(minimum=0, most=MAX_RANK)
 
 
@@ -58,7 +61,7 @@ def flag_table(command: DriverCommand) -> dict[str, Flag]:
     taken = {flag.letter for flag in command.flags}
     for flag in _RUN_FLAGS:
         letter = "" if flag.letter in taken else flag.letter
-        table.setdefault(flag.name, Flag(flag.name, letter, flag.default, flag.help))
+        table.setdefault(flag.name, replace(flag, letter=letter))
     return table
 
 
@@ -76,6 +79,12 @@ class DriverLine:
     @property
     def dtype(self) -> str:
         return self.command.names[self.name]
+
+    @property
+    def in_loggers_order(self) -> bool:
+        """Whether the flags start as the logger's do, which tells a logged line that has lost its prefix."""
+        spellings = [spelling for spelling, _ in self.written.values()]
+        return any(spellings[: len(form)] == form for form in map(str.split, self.command.logged))
 
     def given(self, name: str) -> bool:
         return name in self.written

@@ -1,6 +1,6 @@
 """What an import found: the cases of each op, and an account of everything else."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,6 +23,8 @@ class Imported(NamedTuple):
     case: Case
     merge_id: str
     """The id of the case that takes this one's place when both are found."""
+    passed_over: tuple[str, ...] = ()
+    """What the source says, and the case does not."""
 
 
 class Refused(NamedTuple):
@@ -72,6 +74,10 @@ def attempt_layer(op: Op, convert: Callable[[Layer], Values], layer: Layer) -> O
     return attempt(op, lambda: {"dtype": layer.dtype, **convert(layer)})
 
 
+def passing_over(outcome: Outcome, what: Iterable[str]) -> Outcome:
+    return outcome._replace(passed_over=tuple(what)) if isinstance(outcome, Imported) else outcome
+
+
 def another_op(name: str) -> Refused:
     return Refused(f"another op ({name[:60]})")
 
@@ -98,6 +104,7 @@ class Findings:
         self.notes: list[str] = []
         self._cases: dict[str, dict[str, tuple[Case, str]]] = {}
         self._imported: dict[str, _Tally] = {}
+        self._passed_over: dict[tuple[str, str], _Tally] = {}
         self._left_out: dict[str, _Tally] = {}
         self._malformed: dict[str, None] = {}
         self._malformed_count = 0
@@ -110,6 +117,8 @@ class Findings:
             if case.op not in self._cases:
                 self._cases[case.op], self._imported[case.op] = {}, _Tally()
             self._imported[case.op].add(place)
+            for what in outcome.passed_over:
+                self._passed_over.setdefault((case.op, what), _Tally()).add(place)
             cases = self._cases[case.op]
             if outcome.merge_id not in cases:
                 cases[outcome.merge_id] = (case, one_line(name or place))
@@ -150,6 +159,8 @@ class Findings:
             + (f" of {names[0]}" if len(names) == 1 else "")
             + (f", {counted(used - cases, 'repeat')} merged" if used > cases else "")
         ]
+        if passed := [tally.line(what) for (op, what), tally in self._passed_over.items() if op in names]:
+            lines += ["passed over, in what was taken:", *passed]
         left_out = {
             f"another op ({name}; {self._op_option}{name} takes it)": tally
             for name, tally in self._imported.items()

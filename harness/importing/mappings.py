@@ -31,6 +31,11 @@ class Flag:
     help: str = ""
     when: str = ""
     """Where two flags share a letter: a regular expression for the values that mean this one."""
+    passed_over: bool = False
+    """It cannot change the problem. Its value is not read, and a note says so."""
+    adds: str = ""
+    """What another value than the default adds to the problem, and no case has: `a bias`. An import takes
+    the rest, with a note; `kernsweep miopen` runs the rest, and calls nothing verified."""
 
 
 def _direction_by_forw(line: DriverLine) -> str:
@@ -60,6 +65,9 @@ class DriverCommand:
     """Flags that name a raw file, and the tensor that each one fills."""
     dump_files: Mapping[str, str] = field(default_factory=dict)
     """Each tensor's file under `--dump_root`."""
+    steps: Callable[[DriverLine], Mapping[str, str]] | None = None
+    """The steps that a line asks for, each with its name in the driver's output. Unless given, they are
+    those of its direction, named like `Forward TITLE`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from kernsweep.harness.base.errors import BadValue
 from kernsweep.harness.importing.catalog import mappings_by_name
-from kernsweep.harness.importing.driver_lines import DriverLine, parse_driver_line
-from kernsweep.harness.importing.findings import Outcome, Refused, another_op, attempt
-from kernsweep.harness.importing.mappings import DriverCommand, DriverTest, LeftOut, Values
+from kernsweep.harness.importing.driver_lines import DriverLine, flag_table, parse_driver_line
+from kernsweep.harness.importing.findings import Outcome, Refused, another_op, attempt, passing_over
+from kernsweep.harness.importing.mappings import DriverCommand, DriverTest, Flag, LeftOut, Values
 from kernsweep.harness.importing.shell_words import split_words
 from kernsweep.harness.model.axes import normal_name
 from kernsweep.harness.model.dtypes import DTYPE_SPELLINGS
@@ -20,7 +20,7 @@ _RUN_FLAGS = re.compile(
     "[vtcnie]|verbose|tolerance|time|(time|warmup)_iter|disable_validation|repeat|rethrow|dry_run|limit"
     "|(disable_)?verification_cache|dataset|batch_factor|config_iter_(start|end)"
 )
-_TYPED_COMMAND = re.compile(r"([a-z]+?)(?:(?:b?fp|int)\d{1,2}){1,2}")
+_TYPED_COMMAND = re.compile(r"([a-z]+?)(?:(?:b?fp|int)\d{0,2}){1,2}")
 _TEST_FLAG = re.compile(r"--?[A-Za-z]")
 
 
@@ -33,6 +33,23 @@ def line_values(line: DriverLine) -> Values:
 def forward_only_values(line: DriverLine) -> Values:
     further = line.command.forward_only
     return further(line) if line.command.direction(line) == "forward" and further else {}
+
+
+def passed_over(line: DriverLine) -> list[str]:
+    """The line's flags that cannot change the problem."""
+    flags = (flag_table(line.command)[name] for name in line.written)
+    return [_spellings(flag) for flag in flags if flag.passed_over]
+
+
+def additions(line: DriverLine) -> list[str]:
+    """What the line's flags add to the problem, and its case lacks."""
+    flags = (flag_table(line.command)[name] for name in line.written)
+    added = (flag for flag in flags if flag.adds and line.text(flag.name) != flag.default)
+    return [f"{flag.adds} from {_spellings(flag)}" for flag in added]
+
+
+def _spellings(flag: Flag) -> str:
+    return f"--{flag.name} (-{flag.letter})" if flag.letter else f"--{flag.name}"
 
 
 class CommandReader:
@@ -56,7 +73,8 @@ class CommandReader:
         if name in self.commands:
             op, command = self.commands[name]
             line = parse_driver_line(name, command, split_words(text)[1:], logged)
-            return attempt(op, lambda: line_values(line), lambda: forward_only_values(line))
+            outcome = attempt(op, lambda: line_values(line), lambda: forward_only_values(line))
+            return passing_over(outcome, [*passed_over(line), *additions(line)])
         if not second and (logged or (name and any(known.startswith(name) for known in self.commands))):
             raise BadValue(f"cut off after {f'{DRIVER} {name[:40]}'.strip()!r}")
         if re.fullmatch("-[^-h?]|--(?!help|version).*", name) and second:
@@ -85,7 +103,7 @@ def _test_flags(words: Sequence[str]) -> dict[str, str]:
         else:
             values += word.replace(",", " ").split()
     if "all" in gathered:
-        raise LeftOut("a whole sweep (--all), which `kernsweep run` takes with the same flags")
+        raise LeftOut("a whole sweep (--all), which names no one case")
     flags = {}
     for name, values in gathered.items():
         if name in TYPE_FLAGS and not values:

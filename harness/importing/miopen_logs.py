@@ -16,7 +16,9 @@ _REMEMBERED_LINES = 4096
 _LONGEST_REMEMBERED = 1024
 
 _PROGRAM = re.compile(
-    rf"""({DRIVER}|test_\w{{1,80}}(?=(?:\.exe)?["']?\s+--))(?:\.exe)?(["']?)(?:(?=\s)|$)""", re.ASCII
+    # Older drivers echo their command after a colon.
+    rf"""({DRIVER}|test_\w{{1,80}}(?=(?:\.exe)?["']?\s+--))(?:\.exe|:(?=\s+\w+\s+-))?(["']?)(?:(?=\s)|$)""",
+    re.ASCII,
 )
 _COMMAND = re.compile(rf"{DRIVER}\S*\s+[\w?]+|test_\w+\S*\s+--(?:{'|'.join(TYPE_FLAGS)}|input)\b")
 _LOGGED = "Command ["

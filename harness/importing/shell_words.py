@@ -8,7 +8,8 @@ from kernsweep.harness.importing.mappings import LeftOut
 _END = re.compile(r"\s*(?:$|[;|&)#]|\d?[<>])")
 _WORD = re.compile(r"""\s*((?:"[^"]*"|'[^']*'|[^\s"';|&<>)])+)""")
 _QUOTED = re.compile(r""""([^"]*)"|'([^']*)'""")
-_EXPANSION = re.compile(r"[$`]|%\w+%|%%?\w$")
+# `-$` alone is a flag of the driver's, and no shell expands it.
+_EXPANSION = re.compile(r"(?<!-)\$|\$[^\"']|`|%\w+%|%%?\w$")
 
 
 def split_words(text: str) -> list[str]:

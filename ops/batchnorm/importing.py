@@ -1,5 +1,8 @@
 """How other tools' batch norm problems become cases."""
 
+from collections.abc import Iterator
+from itertools import product
+
 from kernsweep.harness.opkit import (
     DriverCommand,
     DriverLine,
@@ -23,12 +26,18 @@ _FLAGS = (
     Flag("in_w", "W", "32", "input width"),
     Flag("layout", "L", "", "NCHW, NHWC, NCDHW or NDHWC"),
     Flag("mode", "m", "0", "0 is per activation, 1 spatial"),
+    Flag("older_mode", "M", "", "-m, as ROCm 6.0 to 6.2 log it"),
+    Flag("inverse_variance", "I", "0", "only 0"),
+    Flag("activ_mode", "f", "0", "only 0"),
     Flag("alpha", "A", "1", "only 1"),
     Flag("beta", "B", "0", "only 0"),
     Flag("save", "s", "0", "0 or 1; training always saves its statistics"),
     Flag("run", "r", "0", "0 or 1; running statistics are always there"),
-    Flag("printconv", "P", "1", "has no effect"),
-    Flag("iter", "i", "1", "timed iterations"),
+    Flag("activ_alpha", "x", passed_over=True),
+    Flag("activ_beta", "y", passed_over=True),
+    Flag("activ_gamma", "z", passed_over=True),
+    Flag("ping_pong_buffers", "Q", passed_over=True),
+    Flag("printconv", "P", passed_over=True),
 )
 
 
@@ -41,16 +50,29 @@ def _from_driver(line: DriverLine) -> Values:
         raise LeftOut(
             "--alpha other than 1 or --beta other than 0, which blend the result with the old output"
         )
+    if line.whole("activ_mode"):
+        raise LeftOut("a fused activation (-f)")
+    if line.switch("inverse_variance"):
+        raise LeftOut("inference from an inverse variance (-I 1)")
+    mode_flag = "older_mode" if line.given("older_mode") else "mode"
     return {
         "input": shape,
         "layout": line.read("layout", lambda letters: layout_of_letters(shape, letters)),
-        "mode": line.choice("mode", {"0": "per_activation", "1": "spatial"}),
+        "mode": line.choice(mode_flag, {"0": "per_activation", "1": "spatial"}),
         "training": line.choice("forw", {"0": True, "1": True, "2": False}),
     }
 
 
 def _direction(line: DriverLine) -> str:
     return "backward" if line.switch("back") and not line.whole("forw") else "forward"
+
+
+def _logged_forms() -> Iterator[str]:
+    for sizes in ("-n -c -H -W", "-n -c -D -H -W"):
+        yield from (f"{sizes} {mode} --forw -b" for mode in ("-m", "-M"))
+        # Every release that writes -I ends the line with the layout.
+        for fused, statistics in product(("", "-f -x -y -z"), ("", "-r", "-s", "-r -s")):
+            yield f"{sizes} {fused} -m -I --forw -b {statistics} --layout"
 
 
 def _from_onnx(layer: Layer) -> Values:
@@ -90,6 +112,7 @@ MAPPINGS = (
         flags=_FLAGS,
         convert=_from_driver,
         direction=_direction,
+        logged=tuple(_logged_forms()),
     ),
     OnnxNodes(["BatchNormalization"], _from_onnx),
     TorchCalls(["batch_norm", "native_batch_norm"], _from_torch),

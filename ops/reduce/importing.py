@@ -19,13 +19,16 @@ _FLAGS = (
     Flag("DimLengths", "D", "100,60,16,240", "the sizes of x"),
     Flag("DimsToReduce", "R", "0,2", "the dimensions to reduce"),
     Flag("ReduceOp", "O", "0", "0 sum, 1 product, 2 min, 3 max, 4 norm_inf, 5 mean, 6 norm1, 7 norm2"),
-    Flag("CompType", "C", "1", "not used: a kernel declares its own accumulator"),
-    Flag("NanPropagation", "N", "0", "not used: a kernel declares what it makes of NaN"),
+    Flag("CompType", "C", help="passed over: a kernel declares its own accumulator", passed_over=True),
+    Flag("NanPropagation", "N", help="passed over: a kernel declares what it makes of NaN", passed_over=True),
     Flag("IndicesUsed", "I", "0", "1 asks min, max and norm_inf for indices"),
     Flag("alpha", "A", "1", "only 1"),
     Flag("beta", "B", "0", "only 0"),
     Flag("dump_output", "o", "0", "only 0; use --dump"),
     Flag("in_data", "d", "", "a raw file that holds x"),
+    Flag("multithreaded", "m", passed_over=True),
+    Flag("forw", "F", "1", "forward is all that there is"),
+    Flag("iter", "i", "1", "timed iterations"),
 )
 _DRIVER_MODES = ("sum", "product", "min", "max", "norm_inf", "mean", "norm1", "norm2")
 _ONNX_MODES = {

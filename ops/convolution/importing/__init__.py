@@ -1,5 +1,5 @@
 """How other tools' convolutions become cases."""
 
-from kernsweep.ops.convolution.importing import benchdnn, miopen, models
+from kernsweep.ops.convolution.importing import benchdnn, miopen, miopen_tests, models
 
-MAPPINGS = (miopen.COMMAND, benchdnn.DRIVER, *models.MAPPINGS)
+MAPPINGS = (miopen.COMMAND, miopen_tests.TESTS, benchdnn.DRIVER, *models.MAPPINGS)

@@ -1,7 +1,6 @@
 """MIOpenDriver's conv command."""
 
 from itertools import combinations
-from typing import Any
 
 from kernsweep.harness.opkit import (
     DriverCommand,
@@ -12,8 +11,8 @@ from kernsweep.harness.opkit import (
     Values,
     layout_of_letters,
 )
-from kernsweep.ops._shared.windows import Dims, resolve_geometry
-from kernsweep.ops.convolution.importing.transposed import ordinary_twin
+from kernsweep.ops._shared.windows import Dims
+from kernsweep.ops.convolution.importing.miopen_problem import MiopenProblem
 
 # Each has a flag for depth, height and width: their letters, the default, and what it is.
 _SPATIAL_FLAGS = {
@@ -25,16 +24,16 @@ _SPATIAL_FLAGS = {
     "trans_output_pad": ("%YX", "0", "extra output of a transposed convolution"),
 }
 _CASTS = {"in_cast_type": "U", "out_cast_type": "T", "wei_cast_type": "R"}
-_WITHOUT_EFFECT = (
-    ("bias", "b", "0"),
-    ("in_bias", "a", ""),
-    ("search", "s", "0"),
-    ("solution", "S", "-1"),
-    ("printconv", "P", "1"),
-    ("verification_cache", "C", ""),
-    ("dump_output", "o", "0"),
-    ("gpualloc", "G", "0"),
-)
+_PASSED_OVER = {
+    "in_bias": "a",
+    "search": "s",
+    "solution": "S",
+    "printconv": "P",
+    "verification_cache": "C",
+    "dump_output": "o",
+    "gpualloc": "G",
+    "init_output_nan": "N",
+}
 
 _FLAGS = (
     Flag("batchsize", "n", "100", "batch size"),
@@ -62,47 +61,41 @@ _FLAGS = (
     Flag("in_data", "d", "", "a raw file that holds x"),
     Flag("weights", "e", "", "a raw file that holds the weights"),
     Flag("dout_data", "D", "", "a raw file that holds dy"),
-    *(Flag(*flag, "accepted, and without effect") for flag in _WITHOUT_EFFECT),
+    Flag("bias", "b", "0", "1 runs without the bias, and so verifies nothing", adds="a bias"),
+    Flag("math_type", "M", help="passed over: a kernel declares its own precision", passed_over=True),
+    *(Flag(name, letter, passed_over=True) for name, letter in _PASSED_OVER.items()),
 )
 
 _PAD_MODES = {"default": "explicit", "same": "same", "valid": "valid"}
-_DIRECTIONS = {"1": "forward"} | dict.fromkeys("246", "backward") | dict.fromkeys("0357", "both")
+_STEP_BITS = {str(number): number or 7 for number in range(8)}
+_SUBJECTS = {1: "Forward Convolution", 2: "Backward Convolution Data", 4: "Backward Convolution Weights"}
 
 
 def _convert(line: DriverLine) -> Values:
-    _direction(line)
     _check_expressible(line)
     rank = line.choice("spatial_dim", {"2": 2, "3": 3})
 
     def spatial(name: str, minimum: int) -> Dims:
         return line.wholes(*(f"{name}_{side}" for side in "dhw"[-rank:]), minimum=minimum)
 
-    input, filters = line.wholes("batchsize", "in_channels") + spatial("in", 0), line.whole("out_channels")
-    groups, pad = max(line.whole("group_count"), 1), spatial("pad", 0)
-    geometry = {
-        "window": spatial("fil", 1),
-        "stride": spatial("conv_stride", 1),
-        "dilation": spatial("dilation", 1),
-    }
-    values: dict[str, Any] = {"input": input, "filters": filters, "pad": pad, "pad_end": pad, **geometry}
-    values["pad_mode"] = line.choice("pad_mode", _PAD_MODES)
-    x_flag, y_flag = "in_layout", "out_layout"
-    if _is_transposed(line):
-        # The logger prints the weights' second size, which is one group's share.
-        filters *= groups if line.logged else 1
-        extra = spatial("trans_output_pad", 0)
-        values = ordinary_twin(input, filters, pad=pad, pad_end=pad, extra=extra, **geometry)
-        values["pad_mode"], x_flag, y_flag = "explicit", y_flag, x_flag
-    input, filters = values["input"], values["filters"]
-    y_layout = _layout(line, y_flag, (input[0], filters, *resolve_geometry(values).output))
-    return {
-        **values,
-        "groups": groups,
-        "layout": _layout(line, x_flag, input),
-        "weight_layout": _layout(line, "fil_layout", (filters, input[1] // groups, *values["window"])),
-        "y_layout": y_layout,
-        "dy_layout": y_layout,
-    }
+    def layout(name: str, shape: Dims) -> Layout:
+        return line.read(name, lambda letters: layout_of_letters(shape, letters))
+
+    groups, transposed = max(line.whole("group_count"), 1), _is_transposed(line)
+    problem = MiopenProblem(
+        input=line.wholes("batchsize", "in_channels") + spatial("in", 0),
+        # For a transposed one the logger prints the weights' second size, which is one group's share.
+        out_channels=line.whole("out_channels") * (groups if transposed and line.logged else 1),
+        groups=groups,
+        window=spatial("fil", 1),
+        stride=spatial("conv_stride", 1),
+        dilation=spatial("dilation", 1),
+        pad=spatial("pad", 0),
+        pad_mode=line.choice("pad_mode", _PAD_MODES),
+        transposed=transposed,
+        extra=spatial("trans_output_pad", 0),
+    )
+    return problem.values(layout, even_padding=True)
 
 
 def _check_expressible(line: DriverLine) -> None:
@@ -120,14 +113,16 @@ def _is_transposed(line: DriverLine) -> bool:
     return line.choice("mode", {"conv": False, "trans": True})
 
 
-def _layout(line: DriverLine, name: str, shape: Dims) -> Layout:
-    return line.read(name, lambda letters: layout_of_letters(shape, letters))
+def _steps(line: DriverLine) -> dict[str, str]:
+    # Transposing exchanges forward and the data gradient.
+    first, second = ("backward_data", "forward") if _is_transposed(line) else ("forward", "backward_data")
+    steps, bits = {1: first, 2: second, 4: "backward_weight"}, line.choice("forw", _STEP_BITS)
+    return {steps[bit]: subject for bit, subject in _SUBJECTS.items() if bit & bits}
 
 
 def _direction(line: DriverLine) -> str:
-    direction = line.choice("forw", _DIRECTIONS)
-    # Transposing exchanges forward and the data gradient.
-    return "both" if _is_transposed(line) else direction
+    steps = _steps(line)
+    return "backward" if "forward" not in steps else "forward" if len(steps) == 1 else "both"
 
 
 def _logged_forms(sizes: str) -> list[str]:
@@ -137,7 +132,7 @@ def _logged_forms(sizes: str) -> list[str]:
 
 
 COMMAND = DriverCommand(
-    names={"conv": "float32", "convfp16": "float16", "convbfp16": "bfloat16"},
+    names={"conv": "float32", "convfp32": "float32", "convfp16": "float16", "convbfp16": "bfloat16"},
     title="Convolution",
     flags=_FLAGS,
     convert=_convert,
@@ -150,4 +145,5 @@ COMMAND = DriverCommand(
         ),
     ),
     data_flags={"in_data": "x", "weights": "weight", "dout_data": "dy"},
+    steps=_steps,
 )

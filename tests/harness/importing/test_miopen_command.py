@@ -25,6 +25,23 @@ def backward(config, x, dy, dx):
     dx[...] = 0
 """
 
+DECLINES_SECOND_CALL = """
+import kernsweep as ks
+
+calls = []
+
+@ks.kernel("pooling.forward")
+def forward(config, x):
+    return x.astype(float).reshape(2, 3, 2, 2, 3, 2).mean(axis=(3, 5)).astype(x.dtype)
+
+@ks.kernel("pooling.backward")
+def backward(config, dy):
+    calls.append(1)
+    if len(calls) > 1:
+        raise ks.Unsupported("once is enough")
+    return dy.repeat(2, 2).repeat(2, 3) / 4
+"""
+
 
 @pytest.fixture(autouse=True)
 def one_fork_server(monkeypatch, pooling_fork_client):
@@ -33,7 +50,7 @@ def one_fork_server(monkeypatch, pooling_fork_client):
 
 def test_a_pass_prints_the_drivers_lines(cli):
     result = cli(
-        "miopen", "poolfp16", *SMALL, "-t", "1", "-w", "1", "-i", "3", "-U", "1", *NUMPY, records=True
+        "miopen", "poolfp16", *SMALL, "-t", "1", "-w", "2", "-i", "3", "-U", "1", *NUMPY, records=True
     )
     assert result.status == 0
     for step in ("Forward", "Backward"):
@@ -54,13 +71,46 @@ def test_no_verification_is_no_pass(cli):
     assert "Verifies" not in result.out
 
 
+def test_a_weak_case_is_not_verified(cli, tmp_path):
+    np.zeros(144, np.float32).tofile(tmp_path / "zeros")
+    for flags in (("-W", "0x3x4x6"), ("-m", "avg", "-F", "1", "-j", tmp_path / "zeros")):
+        result = cli("miopen", "pool", *SMALL, *flags, *NUMPY, records=True)
+        assert (result.status, result.records[-1]["exit_status"]) == (5, 5)
+        assert "Forward Pooling was not verified: the case is weak" in result.out
+        assert not re.search("Verifies|PASSED", result.out)
+
+
+def test_only_what_the_kernel_gave_is_verified(cli, tmp_path):
+    (tmp_path / "y_alone.py").write_text(WRONG_BACKWARD.partition('@ks.kernel("pooling.backward")')[0])
+    result = cli("miopen", "pool", *SMALL, "--impl", tmp_path / "y_alone.py", "--fill", "signed")
+    assert result.status == 0
+    assert "Forward Pooling was verified in part: the kernel gave no indices\n" in result.out
+    assert "Backward Pooling was not verified: the implementation has no kernel" in result.out
+    assert "Verifies" not in result.out
+
+
+def test_a_step_that_declines_a_later_fill_is_not_verified(cli, tmp_path):
+    (tmp_path / "picky.py").write_text(DECLINES_SECOND_CALL)
+    result = cli("miopen", "pool", *SMALL, "-m", "avg", "--impl", tmp_path / "picky.py", records=True)
+    assert "backward" in {check["step"] for check in result.cases[0]["checks"]}
+    assert "Forward Pooling Verifies OK" in result.out
+    assert "Backward Pooling was not verified: once is enough" in result.out
+
+
+def test_the_old_echo_and_a_flag_that_is_passed_over(cli):
+    for words in (["MIOpenDriver:", "pool", "-J", "1"], ["MIOpenDriver: pool -J 1"]):
+        result = cli("miopen", *words, "--dry-run")
+        assert result.status == 0
+        assert "passed over: --use_hip_graph (-J)\n" in result.out
+
+
 def test_a_failure_on_given_data_is_exit_1_and_can_be_repeated(cli, tmp_path):
     (tmp_path / "wrong.py").write_text(WRONG_BACKWARD)
     np.arange(144, dtype=np.float32).tofile(tmp_path / "my x.bin")
     flags = ("-j", tmp_path / "my x.bin", "--impl", tmp_path / "wrong.py", "--seed", "4")
     result = cli("miopen", "pool", *SMALL, *flags, records=True)
     assert result.status == 1
-    assert "Forward Pooling Verifies OK" in result.out
+    assert "Forward Pooling was not verified: the case stopped at a failure in backward" in result.out
     assert "Backward Pooling verification FAILED against single-threaded CPU reference\n" in result.out
     assert "--load" not in result.out
     again = cli(*shlex.split(result.cases[0]["repro"])[1:], records=True)
@@ -120,7 +170,7 @@ def test_a_quoted_log_line_as_a_dry_run(cli):
         ("pool -K 1", "no flag '-K'"),
         ("pool -r 3", "cannot be honoured"),
         ("pool -t 1 -i 0", "-i is '0'"),
-        ("pool -w 2", "-w is '2'"),
+        ("pool -w 3", "-w is '3'"),
         ("pool -j missing.bin", "cannot be read"),
         (f"pool -j {__file__}", "100x3x32x32 of float32 takes 1228800"),
         (f"pool -l {__file__}", "name a folder"),

@@ -34,6 +34,8 @@ def is_the_command(config):
         f"Running `{COMMAND}` fails.",
         f"out=$({COMMAND})",
         f"pool {FLAGS}",
+        f"MIOpenDriver: pool {FLAGS}",
+        f"{COMMAND} --tuning_policy 3 '-&' 4 -~ 1",
         f'  "$DRIVER" pool {FLAGS}',
         f"\x1b[1m{COMMAND}\x1b[0m",
         f" 40%|##  |\r 50%|### |{LOGGED}\r 60%|####|",
@@ -112,7 +114,7 @@ def test_a_malformed_line_is_reported_with_its_number(imported, line, complaint)
 def test_nothing_is_expanded_or_run(imported, tmp_path, monkeypatch):
     monkeypatch.setenv("SIZE", "2")
     touch = f"touch {tmp_path / 'ran'}"
-    values = ("$SIZE", "${SIZE}", "%SIZE%", f"$({touch})", f"`{touch}`", f"3; {touch}")
+    values = ("$SIZE", "-${SIZE}", "%SIZE%", f"$({touch})", f"`{touch}`", f"3; {touch}")
     result = imported("".join(f"MIOpenDriver pool -y {value}\n" for value in values))
     assert result.names == ["file:6"]
     assert "5 a shell variable or substitution" in result.report
@@ -164,3 +166,15 @@ def test_a_type_with_no_command_is_not_called_another_op(imported):
     report = imported(f"MIOpenDriver convint8 -n 1\nMIOpenDriver gemmfp16 -m 1\n{OTHER}").report
     assert "1 a type that convolution has no command for (convint8): file:1" in report
     assert "1 another op (gemmfp16): file:2" in report
+
+
+def test_flags_that_cannot_change_the_problem_are_noted_for_the_op_that_is_taken(imported):
+    result = imported(f"{LOGGED} -J 1\n{LOGGED}\n{LOGGED} --use_hip_graph 0\nMIOpenDriver conv -S 5\n")
+    assert [is_the_command(config) for config in result.configs] == [True]
+    assert "passed over, in what was taken:\n  2 --use_hip_graph (-J): file:1, file:3\nleft" in result.report
+
+
+def test_an_unknown_flag_in_a_log_may_change_the_problem(imported):
+    result = imported(f"{OTHER}\n{LOGGED} -K 1\n")
+    assert result.names == ["file:1"]
+    assert "file:2: pool has no flag '-K'" in result.report
