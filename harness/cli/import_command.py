@@ -50,7 +50,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _parser() -> Parser:
-    parser = Parser("import", "Turn a MIOpen log or script, a benchdnn file or an ONNX model into a dataset.")
+    parser = Parser("import", "Turn a MIOpen or oneDNN log, a benchdnn file or an ONNX model into a dataset.")
     parser.add_argument("file", metavar="FILE", help="- is standard input")
     parser.add_argument(
         "-o",

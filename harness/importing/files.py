@@ -9,11 +9,12 @@ from kernsweep.harness.importing.benchdnn_files import read_batch
 from kernsweep.harness.importing.benchdnn_words import looks_like_benchdnn
 from kernsweep.harness.importing.findings import Findings
 from kernsweep.harness.importing.miopen_logs import holds_commands, read_log
+from kernsweep.harness.importing.onednn_logs import holds_verbose_lines, read_verbose
 from kernsweep.harness.importing.sources import Source, open_source
 from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.space.dataset import Dataset, dataset_from_rows
 
-FORMATS = ("miopen", "benchdnn", "onnx")
+FORMATS = ("miopen", "benchdnn", "onednn", "onnx")
 
 _DATASET_KEY = re.compile(r"""(?:^\s*|[{,]\s*)["']?(?:op|axes|cases)["']?\s*:""", re.IGNORECASE)
 _DATASET_SUFFIXES = (".yaml", ".yml", ".json")
@@ -56,12 +57,13 @@ def read_file(
             raise UsageError(
                 f"{path} is no ONNX model, so it has no dynamic size for --batch or --dim to set"
             )
-        findings = read_batch(source) if kind == "benchdnn" else read_log(source)
+        findings = {"benchdnn": read_batch, "onednn": read_verbose}.get(kind, read_log)(source)
     if not findings.total:
         findings.notes.append(
             "if this is a dataset, `kernsweep run` takes it as it is"
             if kind == "dataset"
-            else "it should hold MIOpenDriver or test_driver commands, benchdnn problems or an ONNX model"
+            else "it should hold MIOpenDriver or test_driver commands, benchdnn problems, oneDNN's verbose "
+            "lines or an ONNX model; if those start late in the file, give `kernsweep import` its --format"
         )
     return findings
 
@@ -80,5 +82,7 @@ def _format_of(source: Source) -> str:
         return "miopen"
     if looks_like_benchdnn(text):
         return "benchdnn"
+    if holds_verbose_lines(text):
+        return "onednn"
     # A log may run for long before its first command.
     return "dataset" if has_dataset_name else "onnx" if name.endswith(".onnx") else "miopen"

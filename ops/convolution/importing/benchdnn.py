@@ -1,5 +1,7 @@
 """benchdnn's conv driver."""
 
+from dataclasses import replace
+
 from kernsweep.harness.opkit import BenchdnnDriver, Layout, LeftOut, Problem, Values
 from kernsweep.ops._shared.importing_windows import benchdnn_window
 
@@ -40,10 +42,14 @@ def _weight_layout(problem: Problem, shape: tuple[int, ...]) -> Layout | None:
     tag = problem.options["wtag"]
     if tag in _PLAIN_WEIGHTS:
         return _PLAIN_WEIGHTS[tag]
-    # With groups, the letters count one dimension more than our weights have.
-    if problem.numbers["g"] > 1 or not set(tag) <= set("abcdex"):
+    # With groups, the letters count one dimension more than our weights have, and `ab` is our first.
+    if len(tag) == len(shape) + 1 and tag.startswith("ab"):
+        tag = tag[1:].translate(str.maketrans("bcdef", "abcde"))
+    elif problem.numbers["g"] > 1:
+        tag = ""
+    if not tag or not set(tag) <= set("abcdex"):
         raise LeftOut("blocked or reordered weights")
-    return problem.layout("wtag", shape)
+    return replace(problem, options={"wtag": tag}).layout("wtag", shape)
 
 
 DRIVER = BenchdnnDriver(
