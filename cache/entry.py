@@ -1,4 +1,4 @@
-"""One entry's bytes: a checksum, a JSON header and raw float64 arrays. Nothing is unpickled."""
+"""One entry's bytes: a checksum, a JSON header and raw arrays of 8-byte numbers. Nothing is unpickled."""
 
 import json
 import math
@@ -9,18 +9,19 @@ from typing import BinaryIO
 import numpy as np
 import xxhash
 
-_MAGIC = b"ksref\0\0\1"
+_MAGIC = b"ksref\0\0\2"
+_TYPES = {"i": "<i8", "u": "<u8"}
 _PREFIX = struct.Struct("<8s16sQ")
 
 
 def write_entry(file: BinaryIO, key: str, arrays: Mapping[str, np.ndarray]) -> None:
-    header = json.dumps(
-        {"key": key, "shapes": {name: array.shape for name, array in arrays.items()}}
-    ).encode()
+    types = {name: _TYPES.get(array.dtype.kind, "<f8") for name, array in arrays.items()}
+    described = {name: (array.shape, types[name]) for name, array in arrays.items()}
+    header = json.dumps({"key": key, "arrays": described}).encode()
     header += b" " * (-len(header) % 8)
     parts: list[bytes | memoryview] = [
         header,
-        *(np.ascontiguousarray(array, "<f8").reshape(-1).data for array in arrays.values()),
+        *(np.ascontiguousarray(array, types[name]).reshape(-1).data for name, array in arrays.items()),
     ]
     checksum = xxhash.xxh3_128()
     for part in parts:
@@ -43,7 +44,7 @@ def read_entry(path: str, key: str) -> dict[str, np.ndarray]:
     if header["key"] != key:
         raise ValueError("another key's entry")
     numbers, arrays = body[header_size:].view("<f8"), {}
-    for name, shape in header["shapes"].items():
+    for name, (shape, dtype) in header["arrays"].items():
         size = math.prod(shape)
-        arrays[name], numbers = numbers[:size].reshape(shape), numbers[size:]
+        arrays[name], numbers = numbers[:size].view(dtype).reshape(shape), numbers[size:]
     return arrays

@@ -1,6 +1,9 @@
 """The public API for writing an op. Kernel authors need only what `kernsweep` itself exports."""
 
-from kernsweep.harness.auditing.planted import Planted
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kernsweep.harness.auditing.planted import Planted, Planter, Where, collect, everywhere
 from kernsweep.harness.base.compiled import compiled
 from kernsweep.harness.base.errors import BadValue, Mismatch
 from kernsweep.harness.importing.descriptors import Problem
@@ -30,7 +33,7 @@ from kernsweep.harness.model.axes import (
     whole,
 )
 from kernsweep.harness.model.dtypes import DTYPES, FLOAT_TYPES, DType
-from kernsweep.harness.model.fills import Fill, Mixture, Pattern
+from kernsweep.harness.model.fills import Fill, Made, Mixture, Pattern
 from kernsweep.harness.model.op import (
     Convention,
     Conventions,
@@ -51,10 +54,23 @@ from kernsweep.harness.model.tensors import (
 )
 from kernsweep.harness.verdict.bounds import allowed_error
 
+if TYPE_CHECKING:
+    from kernsweep.harness.verdict.sum_bounds import (
+        SUM_LIMITS,
+        SumLimits,
+        bound_one_sum,
+        flushed,
+        gamma,
+        roundoff,
+        sum_bound,
+        sum_limits,
+    )
+
 __all__ = [
     "DTYPES",
     "FLOAT_TYPES",
     "LAYOUT_HELP",
+    "SUM_LIMITS",
     "Axis",
     "BadValue",
     "BenchdnnDriver",
@@ -73,6 +89,7 @@ __all__ = [
     "Layer",
     "Layout",
     "LeftOut",
+    "Made",
     "Mismatch",
     "Mixture",
     "OnnxNodes",
@@ -80,25 +97,43 @@ __all__ = [
     "Operand",
     "Pattern",
     "Planted",
+    "Planter",
     "Problem",
     "Sizes",
     "Step",
+    "SumLimits",
     "TensorSpec",
     "TorchCalls",
     "Value",
     "Values",
+    "Where",
     "accumulator",
     "allowed_error",
+    "bound_one_sum",
     "check_layout",
+    "collect",
     "compiled",
     "dtype_axis",
+    "everywhere",
+    "flushed",
     "format_value",
+    "gamma",
     "layout_like",
     "layout_of_letters",
     "layout_of_strides",
     "parse_boolean",
     "parse_layout",
     "real",
+    "roundoff",
+    "sum_bound",
+    "sum_limits",
     "tensor",
     "whole",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The helpers for bounds load NumPy and Numba, so they are imported on first use."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("kernsweep.harness.verdict.sum_bounds"), name)

@@ -108,7 +108,7 @@ def kernel_file(tmp_path):
 
 @pytest.fixture(scope="session")
 def pooling_fork_client():
-    with ForkClient(find_op("pooling")) as fork_client:
+    with ForkClient() as fork_client:
         yield fork_client
 
 

@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.base.python_files import import_file
 from kernsweep.harness.implementations.finding import import_target
 from kernsweep.harness.model.declaration import MARK
 
@@ -59,7 +60,7 @@ def refuse_while_loading() -> None:
     """A file that starts a sweep of itself when it is imported would start workers without end."""
     frame = inspect.currentframe()
     while frame := frame.f_back if frame else None:
-        if frame.f_code is import_target.__code__:
+        if frame.f_code in (import_target.__code__, import_file.__code__):
             raise UsageError(
                 "the kernels' file starts a sweep when it is imported; "
                 'move that into a function, or under `if __name__ == "__main__":`'

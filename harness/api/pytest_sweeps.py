@@ -126,7 +126,7 @@ class Sweeps:
             self._running = None
             self._stop_runner.close()
             if op.name not in self._fork_clients:
-                self._fork_clients[op.name] = ForkClient(op)
+                self._fork_clients[op.name] = ForkClient()
             try:
                 runner = self._stop_runner.enter_context(Runner(op, settings, self._fork_clients[op.name]))
                 self._running = (op.name, settings), runner

@@ -4,10 +4,10 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import tee
 
+from kernsweep.harness.auditing import common_faults
 from kernsweep.harness.auditing.findings import Finding
 from kernsweep.harness.auditing.planted import Planted
 from kernsweep.harness.base import interrupts
-from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.records import FAILING, CaseRecord
@@ -17,13 +17,15 @@ from kernsweep.harness.workers.runner import Runner
 
 
 def planted_in(op: Op) -> dict[str, Planted]:
-    """The op's faults and then its variants, by name."""
+    """The op's own faults, those that every op has, and then its variants, by name."""
+    own = _own_planted(op)
+    found = own | {name: one for name, one in common_faults.common_faults(op).items() if name not in own}
+    return dict(sorted(found.items(), key=lambda entry: entry[1].kind is None))
+
+
+def _own_planted(op: Op) -> dict[str, Planted]:
     module = op.part("faults")
-    members = vars(module).items() if module else ()
-    found = [(name, value) for name, value in members if isinstance(value, Planted)]
-    if not found:
-        raise UsageError(f"{op.name} has no planted faults; declare some in {op.package}.faults")
-    return dict(sorted(found, key=lambda entry: entry[1].kind is None))
+    return {name: one for name, one in (vars(module).items() if module else ()) if isinstance(one, Planted)}
 
 
 def audit(
@@ -35,9 +37,12 @@ def audit(
         return
     # Each case is made once, and only when some kernel gets that far.
     walks = tee((case for case in cases if not case.skip_reason), len(chosen))
-    with ForkClient(op, preload=[f"{op.package}.faults"]) as fork_client:
+    own, home = _own_planted(op), op._file or getattr(op.part("faults"), "__name__", "")
+    with ForkClient(preload=[home] if op.safe_to_preload else ()) as fork_client:
         for (name, planted), walk in zip(chosen.items(), walks, strict=True):
-            settings = replace(request.settings, impl=f"{op.package}.faults:{name}")
+            settings = replace(
+                request.settings, impl=f"{home if name in own else common_faults.__name__}:{name}"
+            )
             with Runner(op, settings, fork_client, space_words=request.space_words()) as runner:
                 finding = judge(name, planted, runner.run(_that_apply(planted, walk)))
             yield finding

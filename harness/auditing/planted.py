@@ -1,8 +1,13 @@
 """What an op's `faults` module holds: kernels that are known to be wrong, or known to be right."""
 
-from collections.abc import Callable, Iterator
+import inspect
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
+
+from kernsweep.harness.base.errors import Unsupported
+from kernsweep.harness.model.declaration import kernel
 
 
 @dataclass(frozen=True)
@@ -20,3 +25,83 @@ class Planted:
 
     def __iter__(self) -> Iterator[Callable[..., Any]]:
         return iter(self.kernels)
+
+
+Where = Callable[[Any], bool]
+
+
+def everywhere(config: Any) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Planter:
+    """Class decorators that turn a model into kernels of `op`.
+
+    A model is made anew for each call, as `Model(config)`. It has a method for each step, which names its
+    tensors as a kernel does. The first line of its docstring says what is special about it.
+    """
+
+    op: str
+    steps: Sequence[str] = ("forward", "backward")
+
+    def fault(
+        self,
+        kind: str,
+        where: Where = everywhere,
+        *,
+        step: str | None = None,
+        status: str = "failed",
+        **conventions: Any,
+    ) -> Callable[[type], Planted]:
+        """A wrong kernel for the configs that `where` accepts. With `step`, the other steps are left out."""
+        return lambda model: self._plant(model, kind, where, step, status, conventions)
+
+    def variant(
+        self, where: Where = everywhere, *, step: str | None = None, **conventions: Any
+    ) -> Callable[[type], Planted]:
+        """A right kernel, which no case may fail."""
+        return lambda model: self._plant(model, None, where, step, "failed", conventions)
+
+    def _plant(
+        self,
+        model: type,
+        kind: str | None,
+        where: Where,
+        only: str | None,
+        status: str,
+        conventions: dict[str, Any],
+    ) -> Planted:
+        kernels = tuple(
+            kernel(f"{self.op}.{step}", **conventions)(_as_function(model, step, where))
+            for step in ([only] if only else self.steps)
+            if only or hasattr(model, step)
+        )
+        return Planted(
+            (model.__doc__ or model.__name__).strip().splitlines()[0], kernels, kind, where, status
+        )
+
+
+def collect(*modules: ModuleType) -> dict[str, Planted]:
+    """What the modules of a `faults` package have planted, for its `globals().update`."""
+    found: dict[str, Planted] = {}
+    for module in modules:
+        for name, value in vars(module).items():
+            if isinstance(value, Planted) and found.setdefault(name, value) is not value:
+                raise ValueError(f"two planted kernels are named {name}; rename the one in {module.__name__}")
+    return found
+
+
+def _as_function(model: type, step: str, where: Where) -> Callable[..., Any]:
+    import numpy as np
+
+    def function(config: Any, *tensors: Any, **named: Any) -> Any:
+        if not where(config):
+            raise Unsupported("outside the configs that this planted kernel is for")
+        with np.errstate(all="ignore"):
+            return getattr(model(config), step)(*tensors, **named)
+
+    itself, *tensors = inspect.signature(getattr(model, step)).parameters.values()
+    vars(function)["__signature__"] = inspect.Signature([itself.replace(name="config"), *tensors])
+    function.__name__ = function.__qualname__ = f"{model.__name__}.{step}"
+    return function

@@ -20,6 +20,10 @@ class UsageError(Exception):
     """Bad arguments, dataset or kernel file. The message names the place, the value and the remedy."""
 
 
+class BadOp(UsageError):
+    """An op's own code or declarations are at fault."""
+
+
 class Unavailable(Exception):
     """The implementation cannot run on this machine."""
 

@@ -6,7 +6,8 @@ from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.cli.reporters import report_records
 from kernsweep.harness.cli.search_options import adapt_run_flags, parse_seconds
 from kernsweep.harness.cli.search_output import SearchConsole
-from kernsweep.harness.model.axes import normal_name, whole
+from kernsweep.harness.model.axes import whole
+from kernsweep.harness.model.registry import op_target
 from kernsweep.harness.options.nightly_options import same_file
 from kernsweep.harness.options.parser import Parser, checked
 from kernsweep.harness.options.run_options import parse_run
@@ -32,8 +33,8 @@ _TAKEN = (
 
 def main(arguments: Sequence[str]) -> int:
     request, options = parse_run(arguments, "fuzz", _extend)
-    name, op = request.dataset.name, request.dataset.op.name
-    if normal_name(name) != normal_name(op):
+    name, op = request.dataset.name, op_target(request.dataset.op)
+    if not request.dataset.is_an_op:
         raise UsageError(f"fuzz draws its own cases, and {name} is a dataset; use: kernsweep fuzz {op}")
     for flag in ("jsonl", "junit"):
         if same_file(options.save, getattr(options, flag)):

@@ -54,7 +54,7 @@ def _implementation_rows() -> Iterator[tuple[str, str]]:
     for name in op_names():
         with contextlib.suppress(UsageError):
             ops.append(find_op(name))
-    with ForkClient(max(ops, key=lambda op: len(op.implementations))) as fork_client:
+    with ForkClient() as fork_client:
         for name in dict.fromkeys(name for op in ops for name in op.implementations):
             having = [op for op in ops if name in op.implementations]
             which = "" if len(having) == len(ops) else f" ({', '.join(op.name for op in having)})"

@@ -12,12 +12,10 @@ _RUNS_NOTHING_HERE = re.compile(r"-h|--(help|dry[-_]run|scheduler)\b", re.IGNORE
 def main(arguments: Sequence[str]) -> int:
     # The fork server starts while this process imports the rest, and reads the dataset.
     needs_workers = not any(map(_RUNS_NOTHING_HERE.match, arguments))
-    with ForkClient(None) if needs_workers else contextlib.nullcontext() as fork_client:
+    with ForkClient() if needs_workers else contextlib.nullcontext() as fork_client:
         from kernsweep.harness.cli.reporters import report_records
         from kernsweep.harness.options.run_options import parse_run
         from kernsweep.harness.sweep.sweep import sweep
 
         request, options = parse_run(arguments)
-        if fork_client:
-            fork_client.op = request.dataset.op
         return report_records(sweep(request, fork_client), options)

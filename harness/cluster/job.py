@@ -33,6 +33,8 @@ class Job:
 
 
 def make_job(op: Op, settings: Settings, space_words: Sequence[str]) -> Job:
+    if op._file:
+        raise UsageError(f"{op._file} cannot be sent to a cluster; install the op there, as a package")
     target = None if settings.impl == "auto" else find_target(op, settings.impl)
     if target is None or (main := main_file(target)) is None:
         return Job(op.name, settings, space_words)

@@ -24,16 +24,14 @@ def dump_case(root: str, case: Case, fill: str, tensors: Mapping[str, np.ndarray
     """`known` names every file that a dump of this op can hold, so that none of an earlier dump stays."""
     import numpy as np
 
+    from kernsweep.harness.data.widening import for_npy
+
     folder = Path(root) / case.id
     folder.mkdir(parents=True, exist_ok=True)
     for name in known:
         (folder / f"{name}.npy").unlink(missing_ok=True)
     for name, array in tensors.items():
-        # .npy has no bfloat16; float32 holds each of its values.
-        np.save(
-            folder / f"{name}.npy",
-            array.astype("float32" if array.dtype.name == "bfloat16" else array.dtype, "C"),
-        )
+        np.save(folder / f"{name}.npy", for_npy(array))
     axes = {name: format_value(value) for name, value in case.values.items()}
     description = {"format": _CASE_FORMAT, "op": case.op, "fill": fill, "axes": axes}
     (folder / CASE_FILE).write_text(json.dumps(description, indent=2) + "\n")
@@ -64,7 +62,7 @@ def saved_axes(root: str, op: Op) -> dict[str, Value]:
         )
     if len(dumps) == 1 and dumps[0].exists():
         return _described_axes(dumps[0], op)
-    first_input = folder / f"{op.steps[0].inputs[0]}.npy"
+    first_input = folder / f"{next(iter(op.steps[0].inputs), '')}.npy"
     shape_axis = next((axis for axis in op.axes if axis.required and axis.is_shape), None)
     if shape_axis is None or not first_input.exists():
         return {}
@@ -92,15 +90,13 @@ def load_tensor(path: Path, spec: TensorSpec) -> tuple[np.ndarray, list[str]]:
     """The file's values in the tensor's type, and warnings about them."""
     import numpy as np
 
-    from kernsweep.harness.data.widening import narrow
+    from kernsweep.harness.data.widening import fitted
 
     saved = _read(path)
     if saved.shape != spec.shape:
         shapes = f"its shape is {format_value(saved.shape)}, and the case needs {format_value(spec.shape)}"
         raise UsageError(f"{path}: {shapes}; give the axes that it was made for")
-    wide = saved.astype(np.float64)
-    stored = wide[tuple(slice(0, size) for size in spec.stored_shape)]
-    array = np.broadcast_to(narrow(stored, spec.dtype), spec.shape)
+    wide, array = saved.astype(np.float64), fitted(np.asarray(saved), spec)
     held = array.astype(np.float64)
     warnings = []
     if count := np.count_nonzero(~np.isfinite(held)):

@@ -60,10 +60,15 @@ def _table(patterns: tuple[Pattern, ...], dtype_name: str) -> np.ndarray:
     rows = []
     for pattern in patterns:
         whole = pattern.whole or not dtype.is_float
-        low, high = (float(min(max(end, dtype.min), dtype.max)) for end in (pattern.low, pattern.high))
+        # The largest 64-bit integer would round up, out of its type.
+        top = dtype.max if dtype.is_float else math.floor(math.nextafter(dtype.max + 1.0, 0))
+        low, high = (float(min(max(end, dtype.min), top)) for end in (pattern.low, pattern.high))
         if not math.isfinite(high - low):
             raise ValueError(f"{pattern} is wider than float64 holds; use a Mixture of its halves")
-        nan, inf, neg_inf = (share * dtype.is_float for share in (pattern.nan, pattern.inf, pattern.neg_inf))
+        nan = pattern.nan * dtype.is_float
+        inf, neg_inf = (
+            share * dtype.is_float * dtype.has_infinity for share in (pattern.inf, pattern.neg_inf)
+        )
         special = nan + inf + neg_inf
         limits = [nan, nan + inf, special, special + (1 - special) * pattern.density]
         grid = [53 - dtype.precision, dtype.min_normal, dtype.min_subnormal] if narrow else [0, 0, 1]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 import xxhash
 
+from kernsweep.harness.base.errors import BadOp
 from kernsweep.harness.data.generate import Recipe, generate
 from kernsweep.harness.data.tiles import TILE_ELEMENTS, Region, Tile, cut, region_shape
 from kernsweep.harness.data.widening import bits_of, narrow, widen
@@ -82,6 +83,17 @@ class Stored(Source):
         return (int(values.min()), int(values.max())) if values.size else (0, 0)
 
 
+class Given(Stored):
+    """An input that a function made, or a file holds."""
+
+    def _make(self, region: Region | None) -> np.ndarray:
+        values = self.fetch(region)
+        wide = widen(values)
+        if values.dtype.kind in "iu" and values.itemsize == 8 and np.any(wide.astype(values.dtype) != values):
+            raise BadOp("float64 cannot hold an input's integers; read it as inputs.exact(NAME)")
+        return wide
+
+
 def _fingerprint(array: np.ndarray) -> str:
     if array.dtype.kind in "iu":
         array = _in_a_type_of_their_own(array)
@@ -114,6 +126,14 @@ class TileArrays(Mapping[str, np.ndarray]):
     def read(self, name: str, region: Region) -> np.ndarray:
         """Any region of the whole tensor, made now and not kept: for a sum that runs across tiles."""
         return self._sources[name].read(region)
+
+    def exact(self, name: str) -> np.ndarray:
+        """The tile in the tensor's own type: for indices, and for integers beyond 2^53."""
+        return self._sources[name].fetch(self._tile.get(name))
+
+    def region(self, name: str) -> Region | None:
+        """Where this tile lies in any tensor of the step; None if it has the whole."""
+        return self._tile.get(name)
 
     def pieces(self, name: str, shape: tuple[int, ...]) -> Iterator[tuple[Region, np.ndarray]]:
         """The tile of a tensor of `shape`, in row-major pieces, each with its place in the tile."""

@@ -1,11 +1,14 @@
 """Cuts a step into tiles that can be computed and compared apart, and picks some of a huge one."""
 
+import hashlib
 import itertools
 import math
 import random
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
+from kernsweep.harness.base.errors import BadOp
 from kernsweep.harness.model.op import Op, Step
 from kernsweep.harness.model.tensors import TensorSpec
 
@@ -38,7 +41,12 @@ def cut(sizes: Sequence[int], pieces: float) -> list[Region]:
 
 
 def tiles_of(
-    op: Op, config: Any, step: Step, specs: Mapping[str, TensorSpec], sample_seed: int | None
+    op: Op,
+    config: Any,
+    step: Step,
+    specs: Mapping[str, TensorSpec],
+    sample_seed: int | None,
+    inputs: Any = None,
 ) -> list[Tile]:
     """The step's tiles, or with a seed a sample of them. They never depend on the machine."""
     pieces = max(max(spec.size for spec in specs.values()) / TILE_ELEMENTS, op.work(config) / _TILE_WORK)
@@ -46,17 +54,23 @@ def tiles_of(
     pieces = min(pieces, max(pieces / 2, _TILES_FOR_ALL_CORES))
     if pieces <= 1:
         return [WHOLE]
-    dims = {name: own for name, own in op.independent_dims(config, step).items() if name in specs}
-    sizes: dict[int, int] = {}
-    for name, own in dims.items():
-        sizes |= {at: specs[name].shape[dim] for at, dim in enumerate(own) if dim is not None}
-    boxes = cut([sizes[at] for at in sorted(sizes)], pieces)
-    if sample_seed is not None and len(boxes) > _SAMPLED_TILES:
-        boxes = _sample(boxes, dims, specs, sample_seed)
-    elif len(boxes) == 1:
-        return [WHOLE]
-    cut_dims = {name: own for name, own in dims.items() if any(dim is not None for dim in own)}
-    return [{name: _region(specs[name].shape, own, box) for name, own in cut_dims.items()} for box in boxes]
+    own = op.split_into_tiles(config, step, inputs, math.ceil(pieces))
+    if own is None:
+        tiles = _along_dims(op.independent_dims(config, step), specs, pieces)
+    else:
+        tiles = [{name: _in_full(tile[name], specs[name]) for name in tile if name in specs} for tile in own]
+    for name in op.outputs_for(config, step):
+        if name in specs and not _cover_once([tile.get(name) for tile in tiles], specs[name].shape):
+            raise BadOp(f"the tiles of {op.name}.{step.name} must hold each element of {name} exactly once")
+    return (
+        _sample(tiles, specs, sample_seed)
+        if sample_seed is not None and len(tiles) > _SAMPLED_TILES
+        else tiles
+    )
+
+
+def largest_tile(tiles: Sequence[Tile], step: Step, specs: Mapping[str, TensorSpec]) -> Tile:
+    return max(tiles, key=lambda tile: tile_bytes(tile, step, specs))
 
 
 def tile_bytes(tile: Tile, step: Step, specs: Mapping[str, TensorSpec]) -> int:
@@ -65,26 +79,60 @@ def tile_bytes(tile: Tile, step: Step, specs: Mapping[str, TensorSpec]) -> int:
     return sum(8 * size * (4 if name in step.outputs else 1) for name, size in sizes.items())
 
 
+def _along_dims(
+    dims: Mapping[str, Sequence[int | None]], specs: Mapping[str, TensorSpec], pieces: float
+) -> list[Tile]:
+    dims = {name: own for name, own in dims.items() if name in specs and any(dim is not None for dim in own)}
+    sizes: dict[int, int] = {}
+    for name, own in dims.items():
+        sizes |= {at: specs[name].shape[dim] for at, dim in enumerate(own) if dim is not None}
+    boxes = cut([sizes[at] for at in sorted(sizes)], pieces)
+    if len(boxes) == 1:
+        return [WHOLE]
+    return [{name: _region(specs[name].shape, own, box) for name, own in dims.items()} for box in boxes]
+
+
 def _region(shape: tuple[int, ...], dims: Sequence[int | None], box: Region) -> Region:
     parts = dict(zip(dims, box, strict=True))
     return tuple(parts.get(dim, slice(0, size)) for dim, size in enumerate(shape))
 
 
-def _sample(
-    boxes: list[Region], dims: Mapping[str, Sequence[int | None]], specs: Mapping[str, TensorSpec], seed: int
-) -> list[Region]:
+def _in_full(region: Region | slice, spec: TensorSpec) -> Region:
+    """With a start and a stop for every dimension."""
+    parts = region if isinstance(region, tuple) else (region,)
+    if len(parts) > len(spec.shape) or not all(isinstance(p, slice) and p.step in (None, 1) for p in parts):
+        raise BadOp(f"a tile has {region!r} for a tensor of shape {spec.shape}; use slices with no step")
+    pairs = zip((*parts, *[slice(None)] * len(spec.shape)), spec.shape, strict=False)
+    ends = [part.indices(size)[:2] for part, size in pairs]
+    return tuple(slice(start, max(start, stop)) for start, stop in ends)
+
+
+def _cover_once(regions: Sequence[Region | None], shape: tuple[int, ...]) -> bool:
+    """With a random weight on every element, the boxes' weights add up to the whole's only if they do."""
+
+    def weight(region: Region | None) -> int:
+        parts = region or [slice(0, size) for size in shape]
+        return math.prod(
+            _weight_before(dim, at.stop) - _weight_before(dim, at.start) for dim, at in enumerate(parts)
+        )
+
+    return sum(map(weight, regions)) == weight(None)
+
+
+@lru_cache(maxsize=2**14)
+def _weight_before(dim: int, place: int) -> int:
+    return int.from_bytes(hashlib.blake2b(f"{dim} {place}".encode(), digest_size=8).digest())
+
+
+def _sample(tiles: list[Tile], specs: Mapping[str, TensorSpec], seed: int) -> list[Tile]:
     """Both ends, both sides of each point where a 32-bit offset wraps, and seeded others."""
-    chosen = {0, len(boxes) - 1, *random.Random(seed).sample(range(len(boxes)), _SAMPLED_TILES)}
-    places = {
-        tuple(None if dim is None else coordinates[dim] for dim in own)
-        for name, own in dims.items()
-        for coordinates in _near_wrap_points(specs[name])
-    }
-    for number, box in enumerate(boxes):
-        for place in places:
-            if all(at is None or part.start <= at < part.stop for at, part in zip(place, box, strict=True)):
+    chosen = {0, len(tiles) - 1, *random.Random(seed).sample(range(len(tiles)), _SAMPLED_TILES)}
+    places = {(name, coordinates) for name in tiles[0] for coordinates in _near_wrap_points(specs[name])}
+    for number, tile in enumerate(tiles):
+        for name, place in places:
+            if all(part.start <= at < part.stop for at, part in zip(place, tile.get(name, ()), strict=False)):
                 chosen.add(number)
-    return [boxes[number] for number in sorted(chosen)]
+    return [tiles[number] for number in sorted(chosen)]
 
 
 def _near_wrap_points(spec: TensorSpec) -> list[tuple[int, ...]]:

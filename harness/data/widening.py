@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 
 from kernsweep.harness.base.compiled import compiled
-from kernsweep.harness.model.dtypes import DType
+from kernsweep.harness.model.dtypes import DTYPES, DType
+from kernsweep.harness.model.tensors import TensorSpec
 
 BITS = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 BYTES = "Array(uint8, 1, 'C', True)"
@@ -31,11 +32,24 @@ def narrow(values: np.ndarray, dtype: DType) -> np.ndarray:
     """Rounded to nearest; an integer type saturates, and takes NaN as 0."""
     if dtype.is_float:
         return values.astype(dtype.numpy)
-    result = (
-        np.rint(np.nan_to_num(values)).clip(dtype.min, np.nextafter(dtype.max + 1.0, 0)).astype(dtype.numpy)
-    )
-    result[values >= dtype.max] = dtype.max
-    return result
+    if values.dtype.kind in "iu":
+        own = np.iinfo(values.dtype)
+        return values.clip(max(dtype.min, own.min), min(dtype.max, own.max)).astype(dtype.numpy)
+    values = values.astype(np.float64, copy=False)
+    within = np.rint(np.nan_to_num(values)).clip(dtype.min, np.nextafter(dtype.max + 1.0, 0))
+    return np.where(values >= dtype.max, np.array(dtype.max, dtype.numpy), within.astype(dtype.numpy))
+
+
+def fitted(values: np.ndarray, spec: TensorSpec) -> np.ndarray:
+    """As the tensor can hold them: in its type, and equal along each broadcast dimension."""
+    stored = np.asarray(values[tuple(slice(0, size) for size in spec.stored_shape)])
+    return np.broadcast_to(narrow(stored, spec.dtype), spec.shape)
+
+
+def for_npy(array: np.ndarray) -> np.ndarray:
+    """.npy has no bfloat16 or float8; float32 holds each of their values."""
+    dtype = DTYPES.get(array.dtype.name)
+    return array.astype(np.float32 if dtype and not dtype.in_numpy else array.dtype, "C", copy=False)
 
 
 def encoded(array: np.ndarray) -> tuple[np.ndarray, int]:

@@ -1,11 +1,13 @@
 """All that a worker sets up once and every case then uses."""
 
 import os
+import sys
 from collections.abc import Generator, Mapping
 from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 
+from kernsweep.harness.base import opened_files
 from kernsweep.harness.base.errors import Unavailable
 from kernsweep.harness.execution.float_mode import FloatMode
 from kernsweep.harness.execution.progress import Progress
@@ -44,7 +46,10 @@ class WorkerContext:
         )
         self.op, self.settings, self.progress = op, settings, progress
         self._pid = os.getpid()
+        # Bytecode of a user's modules would hide an edit of equal length made within a second.
+        sys.dont_write_bytecode |= op._home is not None
         self.references = References(op, settings)
+        opened_files.ignore(settings.dump, str(self.references.store.folder / "references"))
         self.criteria = lru_cache(maxsize=256)(self._criteria)
         self.positions = {name for step in op.steps for name in step.index_outputs}
         self.float_mode = FloatMode()

@@ -6,17 +6,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from kernsweep.harness.base.byte_sizes import format_bytes
-from kernsweep.harness.base.errors import Unsupported, UsageError
+from kernsweep.harness.base.errors import BadOp, Unsupported, UsageError
 from kernsweep.harness.data.files import input_folder, load_tensor, saved_fill
-from kernsweep.harness.data.generate import make_recipe
-from kernsweep.harness.data.sources import Filled, Source, Stored
-from kernsweep.harness.data.tiles import Tile, tile_bytes, tiles_of
+from kernsweep.harness.data.inputs import sources_of
+from kernsweep.harness.data.sources import Given, Source, TileArrays
+from kernsweep.harness.data.tiles import WHOLE, Tile, largest_tile, tile_bytes, tiles_of
 from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.memory.base import Memory
 from kernsweep.harness.model.axes import format_value
 from kernsweep.harness.model.case import Case
-from kernsweep.harness.model.op import Step
+from kernsweep.harness.model.op import Op, Step
 from kernsweep.harness.model.tensors import TensorSpec
 
 LOADED = "loaded"
@@ -53,30 +53,29 @@ class Plan:
             raise Unsupported(f"the fill {', '.join(settings.fills)} does not apply to this config")
         self.needs = {memory: self._needs(memory) for memory in context.memories}
         self._tiles: dict[str, list[Tile]] = {}
-        self._check_fit()
+        totals = self._check_fit()
         self.warnings: list[str] = []
         self._loaded = self._load(settings.load, case) if settings.load else {}
         self._identity = (
             f"{settings.seed} {[self.specs[name].shape for name in op.steps[0].inputs if name in self.specs]}"
         )
+        self._check_tiles_fit(totals)
 
     def sources(self, fill: str) -> dict[str, Source]:
         """The inputs of every step. They depend on the seed, the fill and the shapes, and on nothing else."""
         name = next(iter(self._fills)) if fill == LOADED else fill
-        made: dict[str, Source] = {
-            tensor: Filled(
-                spec, make_recipe(content, spec.dtype, f"{self._identity} {name} {tensor} {spec.shape}")
-            )
-            for tensor, content in self._fills[name].items()
-            if (spec := self.specs.get(tensor))
-        }
-        return made | self._loaded
+        contents = self._fills[name]
+        for step in (kernel.step for kernel in self.kernels):
+            if lacking := [one for one in step.inputs if one in self.specs and one not in contents]:
+                raise BadOp(f"the fill {name} of {self._context.op.name} says nothing of {lacking[0]}")
+        return sources_of(contents, self.specs, f"{self._identity} {name}", self._loaded)
 
     def tiles(self, step: Step, sources: Mapping[str, Source]) -> list[Tile]:
-        if step.name not in self._tiles:
-            specs, settings = self._specs_of(step), self._context.settings
-            seed = settings.seed if settings.sampled else None
-            self._tiles[step.name] = tiles_of(self._context.op, self.config, step, specs, seed)
+        op, settings = self._context.op, self._context.settings
+        # An op's own cut may follow the data, as with a ragged batch.
+        if step.name not in self._tiles or type(op).split_into_tiles is not Op.split_into_tiles:
+            seed, inputs = settings.seed if settings.sampled else None, TileArrays(sources, WHOLE)
+            self._tiles[step.name] = tiles_of(op, self.config, step, self._specs_of(step), seed, inputs)
         return self._tiles[step.name]
 
     def memory_checks(self, judged: Iterable[tuple[str, str]]) -> list[str]:
@@ -114,12 +113,12 @@ class Plan:
             name
             for k in kernels
             for name in k.parameters
-            if name in self.specs and name not in k.step.outputs
+            if name in self.specs and (name not in k.step.outputs or name in k.step.inputs)
         }
         outputs = [name for kernel in kernels for name in self.wanted[kernel.step.name]]
         return memory.needs([self.specs[name] for name in inputs], [self.specs[name] for name in outputs])
 
-    def _check_fit(self) -> None:
+    def _check_fit(self) -> Counter[str]:
         for name, spec in self.specs.items():
             # It takes no memory, but loops still walk its other dimensions.
             if not spec.size and math.prod(filter(None, spec.shape)) > _MOST_EMPTY_PLACES:
@@ -130,12 +129,16 @@ class Plan:
         for needs in self.needs.values():
             totals.update(needs)
         self._require(totals)
-        # Only now, since listing the tiles of an absurd case would itself take for ever.
+        return totals
+
+    def _check_tiles_fit(self, totals: Counter[str]) -> None:
+        """Only after the tensors, since listing the tiles of an absurd case would itself take for ever."""
         if self._context.settings.validate and sum(totals.values()) > _TILES_MATTER_FROM:
-            steps = [kernel.step for kernel in self.kernels]
-            totals["host"] += max(
-                tile_bytes(self.tiles(step, {})[0], step, self._specs_of(step)) for step in steps
-            )
+            sources, needs = self.sources(self.fills[0]), []
+            for step in (kernel.step for kernel in self.kernels):
+                specs = self._specs_of(step)
+                needs.append(tile_bytes(largest_tile(self.tiles(step, sources), step, specs), step, specs))
+            totals["host"] += max(needs)
             self._require(totals)
 
     def _require(self, totals: Mapping[str, int]) -> None:
@@ -159,7 +162,7 @@ class Plan:
         for name in names:
             if (folder / f"{name}.npy").exists():
                 array, warnings = load_tensor(folder / f"{name}.npy", self.specs[name])
-                loaded[name] = Stored.of(array)
+                loaded[name] = Given.of(array)
                 self.warnings += warnings
         if not loaded:
             raise UsageError(

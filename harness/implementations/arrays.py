@@ -81,14 +81,16 @@ class JaxArrays(NativeArrays):
 
     def give(self, buffer: Buffer) -> Any:
         view = self.memory.view(buffer)
+        dtype = buffer.spec.dtype.numpy
         if isinstance(view, np.ndarray) or not view.size:
-            host = view if isinstance(view, np.ndarray) else np.empty(view.shape, view.dtype)
+            host = view if isinstance(view, np.ndarray) else np.empty(view.shape, dtype)
             return self._jax.device_put(host, self._place)
         if not view.flags.c_contiguous or buffer.spec.offset:
             # JAX has neither strides nor unaligned arrays.
             view = view.view(f"u{buffer.itemsize}").copy(order="C").view(view.dtype)
             self.memory.flush()
-        return self._jax.dlpack.from_dlpack(view)
+        array = self._jax.dlpack.from_dlpack(view)
+        return array if array.dtype == dtype else self._jax.lax.bitcast_convert_type(array, dtype)
 
     def after_call(self, result: Any) -> None:
         self._jax.block_until_ready(result)
@@ -116,7 +118,8 @@ def to_native(value: Any, on_gpu: bool) -> Any:
     if _is(value, "torch", "Tensor"):
         return _from_torch(value.detach().resolve_neg(), on_gpu)
     if _is(value, "jax", "Array"):
-        if on_gpu and value.size and all(device.platform != "cpu" for device in value.devices()):
+        stays = on_gpu and value.size and value.dtype.name in DTYPES and DTYPES[value.dtype.name].in_cupy
+        if stays and all(device.platform != "cpu" for device in value.devices()):
             return sys.modules["cupy"].from_dlpack(value)
         return np.asarray(value)
     return None
@@ -127,7 +130,7 @@ def _from_torch(tensor: Any, on_gpu: bool) -> Any:
     if name not in DTYPES:
         return tensor.cpu().numpy()
     bits = tensor.view(getattr(sys.modules["torch"], f"int{8 * tensor.element_size()}"))
-    stays = on_gpu and tensor.is_cuda and tensor.numel()
+    stays = on_gpu and tensor.is_cuda and tensor.numel() and DTYPES[name].in_cupy
     return (sys.modules["cupy"].from_dlpack(bits) if stays else bits.cpu().numpy()).view(DTYPES[name].numpy)
 
 

@@ -11,8 +11,9 @@ from types import ModuleType
 from typing import Any
 
 from kernsweep.harness.base.errors import Unavailable, UsageError, describe, suggestion
+from kernsweep.harness.base.python_files import import_file, module_exists
 from kernsweep.harness.model.axes import normal_name
-from kernsweep.harness.model.declaration import MARK, Declaration, declared
+from kernsweep.harness.model.declaration import MARK, Declaration, KernelsFor, declared
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.registry import entry_points, op_names
 
@@ -73,21 +74,14 @@ def import_target(op: Op, target: Target) -> ModuleType:
 
 
 def _import_file(path: Path) -> ModuleType:
-    # Its own name where that is free, as tools that cache compiled code by module expect.
-    name = path.stem if path.stem.isidentifier() and not _exists(path.stem) else "kernsweep_user_kernels"
-    sys.path.insert(0, str(path.absolute().parent))
-    spec = importlib.util.spec_from_file_location(name, path.absolute())
-    if spec is None:
+    if path.suffix != ".py":
         raise UsageError(f"--impl {path}: use a Python file, ending in .py")
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    # Not through cached bytecode, which misses an edit of equal length made within a second.
-    exec(compile(path.read_bytes(), str(path.absolute()), "exec", dont_inherit=True), module.__dict__)
-    return module
+    return import_file(path, plain_name=True)
 
 
 def _import_module(op: Op, name: str) -> ModuleType:
     sys.path.append(os.getcwd())
-    if not _exists(name.partition(".")[0]):
+    if not module_exists(name.partition(".")[0]):
         known = ["auto", *op.implementations, *entry_points("implementations")]
         raise UsageError(
             f"--impl {name}: {op.name} has no such implementation, file or module; {suggestion(name, known)}"
@@ -95,14 +89,10 @@ def _import_module(op: Op, name: str) -> ModuleType:
     return importlib.import_module(name)
 
 
-def _exists(module: str) -> bool:
-    return module in sys.modules or (module.isidentifier() and importlib.util.find_spec(module) is not None)
-
-
 def declared_kernels(
     op: Op, target: Target, module: ModuleType
 ) -> list[tuple[Callable[..., Any], Declaration]]:
-    found = [member for name in target.members for member in _members(target, module, name)]
+    found = [member for name in target.members for member in _members(op, target, module, name)]
     candidates = {id(value): value for value in (found if target.members else vars(module).values())}
     marked = [(value, _declarations(value)) for value in candidates.values()]
     everything = [
@@ -151,9 +141,11 @@ def _declarations(value: Any) -> tuple[Declaration, ...]:
     return marks if isinstance(marks, tuple) else ()
 
 
-def _members(target: Target, module: ModuleType, name: str) -> list[Any]:
+def _members(op: Op, target: Target, module: ModuleType, name: str) -> list[Any]:
     try:
         member = getattr(module, name)
     except AttributeError:
         raise UsageError(f"--impl {target.name}: {target.location} has no {name!r}") from None
+    if isinstance(member, KernelsFor):
+        member = member.make(op)
     return list(member) if isinstance(member, Iterable) else [member]

@@ -67,6 +67,8 @@ def _automatic(op: Op, settings: Settings) -> str:
     on_gpu = settings.device == "cuda" or (settings.device is None and gpu_problem() is None)
     if on_gpu and "cuda" in op.implementations:
         return "cuda"
+    if "numpy" not in op.implementations and op._file:
+        return op._file
     if "numpy" not in op.implementations:
         raise UsageError(f"{op.name} has no implementation to choose by itself; name one with --impl")
     return "numpy"

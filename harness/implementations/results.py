@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from kernsweep.harness.data.widening import BITS
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.model.axes import format_value
 from kernsweep.harness.model.dtypes import DTYPES
@@ -59,6 +62,12 @@ def checked_spec(kernel: Kernel, name: str, value: Any, native: Any, spec: Tenso
             f"{kernel.label} returned {name} of shape {shapes[0]}; expected {shapes[1]}", "failed"
         )
     if native.dtype == spec.dtype.numpy:
+        return spec
+    if (
+        not spec.dtype.in_cupy
+        and not isinstance(native, np.ndarray)
+        and native.dtype == BITS[spec.dtype.itemsize]
+    ):
         return spec
     positions = name in kernel.step.index_outputs
     if positions and native.dtype.name in DTYPES and not DTYPES[native.dtype.name].is_float:

@@ -46,11 +46,11 @@ class DriverOutput:
             yield f"passed over: {', '.join(flags)}"
 
     def _times(self, record: CaseRecord, step: Step) -> Iterator[str]:
-        if step.name in record.time_ms:
+        if step.name in record.timing:
             subject = self._subjects[step.name]
             if is_on(self._line, "wall"):
                 yield f"Wall-clock Time {subject} Elapsed: {record.timing[step.name]['wall_ms']:.6g} ms"
-            yield f"GPU Kernel Time {subject} Elapsed: {record.time_ms[step.name]:.6g} ms"
+            yield f"GPU Kernel Time {subject} Elapsed: {record.timing[step.name]['median_ms']:.6g} ms"
 
     def _verdict(self, record: CaseRecord, step: Step) -> str:
         subject = self._subjects[step.name]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.data.widening import for_npy
 from kernsweep.harness.model.axes import format_value
 from kernsweep.harness.model.tensors import TensorSpec
 
@@ -23,7 +24,7 @@ def raw_to_npy(flag: str, raw: str, spec: TensorSpec, npy: Path) -> None:
         array = _logical_view(np.fromfile(raw, np.uint8), spec)
     except OSError as error:
         raise UsageError(f"{flag} {raw}: cannot be read: {error.strerror}") from None
-    np.save(npy, array.astype(np.float32) if spec.dtype.name == "bfloat16" else array)
+    np.save(npy, for_npy(array))
 
 
 def npy_to_raw(npy: Path | None, spec: TensorSpec, raw: Path) -> None:

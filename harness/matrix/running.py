@@ -54,11 +54,7 @@ class MatrixRun:
         ):
             cells = list(alike)
             is_local = not all(cell.request.dry_run or cell.request.scheduler for cell in cells)
-            with (
-                ForkClient(cells[0].request.dataset.op)
-                if is_local
-                else contextlib.nullcontext() as fork_client
-            ):
+            with ForkClient() if is_local else contextlib.nullcontext() as fork_client:
                 for cell in cells:
                     try:
                         interrupts.check()

@@ -29,19 +29,11 @@ class Marks(NamedTuple):
 ZEROED = (0, 0)
 """In place of poisons, for an output that a kernel adds into. No element of it can be seen unwritten."""
 
-_FLOAT_MARKS = {
-    "float16": Marks((0x7EAD, 0x7B5A), 0x05A5, (0x7F5A, 0x7C00)),
-    "bfloat16": Marks((0x7FDA, 0x7F5A), 0x0DA5, (0x7FE5, 0x7F80)),
-    "float32": Marks((0x7FDADEAD, 0x7F5ADEAD), 0x0DA5A5A5, (0x7FE5BAD0, 0x7F800000)),
-    "float64": Marks(
-        (0x7FFADEAD0BADF00D, 0x7FEADEAD0BADF00D), 0x0DA5A5A5A5A5A5A5, (0x7FFDBAD0BAD0BAD0, 0x7FF << 52)
-    ),
-}
-
 
 def marks_for(dtype: DType, positions: bool) -> Marks:
     if dtype.is_float:
-        return _FLOAT_MARKS[dtype.name]
+        nan, huge, small, other_nan, largest = dtype.marks
+        return Marks((nan, huge), small, (other_nan, largest))
     every_byte = int.from_bytes(b"\1" * dtype.itemsize)
     # A stray index does harm if it looks valid; a stray value, if it is the largest.
     around_input = (0, 1) if positions else (int(dtype.max),) * 2

@@ -5,7 +5,6 @@ typedef unsigned long long u64;
 typedef long long i64;
 
 enum Action { WRITE_INPUT, POISON_OUTPUT, INSPECT_INPUT, INSPECT_OUTPUT };
-enum Format { INTEGER, FLOAT16, BFLOAT16, FLOAT32, FLOAT64 };
 enum { MAX_RANK = 8, PATTERN_FIELDS = 12 };
 
 // A place is kept as its complement, so that all four start from zero.
@@ -18,7 +17,9 @@ struct Job {
     const double* patterns;  // With no `other`, an input is made from these.
     u64 pattern_count, key, run, last_run;
     void* data;
-    u64 total, first, span, itemsize, format, rank;
+    u64 total, first, span;
+    u64 itemsize, precision, bias, has_infinity;  // An integer's precision is 0.
+    u64 rank;
     struct { u64 stride, size, number_stride; } dims[MAX_RANK];  // By falling stride.
 };
 
@@ -57,17 +58,15 @@ __device__ double fill_value(const Job& job, u64 number) {
     return __longlong_as_double(__double_as_longlong(value) & (i64)(~0ULL << (int)pattern[9]));
 }
 
-// The value fits the format, so nothing is rounded here.
-__device__ u64 encode(double value, u64 format) {
-    if (format == INTEGER) return (u64)(i64)value;
-    if (format == FLOAT64) return __double_as_longlong(value);
-    unsigned nan = (unsigned)((u64)__double_as_longlong(value) >> 63) << 31 | 0x7FC00000u;
-    unsigned single = value != value ? nan : __float_as_uint((float)value);
-    if (format != FLOAT16) return format == FLOAT32 ? single : single >> 16;
-    unsigned sign = single >> 16 & 0x8000, magnitude = single & 0x7FFFFFFF;
-    if (magnitude >= 0x7F800000) return sign | (magnitude == 0x7F800000 ? 0x7C00 : 0x7E00);
-    if (magnitude < 0x38800000) return sign | (unsigned)(fabs(value) * 0x1p24);
-    return sign | (magnitude - 0x38000000) >> 13;
+// The value fits the type, so nothing is rounded here.
+__device__ u64 encode(double value, const Job& job) {
+    if (!job.precision) return value < 0 ? (u64)(i64)value : (u64)value;
+    u64 sign = 1ULL << (8 * job.itemsize - 1), bits = __double_as_longlong(value);
+    u64 negative = bits >> 63 ? sign : 0;
+    if (value != value && !job.has_infinity) return negative | (sign - 1);
+    // Scaled like this, a double has the type's exponent field, subnormals included.
+    if (value == value) bits = __double_as_longlong(__dmul_rn(value, __longlong_as_double(job.bias << 52)));
+    return negative | (bits >> (53 - job.precision) & (sign - 1));
 }
 
 // Whether this place holds an element and no guard or gap, and if so its row-major number.
@@ -97,7 +96,7 @@ __device__ void serve(const Job& job, Results& results) {
         Bits wanted = !inside ? (Bits)job.guards[from_edge & 1]
                       : !input ? (Bits)job.poisons[place & 1]
                       : other  ? other[place]
-                               : (Bits)encode(fill_value(job, number), job.format);
+                               : (Bits)encode(fill_value(job, number), job);
         if (job.action == WRITE_INPUT || job.action == POISON_OUTPUT) {
             data[place] = wanted;
             continue;

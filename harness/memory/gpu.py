@@ -20,15 +20,15 @@ from kernsweep.harness.memory.downloads import Download
 from kernsweep.harness.memory.driver import Driver
 from kernsweep.harness.memory.footprint import guard_and_total_bytes, guarded_bytes
 from kernsweep.harness.memory.host import write_values
+from kernsweep.harness.model.dtypes import DTYPES
 from kernsweep.harness.model.tensors import MAX_RANK, TensorSpec
 
 KERNELS = CudaSource(Path(__file__).with_name("buffers.cu"))
 
 # These follow `Job` and `Results` in buffers.cu.
 _WRITE_INPUT, _POISON_OUTPUT, _INSPECT_INPUT, _INSPECT_OUTPUT = range(4)
-_FORMATS = {"float16": 1, "bfloat16": 2, "float32": 3, "float64": 4}
 _JOB_HEAD = struct.Struct("15Q")
-_JOB_TAIL = struct.Struct(f"{4 + 3 * MAX_RANK}Q")
+_JOB_TAIL = struct.Struct(f"{6 + 3 * MAX_RANK}Q")
 _RESULT_BYTES = 32
 
 _MOST_JOBS, _THREADS, _MOST_BLOCKS = 1024, 256, 8192
@@ -114,7 +114,8 @@ class GpuMemory(Memory):
 
     def view(self, buffer: Buffer, *, flat_bits: bool = False) -> Any:
         if not flat_bits:
-            return self._strided(buffer, buffer.spec.dtype.numpy)
+            dtype = buffer.spec.dtype
+            return self._strided(buffer, dtype.numpy if dtype.in_cupy else BITS[dtype.itemsize])
         start, size = buffer.block.start + buffer.first * buffer.itemsize, buffer.itemsize
         return self.driver.view(buffer.block.array, start, (buffer.spec.span,), np.dtype(f"i{size}"), (size,))
 
@@ -153,9 +154,7 @@ class GpuMemory(Memory):
         head = _JOB_HEAD.pack(
             action, *buffer.guards, *buffer.poisons, *pointers, buffer.block.address, total, buffer.first
         )
-        self._jobs.append(
-            head + _describe(spec.shape, spec.strides, spec.span, spec.dtype.name, buffer.itemsize)
-        )
+        self._jobs.append(head + _describe(spec.shape, spec.strides, spec.span, spec.dtype.name))
         if total > self._largest:
             self._largest = total
 
@@ -207,9 +206,7 @@ def _report(inspections: list[tuple[int, Buffer, list[Damage]]], results: np.nda
 
 
 @lru_cache(maxsize=1024)
-def _describe(
-    shape: tuple[int, ...], strides: tuple[int, ...], span: int, dtype: str, itemsize: int
-) -> bytes:
+def _describe(shape: tuple[int, ...], strides: tuple[int, ...], span: int, dtype_name: str) -> bytes:
     """The dimensions by falling stride, neighbours merged where they can be, so that few need dividing."""
     dims: list[list[int]] = []
     number_stride = 1
@@ -221,6 +218,6 @@ def _describe(
                 dims.append([stride, size, number_stride])
             number_stride *= size
     fields = [field for dim in sorted(dims, reverse=True) for field in dim]
-    return _JOB_TAIL.pack(
-        span, itemsize, _FORMATS.get(dtype, 0), len(dims), *fields, *[0] * (3 * MAX_RANK - len(fields))
-    )
+    dtype = DTYPES[dtype_name]
+    encoding = dtype.itemsize, dtype.precision, 1 - dtype.min_exponent, dtype.has_infinity
+    return _JOB_TAIL.pack(span, *encoding, len(dims), *fields, *[0] * (3 * MAX_RANK - len(fields)))

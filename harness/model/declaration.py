@@ -1,6 +1,6 @@
 """`@kernsweep.kernel`: the one door for built-in kernels and users' alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -20,6 +20,13 @@ class Declaration:
     arrays: str
     device: str | None
     conventions: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class KernelsFor:
+    """Named in `--impl MODULE:NAME`, it makes kernels for whichever op is run."""
+
+    make: Callable[[Any], Iterable[Callable[..., Any]]]
 
 
 declared: list[tuple[str, str, Declaration]] = []

@@ -1,7 +1,8 @@
 """Fills: what a case's inputs hold, declared so that the host and the GPU can each make any element."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,16 @@ class Mixture:
     run: int
 
 
-Fill = Mapping[str, Pattern | Mixture]
+@dataclass(frozen=True)
+class Made:
+    """A tensor with structure, such as a permutation or a page table. It is made whole, on the host."""
+
+    make: Callable[[Any, Mapping[str, Any]], Any]
+    """`make(random, inputs)` gives the values. `random` is a NumPy generator, seeded by the case and the
+    tensor's name. `inputs` has the fill's other tensors, in their own types."""
+
+
+Fill = Mapping[str, Pattern | Mixture | Made]
 """What each input tensor holds, by the tensor's name."""
 
 MIXED_FILL = "mixed"

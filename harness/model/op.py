@@ -1,4 +1,4 @@
-"""What the harness needs to know of an op. Importing an op must load no NumPy, Numba or framework."""
+"""What the harness needs to know of an op."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Step:
     direction: str
     """`forward` or `backward`: what `--direction` selects."""
     inputs: tuple[str, ...]
-    """Tensors that the fill provides."""
+    """Tensors that the fill provides. One that is also an output is changed in place."""
     outputs: tuple[str, ...]
     """In the order in which a kernel may return them."""
     carried: tuple[str, ...] = ()
@@ -75,7 +75,7 @@ class Implementation:
 
 @dataclass(frozen=True)
 class Expected:
-    """The reference's answer for one output, in float64."""
+    """The reference's answer for one output: in float64, or for an integer output in any integer type."""
 
     value: np.ndarray
     bound: np.ndarray | float = 0.0
@@ -103,7 +103,7 @@ class Stream(Protocol):
 
 
 class Op(ABC):
-    """Subclass this in a package, and put an instance in that package as `OP`."""
+    """Subclass this, and put an instance in a file or a package as `OP`."""
 
     name: ClassVar[str]
     summary: ClassVar[str]
@@ -116,6 +116,12 @@ class Op(ABC):
     """Values of the required axes, for `kernsweep run OP` with no dataset."""
     fill_names: ClassVar[tuple[str, ...]]
     """Every name that `fills` can give."""
+    safe_to_preload: ClassVar[tuple[str, ...]] = ()
+    """Modules to import once, before the workers are forked. None may start a thread or touch the GPU."""
+    _file: str | None = None
+    """Of an op in a plain file, as the user named it."""
+    _home: str | None = None
+    """The absolute path of the module that made an outside op's instance."""
 
     @abstractmethod
     def configure(self, values: Mapping[str, Any]) -> Any:
@@ -163,6 +169,16 @@ class Op(ABC):
         """
         return {}
 
+    def split_into_tiles(
+        self, config: Any, step: Step, inputs: Arrays, count: int
+    ) -> Sequence[Mapping[str, tuple[slice, ...]]] | None:
+        """In place of `independent_dims`, where a tile is not the same slice of every tensor.
+
+        About `count` tiles, each with slices of some tensors; one that is left out is needed whole. Together
+        they hold each output element once. `inputs` are whole, so read only small ones, such as lengths.
+        """
+        return None
+
     def rms_scale(self, config: Any, conventions: Conventions) -> float:
         """What multiplies the RMS limit, for conventions under which sums of integers are not exact."""
         return 1.0
@@ -174,8 +190,9 @@ class Op(ABC):
         """What each output should be, for one tile: take sizes from the arrays, and never write to them.
 
         `inputs` are C-contiguous float64, made when first read. They include the carried tensors that the
-        kernel names. Further entries in the result are cached with it and handed to `settle`. A step that
-        cannot be tiled can bound its memory with `inputs.read(name, slices)`, which keeps nothing.
+        kernel names. `inputs.exact(name)` is the same in the tensor's own type, and `inputs.region(name)`
+        says where the tile lies. Further entries in the result are cached with it and handed to `settle`. A
+        step that cannot be tiled can bound its memory with `inputs.read(name, slices)`, which keeps nothing.
         """
 
     def settle(
@@ -197,8 +214,10 @@ class Op(ABC):
         return None
 
     def part(self, name: str) -> ModuleType | None:
-        """An optional module of the op's package, such as `faults`, `fuzzing` or `importing`."""
-        module = f"{self.package}.{name}"
+        """An optional module of the op's package, such as `faults`. A plain file is all its own parts."""
+        package, module = importlib.import_module(self.package), f"{self.package}.{name}"
+        if not hasattr(package, "__path__"):
+            return package
         return importlib.import_module(module) if importlib.util.find_spec(module) else None
 
     @cached_property

@@ -1,15 +1,19 @@
-"""Finds ops and shipped datasets: those in this package, and those that other packages register."""
+"""Finds ops and shipped datasets: in this package, in others that register them, and in plain files."""
 
 import importlib
+import os
 import pkgutil
+import sys
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from kernsweep import harness
-from kernsweep.harness.base.errors import UsageError, suggestion
+from kernsweep.harness.base.errors import BadOp, UsageError, describe, suggestion
+from kernsweep.harness.base.python_files import import_file
 from kernsweep.harness.model.axes import normal_name
 from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.op_checks import checked_op
 
 _PACKAGE_ROOT = Path(harness.__file__).absolute().parent.parent
 
@@ -31,29 +35,49 @@ def op_names() -> list[str]:
     return sorted({*_built_in_ops(), *entry_points("ops")})
 
 
-@cache
 def find_op(name: str) -> Op:
-    """The op of this name, or a UsageError with a suggestion."""
+    """The op of this name or in this Python file, or a UsageError with a suggestion."""
+    return _op_in_file(name) if name.endswith(".py") else _named_op(name)
+
+
+def op_target(op: Op) -> str:
+    """What `find_op` and `kernsweep run` take for it."""
+    return op._file or op.name
+
+
+@cache
+def _named_op(name: str) -> Op:
     if normal_name(name) in _built_in_ops():
-        return _checked(importlib.import_module(f"kernsweep.ops.{normal_name(name)}").OP, name)
+        return checked_op(importlib.import_module(f"kernsweep.ops.{normal_name(name)}").OP, name)
     for registered, point in entry_points("ops").items():
         if normal_name(registered) == normal_name(name):
             try:
                 loaded = point.load()
             except Exception as error:
-                raise UsageError(f"the op {name} ({point.value}) failed to import: {error!r}") from error
-            return _checked(getattr(loaded, "OP", loaded), name)
+                raise BadOp(f"the op {name} ({point.value}) failed to import: {describe(error)}") from error
+            op = checked_op(getattr(loaded, "OP", loaded), name)
+            if normal_name(op.name) != normal_name(name):
+                raise BadOp(f"the op registered as {name} calls itself {op.name}; use one name")
+            op._home = sys.modules[point.module].__file__
+            return op
     raise UsageError(f"unknown op {name!r}; {suggestion(name, op_names())}")
 
 
-def _checked(op: object, name: str) -> Op:
-    if not isinstance(op, Op):
-        raise UsageError(f"the op {name} is a {type(op).__name__}; use an instance of a subclass of Op")
-    for field in ("name", "summary", "axes", "steps", "example", "fill_names"):
-        if not hasattr(op, field):
-            raise UsageError(f"the op {name} ({type(op).__qualname__}) has no {field}")
-    if normal_name(op.name) != normal_name(name):
-        raise UsageError(f"the op registered as {name} calls itself {op.name}; use one name")
+def _op_in_file(name: str) -> Op:
+    if not os.path.isfile(name):
+        raise UsageError(f"there is no file {name}")
+    try:
+        module = import_file(Path(name), plain_name=False)
+    except (UsageError, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        raise BadOp(f"{name} failed to import: {describe(error)}") from error
+    if not hasattr(module, "OP"):
+        raise BadOp(f"{name} has no OP; end it with OP = MyOp(), or if it holds kernels give it to --impl")
+    op = checked_op(module.OP, name)
+    if normal_name(op.name) in _built_in_ops():
+        raise BadOp(f"{name}: a shipped op is named {op.name}; choose another name")
+    op._file, op._home = name, module.__file__
     return op
 
 

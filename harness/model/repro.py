@@ -6,13 +6,16 @@ from functools import lru_cache
 
 from kernsweep.harness.model.axes import Value
 from kernsweep.harness.model.case import Case, flag_words
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.registry import op_target
 from kernsweep.harness.model.settings import Settings
 
 
 class Repro:
-    def __init__(self, impl: str, settings: Settings, space_words: Sequence[str] = ()) -> None:
+    def __init__(self, op: Op, impl: str, settings: Settings, space_words: Sequence[str] = ()) -> None:
         """`space_words` are the dataset's name and the flags that number its cases."""
         self.impl, self.settings, self.space_words = impl, settings, space_words
+        self._op = shlex.quote(op_target(op))
         self._impl = shlex.join([f"--impl={impl}"] if impl.startswith("-") else ["--impl", impl])
         self._ending = "".join(
             f" {shlex.quote(word)}" for word in (*settings.verdict_flags(), *_timing_flags(settings))
@@ -20,7 +23,7 @@ class Repro:
 
     def alone(self, case: Case) -> str:
         flags = " ".join([_quoted_flag(name, value, repr(value)) for name, value in case.values.items()])
-        return f"kernsweep run {case.op} {self._impl} {flags}{self._ending}"
+        return f"kernsweep run {self._op} {self._impl} {flags}{self._ending}"
 
     def by_index(self, index: int) -> str | None:
         return self._in_space(f"--index {index}")

@@ -9,7 +9,7 @@ from typing import Any
 from kernsweep.harness.base.errors import BadValue, UsageError, suggestion
 from kernsweep.harness.base.reference_cache import open_store
 from kernsweep.harness.data.files import saved_axes
-from kernsweep.harness.model.axes import Value, normal_name
+from kernsweep.harness.model.axes import Value
 from kernsweep.harness.model.settings import Selection, Settings
 from kernsweep.harness.options.nightly_options import with_nightly_options
 from kernsweep.harness.options.parser import Parser
@@ -104,7 +104,7 @@ def _settings(options: argparse.Namespace, dataset: Dataset) -> Settings:
 
 def _pins(options: argparse.Namespace, dataset: Dataset) -> dict[str, Value]:
     op = dataset.op
-    pins = saved_axes(options.load, op) if options.load and normal_name(dataset.name) == op.name else {}
+    pins = saved_axes(options.load, op) if options.load and dataset.is_an_op else {}
     if options.axis_dtype and not op.find_axis("dtype"):
         raise UsageError(
             f"{op.name} has no dtype axis; {suggestion('dtype', [axis.flag for axis in op.axes])}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kernsweep.harness.model.fills import Mixture
+from kernsweep.harness.model.fills import Mixture, Pattern
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.searching.descent import Failure
 from kernsweep.harness.searching.reductions import Reductions, is_feature
@@ -54,9 +54,10 @@ def is_accounted_for(traits: Traits, known: Iterable[Traits]) -> bool:
 def _data(op: Op, failure: Failure) -> str | None:
     """Which finite fill shows a fault first is luck; NaN and infinity have faults of their own."""
     contents = op.fills(failure.case.config).get(failure.record.fill or "", {}).values()
-    patterns = [
+    parts = [
         p for content in contents for p in (content.patterns if isinstance(content, Mixture) else [content])
     ]
+    patterns = [part for part in parts if isinstance(part, Pattern)]
     if any(pattern.nan for pattern in patterns):
         return "nan"
     return "infinity" if any(pattern.inf or pattern.neg_inf for pattern in patterns) else None

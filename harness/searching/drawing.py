@@ -25,8 +25,8 @@ _MOST_REMEMBERED = 10**6
 
 def drawn_cases(op: Op, pins: Values, seed: int) -> Iterator[Case]:
     """Distinct cases that a kernel could run, numbered from 0. They end only if the pins leave few."""
-    fuzzing = op.part("fuzzing")
-    draw = _drawer(fuzzing.strategy(dict(pins)) if fuzzing else _strategy_from_axes(op))
+    strategy = getattr(op.part("fuzzing"), "strategy", None)
+    draw = _drawer(strategy(dict(pins)) if strategy else _strategy_from_axes(op))
     plainest = make_case(op, {**op.example, **pins})
     most_work = max(_MOST_WORK, 0 if plainest.config is None else 16 * op.work(plainest.config))
     seen: set[str] = set()

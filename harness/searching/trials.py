@@ -1,24 +1,16 @@
 """Runs single cases under changing settings, in warm workers or in fresh ones."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from collections.abc import Iterator
+from typing import Self
 
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.records import CaseRecord
 from kernsweep.harness.model.settings import Settings
-from kernsweep.harness.workers.fork_client import ForkClient, WorkerProcess
+from kernsweep.harness.workers.fork_client import ForkClient
+from kernsweep.harness.workers.pool import FORKABLE
 from kernsweep.harness.workers.runner import Runner
-
-
-class _WarmForkClient(ForkClient):
-    """Once any worker has shown which libraries the kernels load, every later one starts with them."""
-
-    libraries: Sequence[str] = ()
-
-    def spawn(self, preload: Sequence[str], *arguments: Any) -> WorkerProcess:
-        return super().spawn([*preload, *self.libraries], *arguments)
 
 
 class Trials:
@@ -28,7 +20,7 @@ class Trials:
         self._closing = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
-        self.fork_client = _WarmForkClient(self.op)
+        self.fork_client = ForkClient()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -38,7 +30,7 @@ class Trials:
     @contextlib.contextmanager
     def runner(self, settings: Settings) -> Iterator[Runner]:
         with Runner(self.op, settings, self.fork_client, confirm=False) as runner:
-            self.fork_client.libraries = list(runner.info.versions)
+            self.fork_client.preload = [name for name in runner.info.versions if name in FORKABLE]
             yield runner
 
     def run(self, case: Case, settings: Settings) -> CaseRecord:

@@ -41,22 +41,33 @@ class Dataset:
     description: str = ""
     sampled: bool = False
 
+    @property
+    def is_an_op(self) -> bool:
+        """Whether an op itself was named, which gives its example."""
+        return self.name == self.op._file or normal_name(self.name) == normal_name(self.op.name)
+
 
 def load_dataset(name: str) -> Dataset:
-    """A shipped dataset, an op (its example alone) or a file. `./NAME` is always a file."""
+    """A shipped dataset, a YAML file, or an op's example, by name or .py file. `./NAME` is a file."""
+    if name.endswith(".py"):
+        return _example_of(name)
     if os.path.dirname(name) or (os.path.splitext(name)[1] and os.path.exists(name)):
         return _load_file(name)
     if shipped := registry.find_shipped_dataset(name):
         return read_dataset(read_yaml(shipped), name)
     if normal_name(name) in map(normal_name, registry.op_names()):
-        op = registry.find_op(name)
-        axes = {axis: ValueList([value]) for axis, value in op.example.items()}
-        return Dataset(op, name, axes, description=op.summary)
+        return _example_of(name)
     if os.path.exists(name):
         return _load_file(name)
     nearby = sorted(file for file in os.listdir() if file.lower().endswith((".yaml", ".yml")))[:20]
     known = [*registry.shipped_datasets(), *registry.op_names(), *nearby]
     raise UsageError(f"no dataset, op or file is named {shown(name)}; {suggestion(name, known)}")
+
+
+def _example_of(name: str) -> Dataset:
+    op = registry.find_op(name)
+    axes = {axis: ValueList([value]) for axis, value in op.example.items()}
+    return Dataset(op, name, axes, description=op.summary)
 
 
 def _load_file(name: str) -> Dataset:
@@ -99,6 +110,8 @@ def read_dataset(root: Node, name: str) -> Dataset:
 
 def _read_op(node: Node) -> Op:
     name = node.as_text("op")
+    if name.endswith(".py"):
+        name = os.path.normpath(os.path.join(os.path.dirname(node.file), name))
     try:
         return registry.find_op(name)
     except UsageError as error:

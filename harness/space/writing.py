@@ -29,10 +29,16 @@ def write_cases(path: str | Path, op: Op, rows: Sequence[Row], description: str 
     """Replaces `path` with a dataset of these rows."""
     if not rows:
         raise UsageError(f"{path}: not written, as there is no {op.name} case to put in it")
-    lines = [f"version: {FORMAT_VERSION}", f"op: {op.name}"]
+    lines = [f"version: {FORMAT_VERSION}", f"op: {_op_text(op, path)}"]
     lines += [f"description: {_quoted(description)}"] if description else []
     lines += ["cases:", *(f"  - {_row_text(op, row)}" for row in rows), ""]
     _replace_file(path, "\n".join(lines).encode())
+
+
+def _op_text(op: Op, dataset: str | Path) -> str:
+    return (
+        _quoted(os.path.relpath(op._file, os.path.dirname(os.path.abspath(dataset)))) if op._file else op.name
+    )
 
 
 def append_cases(path: str | Path, op: Op, rows: Sequence[Row]) -> int:

@@ -96,7 +96,7 @@ def _read_rule(op: Op, node: Node, place: str) -> KnownRule | None:
         raise node.error(
             "this rule names no case, and would excuse every failure; add an axis, `op` or `impl`"
         )
-    ops = _words(fields, "op", _op_name)
+    ops = _words(fields, "op", Choice([*registry.op_names(), op.name]))
     if ops and op.name not in ops:
         return None
     try:
@@ -152,10 +152,6 @@ def _split(node: Node) -> tuple[dict[str, Node], MapNode]:
 
 def _words(fields: dict[str, Node], key: str, parse: Callable[[str], str] = str.strip) -> list[str]:
     return [item.parsed(key, parse) for item in fields[key].one_or_more(key)] if key in fields else []
-
-
-def _op_name(text: str) -> str:
-    return Choice(registry.op_names())(text)
 
 
 def _fits(op: Op, axes: MapNode) -> bool:

@@ -120,7 +120,7 @@ class _Sweep:
             sweep=sweep_digest(space, settings, only),
         )
         if request.dry_run:
-            return run, _listed(selected, Repro(run.impl, settings))
+            return run, _listed(selected, Repro(op, run.impl, settings))
         if request.resume:
             self._resumption = Resumption(request.resume, run, selected)
         self._cases = ReadAhead(self._resumption.remaining() if self._resumption else selected)

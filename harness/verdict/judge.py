@@ -12,7 +12,7 @@ import numpy as np
 
 from kernsweep.harness.base.threads import core_count, finish, map_on_all_cores, thread_pool
 from kernsweep.harness.data.sources import Source, TileArrays
-from kernsweep.harness.data.tiles import Tile, tile_bytes
+from kernsweep.harness.data.tiles import Tile, largest_tile, tile_bytes
 from kernsweep.harness.memory.footprint import host_memory
 from kernsweep.harness.model.op import Expected
 from kernsweep.harness.model.tensors import TensorSpec
@@ -98,13 +98,14 @@ class Judge:
         self, specs: Mapping[str, TensorSpec], outputs: Mapping[str, Source]
     ) -> dict[str, np.ndarray]:
         """The reference for these outputs in one piece, settled on the kernel's choices if it made any."""
-        whole = {name: np.full(spec.shape, np.nan) for name, spec in specs.items()}
+        whole: dict[str, np.ndarray] = {}
 
         def compute(number: int) -> None:
             tile, answer = self.tiles[number], self._answer(number)
             expected = self._settle(answer, TileArrays(outputs, tile)) if outputs else answer.expected
-            for name in specs:
-                whole[name][tile.get(name, ...)] = expected[name].value
+            for name, spec in specs.items():
+                value = expected[name].value
+                whole.setdefault(name, np.empty(spec.shape, value.dtype))[tile.get(name, ...)] = value
 
         map_on_all_cores(compute, range(len(self.tiles)), self._at_once)
         return whole
@@ -144,7 +145,14 @@ class Judge:
         answer, got = self._ready.pop(number, None) or self._answer(number), TileArrays(outputs, tile)
         expected = self._settle(answer, got)
         return {
-            name: tally_tile(got[name], expected[name], criteria[name], specs[name].shape, tile.get(name))
+            name: tally_tile(
+                got[name],
+                expected[name],
+                criteria[name],
+                specs[name].shape,
+                tile.get(name),
+                partial(got.exact, name),
+            )
             for name in outputs
         }
 
@@ -183,9 +191,10 @@ def _tiles_at_once(question: Question, tiles: Sequence[Tile]) -> int:
     if len(tiles) == 1:
         return 1
     specs, step = question.specs, question.step
-    each = tile_bytes(tiles[0], step, specs)
+    largest = largest_tile(tiles, step, specs)
+    each = tile_bytes(largest, step, specs)
     # A tensor that is needed whole is made once for all tiles.
-    own = tile_bytes(tiles[0], step, {name: spec for name, spec in specs.items() if name in tiles[0]})
+    own = tile_bytes(largest, step, {name: spec for name, spec in specs.items() if name in largest})
     by_machine = int(_TILES_SHARE_OF_MEMORY * host_memory()) // max(each, 1)
     room = _TILES_SHARE_OF_TENSORS * sum(spec.nbytes for spec in specs.values())
     by_case = max(room, _USUAL_TILE_BYTES * core_count()) // max(own, 1)

@@ -1,22 +1,24 @@
 """A tile's reference: from the cache where that is quicker, else computed."""
 
-import sys
+import math
+import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xxhash
 
+from kernsweep.harness.base.errors import BadOp, describe
 from kernsweep.harness.base.reference_cache import open_store
 from kernsweep.harness.data.sources import Source, TileArrays
-from kernsweep.harness.data.tiles import Tile
+from kernsweep.harness.data.tiles import Tile, region_shape
 from kernsweep.harness.model.op import Conventions, Expected, Op, Step
 from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.model.tensors import TensorSpec
+from kernsweep.harness.verdict.reference_identity import ReferenceIdentity
 
 # What reading an entry back costs, checksum included.
 _READ_SECONDS, _READ_BYTES_PER_SECOND = 2e-4, 1e9
@@ -52,6 +54,7 @@ class References:
     def __init__(self, op: Op, settings: Settings) -> None:
         self.op, self._mode = op, settings.cache
         self.store = open_store(settings.cache_dir)
+        self._identifying = threading.Lock()
         if self.store.disabled:
             self._mode = "off"
 
@@ -71,35 +74,48 @@ class References:
 
     def answer(self, question: Question, tile: Tile, *, read: bool = False, write: bool = False) -> Answer:
         inputs = TileArrays(question.sources, tile)
-        key = self._key(question, tile) if read or write else ""
-        if read and (arrays := self.store.get(key)) is not None:
+        if read and (key := self._key(question, tile)) and (arrays := self.store.get(key)) is not None:
             return Answer(inputs, _unflatten(arrays), cached=True)
         started = time.perf_counter()
-        expected = self.op.reference(question.step, question.config, inputs, question.conventions)
-        answer, seconds = Answer(inputs, expected, cached=False), time.perf_counter() - started
-        if write and (
-            self._mode == "always" or seconds > _READ_SECONDS + answer.nbytes / _READ_BYTES_PER_SECOND
-        ):
-            self.store.put(key, _flatten(expected))
+        answer = Answer(inputs, self._compute(question, inputs), cached=False)
+        seconds = math.inf if self._mode == "always" else time.perf_counter() - started
+        worth_keeping = write and seconds > _READ_SECONDS + answer.nbytes / _READ_BYTES_PER_SECOND
+        # The key is made again, since the reference may have opened files.
+        if worth_keeping and (key := self._key(question, tile)):
+            self.store.put(key, _flatten(answer.expected))
         return answer
 
-    def _key(self, question: Question, tile: Tile) -> str:
+    def _compute(self, question: Question, inputs: TileArrays) -> dict[str, Expected]:
+        step, title = question.step, f"the reference of {self.op.name}.{question.step.name}"
+        try:
+            expected = dict(self.op.reference(step, question.config, inputs, question.conventions))
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise BadOp(f"{title} raised {describe(error)}") from error
+        for name in filter(question.specs.__contains__, self.op.outputs_for(question.config, step)):
+            if not isinstance(one := expected.get(name), Expected):
+                raise BadOp(f"{title} gave no Expected for {name}")
+            if not isinstance(one.value, np.ndarray) or not isinstance(one.bound, np.ndarray | float | int):
+                expected[name] = one = Expected(np.asarray(one.value), np.asarray(one.bound))
+            if one.value.shape != (shape := region_shape(question.specs[name].shape, inputs.region(name))):
+                raise BadOp(f"{title} gave {name} the shape {one.value.shape}, where {shape} is needed")
+        return expected
+
+    def _key(self, question: Question, tile: Tile) -> str | None:
+        with self._identifying:
+            identity = self._identity.digest()
+        if identity is None:
+            return None
         axes = [getattr(question.config, axis.name) for axis in self.op.axes if axis.affects_reference]
         conventions = sorted(item for item in question.conventions.items() if item[0] != "zeroed")
         inputs = [(name, source.fingerprint(tile.get(name))) for name, source in question.sources.items()]
-        facts = self._source_digest, self.op.name, question.step.name, axes, conventions, inputs, tile
+        facts = identity, self.op.name, question.step.name, axes, conventions, inputs, tile
         return xxhash.xxh3_128_hexdigest(repr(facts).encode())
 
     @cached_property
-    def _source_digest(self) -> str:
-        """Of the op, what ops share, and the fills: an edit to any of them starts afresh."""
-        harness = Path(__file__).absolute().parent.parent
-        own = Path(sys.modules[type(self.op).__module__].__file__ or "").parent
-        digest = xxhash.xxh3_128()
-        for folder in (own, harness.parent / "ops" / "_shared", harness / "data"):
-            for path in sorted(folder.glob("*.py")):
-                digest.update(path.read_bytes())
-        return digest.hexdigest()
+    def _identity(self) -> ReferenceIdentity:
+        return ReferenceIdentity(self.op)
 
 
 def _flatten(expected: Mapping[str, Expected]) -> dict[str, np.ndarray]:

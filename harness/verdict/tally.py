@@ -1,7 +1,7 @@
 """One output's comparison: tallied tile by tile, then judged by the rules in force."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 
 from kernsweep.harness.data.tiles import Region
-from kernsweep.harness.model.dtypes import DType
+from kernsweep.harness.data.widening import narrow
+from kernsweep.harness.model.dtypes import DTYPES, DType
 from kernsweep.harness.model.op import Expected
 from kernsweep.harness.model.settings import DEFAULT_TOLERANCE, Settings
 from kernsweep.harness.verdict.elements import Rule, allowed_errors, compare, mark_unequal
 
 _SLICES = 32
+# From here on float64 skips integers, by up to this much in 64 bits.
+_EXACT_BELOW, _WIDEST_SKIP = 2.0**53, 2**12
 _UNCHANGED = tuple(Rule._field_defaults.values())
 # Outside these magnitudes a square would leave float64's range.
 _SQUARABLE = (2.0**-400, 2.0**400)
@@ -27,6 +30,7 @@ class Criteria:
     rms_limit: float
     rms_rule: str | None
     """The name of the RMS rule that decides; None if RMS is only reported."""
+    dtype: DType
 
     @property
     def is_bound_alone(self) -> bool:
@@ -44,7 +48,7 @@ def criteria_for(
     rms_scale: float = 1.0,
 ) -> Criteria:
     if positions:
-        return Criteria(Rule.of(dtype), False, 0.0, None)
+        return Criteria(Rule.of(dtype), False, 0.0, None, dtype)
     checks = settings.checks or ("bound", *(["rms" if settings.epsilon is None else "eps"] * rms_fill))
     replaced = settings.rtol is not None or settings.atol is not None
     rule = Rule.of(dtype)._replace(
@@ -57,7 +61,7 @@ def criteria_for(
     epsilons = {"rms": dtype.epsilon, "eps": dtype.epsilon if settings.epsilon is None else settings.epsilon}
     strictest = min((name for name in epsilons if name in checks), key=epsilons.__getitem__, default=None)
     rms_limit = settings.tolerance * epsilons[strictest or "eps"] * rms_scale
-    return Criteria(rule, "equal" in checks, rms_limit, strictest)
+    return Criteria(rule, "equal" in checks, rms_limit, strictest, dtype)
 
 
 @dataclass(slots=True)
@@ -108,10 +112,18 @@ def allowed_error(expected: Expected, rule: Rule) -> np.ndarray:
 
 
 def tally_tile(
-    got: np.ndarray, expected: Expected, criteria: Criteria, shape: tuple[int, ...], region: Region | None
+    got: np.ndarray,
+    expected: Expected,
+    criteria: Criteria,
+    shape: tuple[int, ...],
+    region: Region | None,
+    exact: Callable[[], np.ndarray] | None = None,
 ) -> Tally:
+    """`got` is in float64, and `exact` gives it in its own type."""
     if expected.value.shape != got.shape:
         raise ValueError(f"the reference has shape {expected.value.shape}, and the output {got.shape}")
+    if criteria.dtype.saturates:
+        expected = _with_either_overflow(got, expected, criteria)
     flat = got.reshape(-1), np.ascontiguousarray(expected.value, float).reshape(-1)
     arguments = (*flat, flat_bounds(expected.bound, got.shape), tuple(criteria.rule))
     marks, shrink = np.empty(got.size, bool), 1.0
@@ -122,11 +134,36 @@ def tally_tile(
         *_, errors, values = compare(*shrunk, *arguments[2:], False, np.empty_like(marks))
     if criteria.equal:
         wrong = mark_unequal(*arguments, marks)
+    if exact and peak >= _EXACT_BELOW and not criteria.dtype.is_float:
+        got, expected = _compare_as_integers(exact(), expected, criteria.rule, marks)
+        wrong = int(marks.sum())
     unit = peak * shrink or 1.0
     tally = Tally(got.size, wrong, wrong_if_zero, peak, math.sqrt(errors) / unit, math.sqrt(values) / unit)
     if wrong:
         tally.detail = _detail(got, expected, criteria.rule, marks.reshape(got.shape), shape, region)
     return tally
+
+
+def _with_either_overflow(got: np.ndarray, expected: Expected, criteria: Criteria) -> Expected:
+    """Past float8's range, one conversion clamps and another gives infinity, or NaN where there is none."""
+    value, dtype = expected.value, criteria.dtype
+    clamped = (np.abs(value) > dtype.max) & (got == np.sign(value) * dtype.max)
+    half_a_step = 2.0 ** math.floor(math.log2(dtype.max)) * dtype.roundoff
+    no_number = np.isnan(got) & (np.abs(value) + expected.bound >= dtype.max + half_a_step)
+    return Expected(np.where(clamped | (no_number & (not dtype.has_infinity)), got, value), expected.bound)
+
+
+def _compare_as_integers(
+    got: np.ndarray, expected: Expected, rule: Rule, marks: np.ndarray
+) -> tuple[np.ndarray, Expected]:
+    """Decides again where float64 is too coarse to tell. Gives both sides in the output's type."""
+    gots, values = got.reshape(-1), expected.value.reshape(-1)
+    wanted, allowed = narrow(values, DTYPES[got.dtype.name]), allowed_error(expected, rule).reshape(-1)
+    wide = gots.astype(float)
+    near = (np.abs(wide) >= _EXACT_BELOW) & (np.abs(wide - values) <= allowed + _WIDEST_SKIP)
+    gaps = (np.maximum(gots, wanted) - np.minimum(gots, wanted))[near].astype(np.uint64)
+    marks[near] = gaps > allowed[near]
+    return got, Expected(wanted.reshape(got.shape), expected.bound)
 
 
 def _detail(
@@ -140,7 +177,7 @@ def _detail(
     gots, values, allowed = got[marks], expected.value[marks], allowed_error(expected, rule)[marks]
     starts = [part.start for part in region] if region else [0] * got.ndim
     places = [at + start for at, start in zip(np.nonzero(marks), starts, strict=True)] if got.ndim else []
-    excess = np.nan_to_num(np.abs(gots - values) - allowed, nan=np.inf, posinf=np.inf)
+    excess = np.nan_to_num(np.abs(gots.astype(float) - values) - allowed, nan=np.inf, posinf=np.inf)
     worst = int(excess.argmax())
 
     def element(n: int) -> dict[str, Any]:
@@ -162,6 +199,8 @@ def _detail(
 
 
 def json_number(number: float) -> float | str:
+    if isinstance(number, np.integer):
+        return int(number)
     return float(number) if math.isfinite(number) else str(float(number))
 
 

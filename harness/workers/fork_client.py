@@ -11,17 +11,11 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection, wait
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from kernsweep.harness.base.errors import HarnessError
 from kernsweep.harness.execution import progress
 from kernsweep.harness.workers.fork_server import NUMBER, kill_group, scratch_file
-
-if TYPE_CHECKING:
-    from kernsweep.harness.model.op import Op
-
-# Safe to import before a fork: none starts CUDA or a thread pool until it is used.
-FORKABLE = ("cupy", "torch", "jax")
 
 _ENVIRONMENT = {
     # Else JAX takes most of the GPU for the first worker.
@@ -32,9 +26,9 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 _START = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[3]); "
+    "import json, sys; sys.path[:] = json.loads(sys.argv[2]); "
     "from kernsweep.harness.workers.fork_server import main; "
-    "main(int(sys.argv[1]), sys.argv[2], sys.argv[4:])"
+    "main(int(sys.argv[1]))"
 )
 _EXIT_SECONDS = 10
 
@@ -87,12 +81,9 @@ class WorkerProcess:
 
 
 class ForkClient:
-    def __init__(self, op: "Op | None", preload: Sequence[str] = ()) -> None:
-        """`preload` names further modules to import once for all workers; none may start a thread.
-
-        The op whose reference is loaded for them all may be set later, up to the first `spawn`.
-        """
-        self.op, self._preload = op, preload
+    def __init__(self, preload: Sequence[str] = ()) -> None:
+        """`preload` names modules to import once for all its workers; none may start a thread."""
+        self.preload = list(preload)
         self._first: WorkerProcess | None = None
         self._start()
 
@@ -112,9 +103,7 @@ class ForkClient:
                     "-c",
                     _START,
                     str(theirs.fileno()),
-                    self.op.name if self.op else "",
                     json.dumps(list(map(str, sys.path))),
-                    *self._preload,
                 ],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -138,8 +127,7 @@ class ForkClient:
         os.ftruncate(page, progress.SIZE)
         fcntl.fcntl(printed, fcntl.F_SETFL, os.O_APPEND)
         request: dict[str, Any] = {
-            "op": self.op.name if self.op else "",
-            "preload": [module for module in preload if module in FORKABLE and not wrapper],
+            "preload": [] if wrapper else [*preload, *self.preload],
             "environment": dict(environment),
             "wrapper": list(wrapper),
         }

@@ -1,4 +1,7 @@
-"""The fork server: imports the heavy libraries once, then forks a worker on each request."""
+"""The fork server: imports the heavy libraries once, then forks a worker on each request.
+
+It runs no op and no kernel: either may start CUDA or threads, and neither survives a fork.
+"""
 
 import contextlib
 import ctypes
@@ -12,21 +15,20 @@ import socket
 import struct
 import sys
 import tempfile
-from functools import cache
 from typing import Any, NoReturn
+
+from kernsweep.harness.base import opened_files
 
 NUMBER = struct.Struct("q")
 _PR_SET_PDEATHSIG = 1
 
 
-def main(descriptor: int, op_name: str, preload: list[str]) -> None:
+def main(descriptor: int) -> None:
     control = socket.socket(fileno=descriptor)
     gc.disable()
+    opened_files.watch()
     _import("kernsweep.harness.workers.worker")
-    if op_name:
-        _warm_up(op_name)
-    for module in preload:
-        _import(module)
+    _import("kernsweep.harness.memory.gpu")
     woken, waker = socket.socketpair()
     waker.setblocking(False)
     signal.set_wakeup_fd(waker.fileno())
@@ -67,26 +69,15 @@ def kill_group(pid: int) -> None:
             kill(pid, signal.SIGKILL)
 
 
-@cache
-def _warm_up(op_name: str) -> None:
-    with contextlib.suppress(Exception):  # A worker meets the same error, and reports it.
-        importlib.import_module("kernsweep.harness.workers.warming").warm_up(op_name)
-
-
-def _load(request: dict[str, Any]) -> None:
-    _warm_up(request["op"])
-    for module in request["preload"]:
-        _import(module)
-
-
 def _import(module: str) -> None:
-    with contextlib.suppress(Exception):
+    with contextlib.suppress(Exception):  # A worker meets the same error, and reports it.
         importlib.import_module(module)
 
 
 def _fork(request: dict[str, Any], descriptors: list[int], children: dict[int, int], own: list[int]) -> None:
     *handed, status = descriptors
-    _load(request)
+    for module in request["preload"]:
+        _import(module)
     gc.freeze()  # Else each worker's collector would touch, and so copy, every page.
     pid = os.fork()
     if pid == 0:

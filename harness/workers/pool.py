@@ -14,6 +14,7 @@ from kernsweep.harness.execution.progress import Activity
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.outcome import Outcome
+from kernsweep.harness.model.registry import op_target
 from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.workers import sanitizer
 from kernsweep.harness.workers.fork_client import ForkClient, WorkerProcess
@@ -24,6 +25,8 @@ _POLL_SECONDS = 0.1
 _BATCH_SECONDS, _LARGEST_BATCH = 0.05, 64
 _LEAST_LOAD_SECONDS = 120
 _GRACE_SECONDS = 5
+# Safe to import before a fork: none starts CUDA or a thread pool until it is used.
+FORKABLE = ("cupy", "torch", "jax")
 _DEVICE_VARIABLES = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES")
 
 
@@ -102,10 +105,11 @@ class WorkerPool:
             environment = dict.fromkeys(_DEVICE_VARIABLES, _visible_device(devices[slot % len(devices)]))
         if self._settings.sanitize:
             environment["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
+        preload = [*self._op.safe_to_preload, *filter(FORKABLE.__contains__, self.preload)]
         self._workers[slot] = worker = _Worker(
-            self._fork_client.spawn(self.preload, environment, self._wrapper), slot
+            self._fork_client.spawn(preload, environment, self._wrapper), slot
         )
-        self._send(worker, (self._op.name, self._settings))
+        self._send(worker, (os.getcwd(), op_target(self._op), self._settings))
 
     def _stop(self, workers: list[_Worker]) -> None:
         for worker in workers:

@@ -67,7 +67,7 @@ class Runner:
         self._confirmed, self._confirming_seconds, self._repeats_needed = 0, 0.0, 0
 
     def __enter__(self) -> Self:
-        self._fork_client = self._shared_fork_client or ForkClient(self._op)
+        self._fork_client = self._shared_fork_client or ForkClient()
         try:
             self._pool = WorkerPool(self._op, self._settings, self._fork_client, self._preload)
             # With few cases one worker starts, and others join only if work waits.
@@ -77,7 +77,7 @@ class Runner:
             self._close()
             raise
         self._pool.size = self._jobs(self.info.on_gpu)
-        self._repro = Repro(self.info.impl, self._settings, self._space_words)
+        self._repro = Repro(self._op, self.info.impl, self._settings, self._space_words)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -178,7 +178,9 @@ class Runner:
 
     def _repeating(self, outcome: Outcome, repeats: int) -> Repro:
         fills = (outcome.fill,) if outcome.fill in self._op.fill_names else self._settings.fills
-        return Repro(self.info.impl, replace(self._settings, repeat=repeats, fills=fills), self._space_words)
+        return Repro(
+            self._op, self.info.impl, replace(self._settings, repeat=repeats, fills=fills), self._space_words
+        )
 
     def _run_alone(self, case: Case, settings: Settings) -> Outcome:
         quiet = replace(settings, dump=None, devices=settings.devices[:1])

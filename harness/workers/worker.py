@@ -14,6 +14,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from kernsweep.harness.base import opened_files
 from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError, message_of
 from kernsweep.harness.execution.case_run import CaseRun
 from kernsweep.harness.execution.context import WorkerContext
@@ -39,7 +40,8 @@ def serve(channel: int, page: int, printed: int) -> NoReturn:
     connection = Connection(channel)
     try:
         _set_up_process()
-        op_name, settings = connection.recv()
+        folder, op_name, settings = connection.recv()
+        os.chdir(folder)  # The fork server may have been started elsewhere.
         Worker(connection, WorkerContext(find_op(op_name), settings, Progress(page)), printed).run()
     except EOFError:
         pass
@@ -57,6 +59,7 @@ def serve(channel: int, page: int, printed: int) -> NoReturn:
 
 
 def _set_up_process() -> None:
+    opened_files.watch()
     np.seterr(all="ignore")  # NaN and infinity are ordinary data here.
     faulthandler.enable(all_threads=False)
     libc = ctypes.CDLL(None)

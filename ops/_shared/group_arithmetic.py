@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernsweep.harness.opkit import DTYPES, Conventions, DType, Expected, accumulator
-from kernsweep.ops._shared.bounds import roundoff
+from kernsweep.harness.opkit import DTYPES, Conventions, DType, Expected, accumulator, roundoff
 
 ULP = 2
 """An ulp is at most this many roundoffs."""

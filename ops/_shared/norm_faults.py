@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from kernsweep.harness.opkit import Planted
+from kernsweep.harness.opkit import Planted, Planter, Where, everywhere
 from kernsweep.ops._shared import group_faults as on
-from kernsweep.ops._shared.faults import Planter, Where, everywhere
 from kernsweep.ops._shared.norm_numpy import Normalise
 
 Moments = tuple[ndarray, ndarray]
@@ -202,14 +201,6 @@ class gradients_of_one_block(Normalise):
     def parameter_gradients(self, normal: ndarray, dy: ndarray) -> Moments:
         first = (slice(None),) * self.parameter_axis + (slice(1024),)
         return super().parameter_gradients(normal[first], dy[first])
-
-
-@_change("unwritten")
-class all_zero(Normalise):
-    """Writes zeros for y and dx."""
-
-    def store(self, tensor: ndarray, rows: ndarray) -> None:
-        tensor[...] = 0
 
 
 @_change(None, sample, step="forward")

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from kernsweep.harness.opkit import DTYPES
-from kernsweep.ops._shared.faults import Planter, Where
+from kernsweep.harness.opkit import DTYPES, Planter, Where
 from kernsweep.ops.activation.config import RECTIFIERS, ActivationConfig
 from kernsweep.ops.activation.kernels.with_numpy import erf, widened
 

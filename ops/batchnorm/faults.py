@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from kernsweep.ops._shared.faults import Planter
+from kernsweep.harness.opkit import Planter
 from kernsweep.ops._shared.norm_faults import common, sample
 from kernsweep.ops.batchnorm.config import BatchNormConfig
 from kernsweep.ops.batchnorm.kernels.with_numpy import BatchNorm

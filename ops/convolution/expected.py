@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kernsweep.harness.opkit import DTYPES, Conventions, Expected, accumulator
-from kernsweep.ops._shared.bounds import sum_bound
+from kernsweep.harness.opkit import DTYPES, Conventions, Expected, accumulator, sum_bound
 from kernsweep.ops.convolution import algorithms
 from kernsweep.ops.convolution.config import LARGE, ConvolutionConfig, sum_lengths
 from kernsweep.ops.convolution.reference import Windows

@@ -54,6 +54,7 @@ class Convolution(Op):
     implementations = _implementations()
     example: ClassVar[Mapping[str, Value]] = {"input": (2, 3, 8, 8)}
     fill_names = fills.NAMES
+    safe_to_preload = ("kernsweep.ops.convolution.expected",)
 
     def configure(self, values: Mapping[str, Any]) -> ConvolutionConfig:
         return configure(values)

@@ -4,8 +4,8 @@ from typing import Any
 
 from numpy import ndarray
 
+from kernsweep.harness.opkit import Planter
 from kernsweep.ops._shared import group_faults as on
-from kernsweep.ops._shared.faults import Planter
 from kernsweep.ops._shared.norm_faults import common, sample
 from kernsweep.ops.layernorm.config import LayerNormConfig
 from kernsweep.ops.layernorm.kernels.with_numpy import LayerNorm

@@ -48,6 +48,7 @@ class LayerNorm(Op):
     implementations = with_own_torch_cuda(standard_implementations("kernsweep.ops.layernorm", __file__))
     example: ClassVar[Mapping[str, Value]] = {"input": (8, 100)}
     fill_names = norm_fills.NAMES
+    safe_to_preload = ("kernsweep.ops.layernorm.expected",)
 
     def configure(self, values: Mapping[str, Any]) -> LayerNormConfig:
         return configure(values)

@@ -5,8 +5,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kernsweep.harness.opkit import DTYPES, Conventions, DType, Expected, accumulator
-from kernsweep.ops._shared.bounds import flushed, sum_bound, sum_limits
+from kernsweep.harness.opkit import (
+    DTYPES,
+    Conventions,
+    DType,
+    Expected,
+    accumulator,
+    flushed,
+    sum_bound,
+    sum_limits,
+)
 from kernsweep.ops.pooling import reference
 from kernsweep.ops.pooling.config import PoolingConfig
 from kernsweep.ops.pooling.planes import (

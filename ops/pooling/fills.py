@@ -68,7 +68,7 @@ def _fills(dtype: str, selects: bool, taps: int, overlaps: int, run: int) -> Map
         made |= _long_sum_fills(taps, overlaps)
 
     def mixture(name: str) -> Mixture:
-        parts = [fill[name] for fill in made.values()]
+        parts = [part for fill in made.values() if isinstance(part := fill[name], Pattern | Mixture)]
         patterns = [p for part in parts for p in (part.patterns if isinstance(part, Mixture) else [part])]
         # The first fill shows the most kinds of fault, so it gets the most room.
         return Mixture((*patterns, *[patterns[0]] * (len(patterns) // 2)), run)

@@ -44,6 +44,11 @@ class Pooling(Op):
     implementations = standard_implementations("kernsweep.ops.pooling", __file__)
     example: ClassVar[Mapping[str, Value]] = {"input": (2, 3, 8, 8)}
     fill_names = fills.NAMES
+    safe_to_preload = (
+        "kernsweep.ops.pooling.expected",
+        "kernsweep.ops.pooling.freedom",
+        "kernsweep.ops.pooling.streams",
+    )
 
     def configure(self, values: Mapping[str, Any]) -> PoolingConfig:
         return configure(values)

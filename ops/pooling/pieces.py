@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from kernsweep.harness.opkit import compiled
-from kernsweep.ops._shared.bounds import SumLimits, bound_one_sum
+from kernsweep.harness.opkit import SumLimits, bound_one_sum, compiled
 from kernsweep.ops.pooling.reference import clear, scatter, window_max, window_sums
 from kernsweep.ops.pooling.windowing import (
     DILATION,

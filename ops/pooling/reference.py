@@ -9,8 +9,7 @@ Places in flat arrays are unsigned, which spares the innermost loops a check for
 
 import numpy as np
 
-from kernsweep.harness.opkit import compiled
-from kernsweep.ops._shared.bounds import SUM_LIMITS, SumLimits, bound_one_sum
+from kernsweep.harness.opkit import SUM_LIMITS, SumLimits, bound_one_sum, compiled
 from kernsweep.ops.pooling.windowing import (
     DILATION,
     GEOMETRY,

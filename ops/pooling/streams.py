@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernsweep.harness.opkit import DTYPES, Conventions
-from kernsweep.ops._shared.bounds import sum_limits
+from kernsweep.harness.opkit import DTYPES, Conventions, sum_limits
 from kernsweep.ops._shared.windows import extent
 from kernsweep.ops.pooling import expected, pieces
 from kernsweep.ops.pooling.config import PoolingConfig

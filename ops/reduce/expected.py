@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernsweep.harness.opkit import Conventions, Expected
-from kernsweep.ops._shared.bounds import sum_bound
+from kernsweep.harness.opkit import Conventions, Expected, sum_bound
 from kernsweep.ops._shared.group_arithmetic import DIVISION, ULP, Arithmetic
 from kernsweep.ops.reduce.config import SELECTING, ReduceConfig
 from kernsweep.ops.reduce.extrema import extrema

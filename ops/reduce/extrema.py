@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernsweep.harness.opkit import Conventions, Expected
-from kernsweep.ops._shared.bounds import flushed
+from kernsweep.harness.opkit import Conventions, Expected, flushed
 from kernsweep.ops.reduce.config import ReduceConfig
 from kernsweep.ops.reduce.rows import Parts, Region, fold
 

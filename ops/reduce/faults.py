@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from kernsweep.ops._shared.faults import Planter, Where
+from kernsweep.harness.opkit import Planter, Where
 from kernsweep.ops.reduce.config import SELECTING, ReduceConfig
 
 plant = Planter("reduce", steps=("forward",))

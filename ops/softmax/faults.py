@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 
+from kernsweep.harness.opkit import Planter
 from kernsweep.ops._shared import group_faults as on
-from kernsweep.ops._shared.faults import Planter
 from kernsweep.ops.softmax.config import SoftmaxConfig
 from kernsweep.ops.softmax.kernels.with_numpy import Softmax
 
@@ -243,14 +243,6 @@ class gradient_divides_by_y(Softmax):
 
     def gradient(self, y: ndarray, dy: ndarray) -> ndarray:
         return super().gradient(y, dy * y / y)
-
-
-@plant.fault("unwritten")
-class all_zero(Softmax):
-    """Writes zeros."""
-
-    def store(self, tensor: ndarray, rows: ndarray) -> None:
-        tensor[...] = 0
 
 
 @plant.variant(_sample, step="forward")

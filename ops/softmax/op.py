@@ -22,6 +22,7 @@ class Softmax(Op):
     implementations = with_own_torch_cuda(standard_implementations("kernsweep.ops.softmax", __file__))
     example: ClassVar[Mapping[str, Value]] = {"input": (8, 100)}
     fill_names = fills.NAMES
+    safe_to_preload = ("kernsweep.ops.softmax.expected",)
 
     def configure(self, values: Mapping[str, Any]) -> SoftmaxConfig:
         return configure(values)

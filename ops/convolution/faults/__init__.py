@@ -1,6 +1,6 @@
 """Wrong and right convolution kernels. Run one with `--impl kernsweep.ops.convolution.faults:NAME`."""
 
-from kernsweep.ops._shared.faults import collect
+from kernsweep.harness.opkit import collect
 from kernsweep.ops.convolution.faults import addressing, arithmetic, geometry, variants
 
 globals().update(collect(geometry, addressing, arithmetic, variants))

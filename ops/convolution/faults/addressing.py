@@ -137,14 +137,6 @@ class returns_on_empty_batch(Model):
         return
 
 
-@plant.fault("stray-write", on.plain_2d, step="forward")
-class write_after_y(Model):
-    """Writes one element past y."""
-
-    def store(self, name: str, tensor: ndarray, values: ndarray) -> None:
-        as_strided(tensor, (tensor.size + 1,), (tensor.itemsize,))[:] = np.append(values, 0)
-
-
 @plant.fault("input-changed", on.plain_2d, step="backward_data")
 class flips_weights_in_place(Model):
     """Turns the caller's weights round, and leaves them so."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from kernsweep.ops._shared.faults import Planter
+from kernsweep.harness.opkit import Planter
 from kernsweep.ops.convolution.config import ConvolutionConfig
 
 plant = Planter("convolution", ("forward", "backward_data", "backward_weight"))

@@ -1,6 +1,6 @@
 """Wrong and right pooling kernels. Run one with `--impl kernsweep.ops.pooling.faults:NAME`."""
 
-from kernsweep.ops._shared.faults import collect
+from kernsweep.harness.opkit import collect
 from kernsweep.ops.pooling.faults import (
     addressing,
     averages,

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from kernsweep.harness.opkit import DTYPES
-from kernsweep.ops._shared.faults import Planter
+from kernsweep.harness.opkit import DTYPES, Planter
 from kernsweep.ops.pooling.config import PoolingConfig
 
 plant = Planter("pooling")

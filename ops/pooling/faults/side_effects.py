@@ -35,20 +35,6 @@ class Strays(Model):
             _element(tensor, self.offset(tensor))[0] = 0
 
 
-@plant.fault("stray-write", _contiguous, step="forward")
-class write_after_y(Strays):
-    """Checks its thread number with > and writes one element past y."""
-
-    tensor = "y"
-
-
-@plant.fault("stray-write", on.both(_contiguous, on.indexed), step="forward")
-class write_after_indices(Strays):
-    """Writes one index too many."""
-
-    tensor = "indices"
-
-
 @plant.fault("stray-write", on.both(on.filled, on.padded), step="backward")
 class write_before_dx(Strays):
     """Clears the padding's place, just before dx."""
@@ -127,15 +113,6 @@ class writes_nothing(Model):
 
     def store(self, name: str, tensor: ndarray, values: ndarray) -> None:
         pass
-
-
-@plant.fault("unwritten", on.filled, step="forward")
-class last_output_unwritten(Model):
-    """Skips the very last element of y."""
-
-    def store(self, name: str, tensor: ndarray, values: ndarray) -> None:
-        count = tensor.size - (name == "y")
-        tensor.flat[:count] = values.astype(tensor.dtype).flat[:count]
 
 
 @plant.fault("unwritten", on.both(on.maximum, on.floating), step="forward")

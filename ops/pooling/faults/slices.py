@@ -2,8 +2,7 @@
 
 import math
 
-from kernsweep.harness.opkit import DTYPES
-from kernsweep.ops._shared.faults import Where
+from kernsweep.harness.opkit import DTYPES, Where
 from kernsweep.ops._shared.windows import extent
 from kernsweep.ops.pooling.config import PoolingConfig
 

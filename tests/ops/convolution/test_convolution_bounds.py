@@ -103,7 +103,7 @@ def test_only_a_transform_widens_the_rms_limit(configure):
 
 @pytest.fixture(scope="module")
 def fork_client():
-    with ForkClient(OP) as warm:
+    with ForkClient() as warm:
         yield warm
 
 

@@ -10,7 +10,7 @@ import pytest
 import kernsweep as ks
 from kernsweep.harness.auditing.audit import planted_in
 from kernsweep.harness.model.case import make_case
-from kernsweep.ops._shared.faults import collect
+from kernsweep.harness.opkit import collect
 from kernsweep.ops.pooling import OP, faults
 
 PLANTED = planted_in(OP)

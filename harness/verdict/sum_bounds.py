@@ -1,10 +1,11 @@
-"""Error bounds that follow from floating-point arithmetic alone."""
+"""Error bounds that follow from floating-point arithmetic alone, for ops' references."""
 
 import math
 
 import numpy as np
 
-from kernsweep.harness.opkit import DTYPES, DType, compiled
+from kernsweep.harness.base.compiled import compiled
+from kernsweep.harness.model.dtypes import DTYPES, DType
 
 SumLimits = tuple[float, float, float, float]
 SUM_LIMITS = "UniTuple(float64, 4)"
@@ -30,14 +31,14 @@ def sum_limits(accumulator: DType, roundings: int, flushed_below: float) -> SumL
 
 def sum_bound(
     magnitude: np.ndarray,
-    terms: np.ndarray,
+    terms: np.ndarray | float,
     accumulator: DType,
     roundings: int = 0,
     *,
     divisors: np.ndarray | float = 1.0,
     flushed_below: float = 0.0,
 ) -> np.ndarray:
-    """How far a sum, over `divisors`, may be off in any order of adding. Overwrites `magnitude` with that.
+    """How far a sum, over `divisors`, may be off in any order of adding. It may overwrite `magnitude`.
 
     `magnitude` is the sum of the finite terms' absolute values, and `terms` counts the nonzero ones, since
     adding 0 is exact. `roundings` is how often each term is rounded besides, as by a division. `divisors`
@@ -47,14 +48,16 @@ def sum_bound(
     2013). A rounding that underflows errs by a subnormal step instead, and a flushed term is lost. A sum
     whose magnitude the accumulator cannot hold may overflow on the way, so nothing is required of it.
     """
+    magnitude = np.require(magnitude, float, ["C", "W"])
+    counts = np.ascontiguousarray(np.broadcast_to(terms, magnitude.shape), float)
     if magnitude.size:
         limits = sum_limits(accumulator, roundings, flushed_below)
         if isinstance(divisors, np.ndarray) and divisors.size > 1:
             shape = -1, divisors.size
-            _bound_rows(magnitude.reshape(shape), terms.reshape(shape), 1 / divisors.reshape(-1), limits)
+            _bound_rows(magnitude.reshape(shape), counts.reshape(shape), 1 / divisors.reshape(-1), limits)
         else:
             _bound_all(
-                magnitude.reshape(-1), terms.reshape(-1), 1 / np.asarray(divisors, float).item(), limits
+                magnitude.reshape(-1), counts.reshape(-1), 1 / np.asarray(divisors, float).item(), limits
             )
     return magnitude
 
