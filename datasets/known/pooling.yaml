@@ -74,16 +74,6 @@ rules:
     reason: channels-last 8-bit max pooling raises on a plane of more than 127 elements
 
   - op: pooling
-    impl: [torch-cpu, torch-cuda, torch-compile]
-    versions: {torch: ["2.11.*", "2.13.*"]}
-    mode: [avg, avg_in]
-    dilation: 1x1x1
-    pad: {from: 1}
-    step: forward
-    kind: exception
-    reason: avg_pool3d refuses an input smaller than the window, even when padding makes it fit
-
-  - op: pooling
     impl: torch-compile
     versions: {torch: ["2.11.*", "2.13.*"]}
     mode: avg_in
@@ -156,14 +146,6 @@ rules:
     stride: {from: 2}
     kind: exception
     reason: SAME raises where the windows stop short of the input
-
-  - op: pooling
-    impl: onnxruntime
-    versions: {onnxruntime: "1.32.*"}
-    input: 1x8x2x2
-    stride: {from: 2}
-    kind: shape
-    reason: the output size is rounded toward zero, so a window that does not fit gives an output
 
   - op: pooling
     impl: onnxruntime

@@ -45,6 +45,16 @@ def _check_supported(config: PoolingConfig) -> None:
         raise ks.Unsupported("onnxruntime lets only the batch be empty")
     if config.pad_mode.startswith("same") and max(_unreached(config)) > 1:
         raise ks.Unsupported("ONNX's SAME crops both ends where the windows fall short of the input")
+    if _is_short_of_one_window(config):
+        raise ks.Unsupported("ONNX's shape inference gives an output to a window that does not fit")
+
+
+def _is_short_of_one_window(config: PoolingConfig) -> bool:
+    """By less than a stride, so that ONNX, which divides toward zero, counts one window where none fits."""
+    dims = zip(config.output[2:], _unreached(config), config.pad, config.pad_end, strict=True)
+    return not config.ceil_mode and any(
+        outputs == 0 and left + pad + end > 0 for outputs, left, pad, end in dims
+    )
 
 
 def _unreached(config: PoolingConfig) -> list[int]:

@@ -57,5 +57,8 @@ def _check_supported(config: PoolingConfig) -> None:
         raise ks.Unsupported("PyTorch's average pooling has no dilation")
     if config.mode != "max" and not DTYPES[config.dtype].is_float:
         raise ks.Unsupported("PyTorch's average pooling takes no 8-bit integers")
+    sizes = zip(config.input[2:], config.window, strict=True)
+    if config.mode != "max" and len(config.window) == 3 and any(size < window for size, window in sizes):
+        raise ks.Unsupported("PyTorch's 3-D average needs an input as large as the window, before padding")
     if 0 in config.input[1:] or 0 in config.output[1:]:
         raise ks.Unsupported("PyTorch lets only the batch be empty")

@@ -1,11 +1,14 @@
 """Each library passes ordinary cases, and the shipped dataset and known failures agree on its bugs."""
 
+import itertools
 import re
 from fnmatch import fnmatch
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import kernsweep as ks
 from kernsweep.ops.pooling import OP
 
 EDGES = Path(__file__).parents[3] / "datasets" / "pooling-edges.yaml"
@@ -53,14 +56,12 @@ def test_ordinary_cases_pass(cli, tmp_path, impl, library, steps):
 BUGS = {
     ("torch-cpu", "torch", "2.13.*"): [
         ("3-D overlapping and padded", "mode: max, layout: channels_last", "forward", "*inf"),
-        ("3-D one frame", "mode: avg", "forward", "signed"),
         ("77361 taps", "mode: avg, dtype: float16", "backward", "signed"),
         ("int8 tiling with 32 channels", "mode: max, layout: channels_last", "forward", "signed"),
         ("taps straddle the only row", "mode: max", "backward", "signed"),
     ],
     ("onnxruntime", "onnxruntime", "1.32.*"): [
         ("dilated with same", "mode: max", "forward", "signed"),
-        ("no output at all", "mode: max", "forward", "signed"),
         ("inference when tiling", "dtype: float32", "forward", "*inf"),
         ("inference with no output", "layout: channels_first", "forward", "signed"),
     ],
@@ -107,6 +108,8 @@ def config_of(**values):
         ("torch", {"mode": "avg", "dilation": (2,)}, "no dilation"),
         ("torch", {"mode": "avg", "dtype": "int8"}, "8-bit"),
         ("torch", {"window": (9,)}, "only the batch"),
+        ("torch", {"mode": "avg", "input": (1, 2, 1, 8, 8), "pad": (1,)}, "before padding"),
+        ("onnxruntime", {"window": (9,), "stride": (2,)}, "does not fit"),
         ("onnxruntime", {"pad_end": (-1,)}, "negative pads"),
         ("onnxruntime", {"pad": (3,)}, "smaller than the window"),
         ("onnxruntime", {"pad_mode": "same", "window": (2,), "stride": (4,)}, "crops"),
@@ -115,15 +118,40 @@ def config_of(**values):
     ],
 )
 def test_what_a_library_lacks_is_a_skip(library, values, reason):
-    import numpy as np
-
-    import kernsweep as ks
-
     pytest.importorskip(library)
     adapter = pytest.importorskip(f"kernsweep.ops.pooling.kernels.with_{library}")
     config = config_of(**values)
     with pytest.raises(ks.Unsupported, match=reason):
         adapter.forward(config, np.zeros(config.input, config.dtype))
+
+
+def test_the_size_limits_skip_just_the_cases_that_the_libraries_rule_out():
+    torch, onnx = pytest.importorskip("torch"), pytest.importorskip("onnx")
+    pytest.importorskip("onnxruntime")
+    from kernsweep.ops.pooling.kernels import with_onnxruntime, with_torch
+
+    def raises(error, function, *arguments):
+        try:
+            function(*arguments)
+        except error:
+            return True
+        return False
+
+    for size, stride, pad in itertools.product((2, 3, 4, 5), (1, 2, 3), (0, 1)):
+        geometry = {"window": (5,), "stride": (stride,), "pad": (pad,), "mode": "avg"}
+        if size + 2 * pad + stride < 5:
+            continue
+        config = config_of(input=(1, 1, size, 5, 5), **geometry)
+        x = torch.ones(config.input)
+        refused = raises(RuntimeError, with_torch.pool, config, x)
+        assert raises(ks.Unsupported, with_torch.forward, config, x) == refused
+        model = onnx.parser.parse_model(
+            f'<opset_import: ["": 22]> g (float[1,1,{size}] x) => (float[?,?,?] y)'
+            f"{{ y = AveragePool<kernel_shape=[5], strides=[{stride}], pads=[{pad},{pad}]>(x) }}"
+        )
+        inferred = onnx.shape_inference.infer_shapes(model).graph.output[0].type.tensor_type.shape.dim[2]
+        disagrees = inferred.dim_value != config.output[2]
+        assert raises(ks.Unsupported, with_onnxruntime.forward, config, x.numpy()) == disagrees
 
 
 def test_backward_uses_the_graph_of_its_own_forward_among_interleaved_cases():
