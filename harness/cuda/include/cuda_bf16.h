@@ -19,6 +19,9 @@ typedef kernsweep_host::Half2<kernsweep_host::BFloat16> __nv_bfloat162, nv_bfloa
 typedef kernsweep_host::RawHalf<kernsweep_host::BFloat16> __nv_bfloat16_raw;
 typedef kernsweep_host::RawHalf2<kernsweep_host::BFloat16> __nv_bfloat162_raw;
 KERNSWEEP_HALF_CONVERSIONS(bfloat16, kernsweep_host::BFloat16, __nv_bfloat16, __nv_bfloat162)
+#define KERNSWEEP_H __nv_bfloat16
+#define KERNSWEEP_H2 __nv_bfloat162
+#include "kernsweep_half_functions.h"
 
 #define CUDART_INF_BF16 __ushort_as_bfloat16(0x7F80)
 #define CUDART_NAN_BF16 __ushort_as_bfloat16(0x7FFF)

@@ -31,6 +31,9 @@ typedef kernsweep_host::Half2<kernsweep_host::Float16> __half2, half2, __nv_half
 typedef kernsweep_host::RawHalf<kernsweep_host::Float16> __half_raw;
 typedef kernsweep_host::RawHalf2<kernsweep_host::Float16> __half2_raw;
 KERNSWEEP_HALF_CONVERSIONS(half, kernsweep_host::Float16, __half, __half2)
+#define KERNSWEEP_H __half
+#define KERNSWEEP_H2 __half2
+#include "kernsweep_half_functions.h"
 
 #define CUDART_INF_FP16 __ushort_as_half(0x7C00)
 #define CUDART_NAN_FP16 __ushort_as_half(0x7FFF)

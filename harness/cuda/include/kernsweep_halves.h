@@ -15,6 +15,8 @@ template <class Format> struct alignas(4) RawHalf2 { unsigned short x, y; };
     friend bool operator op(const Half& a, const Half& b) { return float(a) op float(b); }
 #define KERNSWEEP_HALF2_ORDER(op) \
     friend bool operator op(const Half2& a, const Half2& b) { return a.x op b.x && a.y op b.y; }
+#define KERNSWEEP_HALF_CAST(T) operator T() const { return saturated<T>(Format::widen(__x), false); }
+#define KERNSWEEP_HALF_CASTS(T) KERNSWEEP_HALF_CAST(signed T) KERNSWEEP_HALF_CAST(unsigned T)
 
 // A float has over twice the digits, so rounding twice gives the rightly rounded + - * and /.
 template <class Format> struct Half {
@@ -28,6 +30,9 @@ template <class Format> struct Half {
     template <class Other> explicit Half(Half<Other> x) : Half(float(x)) {}
     operator float() const { return Format::widen(__x); }
     operator RawHalf<Format>() const { return {__x}; }
+    operator bool() const { return __x & 0x7FFF; }
+    KERNSWEEP_HALF_CASTS(char) KERNSWEEP_HALF_CASTS(short) KERNSWEEP_HALF_CASTS(int)
+    KERNSWEEP_HALF_CASTS(long) KERNSWEEP_HALF_CASTS(long long) KERNSWEEP_HALF_CAST(char)
 
     KERNSWEEP_HALF_OPERATOR(+) KERNSWEEP_HALF_OPERATOR(-) KERNSWEEP_HALF_OPERATOR(*) KERNSWEEP_HALF_OPERATOR(/)
     KERNSWEEP_HALF_ORDER(==) KERNSWEEP_HALF_ORDER(!=) KERNSWEEP_HALF_ORDER(<)
@@ -49,6 +54,9 @@ template <class Format> struct alignas(4) Half2 {
     friend Half2 operator-(const Half2& a) { return {-a.x, -a.y}; }
 };
 
+template <class Format> constexpr bool is_half<Half<Format>> = true;
+template <class Format> constexpr bool is_half<Half2<Format>> = true;
+
 // Rounds up for a direction of 1, and down for -1.
 template <class Format> inline Half<Format> directed(float x, int direction) {
     Half<Format> nearest(x);
@@ -60,68 +68,6 @@ inline float larger(float a, float b) { return a == b && signbit(b) ? a : fmaxf(
 inline float smaller(float a, float b) { return a == b && signbit(a) ? a : fminf(a, b); }
 
 }  // namespace kernsweep_host
-
-#define KERNSWEEP_H kernsweep_host::Half<F>
-#define KERNSWEEP_H2 kernsweep_host::Half2<F>
-
-// In each of these, `result` is an expression of the floats a and b.
-#define KERNSWEEP_HALF_UNARY(one, two, result)                                                       \
-    template <class F> inline KERNSWEEP_H one(KERNSWEEP_H x) { float a = x; return result; }         \
-    template <class F> inline KERNSWEEP_H2 two(KERNSWEEP_H2 v) { return {one(v.x), one(v.y)}; }
-#define KERNSWEEP_HALF_PAIR(Result, one, result)                                                     \
-    template <class F> inline Result one(KERNSWEEP_H x, kernsweep_host::Same<KERNSWEEP_H> y) {       \
-        float a = x, b = y;                                                                          \
-        return result;                                                                               \
-    }
-#define KERNSWEEP_HALF_BINARY(one, two, result)                                                      \
-    KERNSWEEP_HALF_PAIR(KERNSWEEP_H, one, result)                                                    \
-    template <class F> inline KERNSWEEP_H2 two(KERNSWEEP_H2 u, KERNSWEEP_H2 v) { return {one(u.x, v.x), one(u.y, v.y)}; }
-#define KERNSWEEP_HALF_ARITHMETIC(stem, op)                \
-    KERNSWEEP_HALF_BINARY(stem, stem##2, a op b)           \
-    KERNSWEEP_HALF_BINARY(stem##_rn, stem##2_rn, a op b)   \
-    KERNSWEEP_HALF_BINARY(stem##_sat, stem##2_sat, __saturatef(a op b))
-#define KERNSWEEP_HALF_TEST(test, result)                                                            \
-    KERNSWEEP_HALF_PAIR(bool, __h##test, result)                                                     \
-    template <class F> inline KERNSWEEP_H2 __h##test##2(KERNSWEEP_H2 u, KERNSWEEP_H2 v) {            \
-        return {float(__h##test(u.x, v.x)), float(__h##test(u.y, v.y))};                             \
-    }                                                                                                \
-    template <class F> inline unsigned __h##test##2_mask(KERNSWEEP_H2 u, KERNSWEEP_H2 v) {           \
-        return (__h##test(u.x, v.x) ? 0xFFFFu : 0) | (__h##test(u.y, v.y) ? 0xFFFF0000u : 0);        \
-    }                                                                                                \
-    template <class F> inline bool __hb##test##2(KERNSWEEP_H2 u, KERNSWEEP_H2 v) { return __h##test##2_mask(u, v) == ~0u; }
-#define KERNSWEEP_HALF_TESTS(test, op)                      \
-    KERNSWEEP_HALF_TEST(test, a == a && b == b && a op b)   \
-    KERNSWEEP_HALF_TEST(test##u, a != a || b != b || a op b)
-#define KERNSWEEP_HALF_MATH(name) KERNSWEEP_HALF_UNARY(h##name, h2##name, name##f(a))
-
-KERNSWEEP_HALF_ARITHMETIC(__hadd, +) KERNSWEEP_HALF_ARITHMETIC(__hsub, -) KERNSWEEP_HALF_ARITHMETIC(__hmul, *)
-KERNSWEEP_HALF_BINARY(__hdiv, __h2div, a / b)
-KERNSWEEP_HALF_BINARY(__hmax, __hmax2, kernsweep_host::larger(a, b))
-KERNSWEEP_HALF_BINARY(__hmin, __hmin2, kernsweep_host::smaller(a, b))
-KERNSWEEP_HALF_BINARY(__hmax_nan, __hmax2_nan, a != a || b != b ? NAN : kernsweep_host::larger(a, b))
-KERNSWEEP_HALF_BINARY(__hmin_nan, __hmin2_nan, a != a || b != b ? NAN : kernsweep_host::smaller(a, b))
-KERNSWEEP_HALF_TESTS(eq, ==) KERNSWEEP_HALF_TESTS(ne, !=) KERNSWEEP_HALF_TESTS(lt, <)
-KERNSWEEP_HALF_TESTS(le, <=) KERNSWEEP_HALF_TESTS(gt, >) KERNSWEEP_HALF_TESTS(ge, >=)
-KERNSWEEP_HALF_UNARY(__hneg, __hneg2, -a)
-KERNSWEEP_HALF_UNARY(__habs, __habs2, fabsf(a))
-KERNSWEEP_HALF_UNARY(hrcp, h2rcp, 1 / a)
-KERNSWEEP_HALF_MATH(exp) KERNSWEEP_HALF_MATH(exp2) KERNSWEEP_HALF_MATH(exp10) KERNSWEEP_HALF_MATH(log)
-KERNSWEEP_HALF_MATH(log2) KERNSWEEP_HALF_MATH(log10) KERNSWEEP_HALF_MATH(sqrt) KERNSWEEP_HALF_MATH(rsqrt)
-KERNSWEEP_HALF_MATH(sin) KERNSWEEP_HALF_MATH(cos) KERNSWEEP_HALF_MATH(tanh) KERNSWEEP_HALF_MATH(rint)
-KERNSWEEP_HALF_MATH(floor) KERNSWEEP_HALF_MATH(ceil) KERNSWEEP_HALF_MATH(trunc)
-
-template <class F> inline KERNSWEEP_H __hfma(KERNSWEEP_H a, KERNSWEEP_H b, KERNSWEEP_H c) {
-    return double(a) * double(b) + double(c);
-}
-template <class F> inline KERNSWEEP_H2 __hfma2(KERNSWEEP_H2 a, KERNSWEEP_H2 b, KERNSWEEP_H2 c) {
-    return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)};
-}
-template <class F> inline bool __hisnan(KERNSWEEP_H a) { return a != a; }
-template <class F> inline KERNSWEEP_H2 __hisnan2(KERNSWEEP_H2 v) { return __hneu2(v, v); }
-template <class F> inline int __hisinf(KERNSWEEP_H a) { return (float(a) == INFINITY) - (float(a) == -INFINITY); }
-template <class F> inline float __low2float(KERNSWEEP_H2 v) { return v.x; }
-template <class F> inline float __high2float(KERNSWEEP_H2 v) { return v.y; }
-template <class F> inline KERNSWEEP_H2 __lowhigh2highlow(KERNSWEEP_H2 v) { return {v.y, v.x}; }
 
 // The conversions, whose names hold the type's: `name` is half or bfloat16, T the type and T2 its pair.
 #define KERNSWEEP_HALF_INTEGER(name, T, short_name, Integer)                   \

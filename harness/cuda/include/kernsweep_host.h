@@ -48,6 +48,8 @@ namespace kernsweep_host {
 
 template <class T> struct Identity { using Type = T; };
 template <class T> using Same = typename Identity<T>::Type;  // keeps a parameter out of deduction
+template <bool allowed> using OnlyIf = char[allowed ? 1 : -1];
+template <class T, class... Types> constexpr bool is_one_of = (__is_same(T, Types) || ...);
 
 template <class To, class From> inline To bits_as(From from) {
     To to;

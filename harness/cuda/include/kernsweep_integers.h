@@ -35,6 +35,7 @@ inline unsigned long long __brevll(unsigned long long x) {
 }
 inline unsigned __brev(unsigned x) { return unsigned(__brevll(x) >> 32); }
 
+inline int __hadd(int a, int b) { return int(((long long)a + b) >> 1); }  // a call on two floats lands here too
 inline int __mulhi(int a, int b) { return int((long long)a * b >> 32); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return unsigned((unsigned long long)a * b >> 32); }
 inline long long __mul64hi(long long a, long long b) { return (long long)((__int128)a * b >> 64); }

@@ -54,6 +54,12 @@ template <class = void> inline float fma(float a, float b, float c) { return fma
 template <class = void> inline float fmax(float a, float b) { return fmaxf(a, b); }
 template <class = void> inline float fmin(float a, float b) { return fminf(a, b); }
 template <class = void> inline float rsqrt(float x) { return rsqrtf(x); }
+template <class = void> inline float normcdf(float x) { return normcdff(x); }
+template <class = void> inline float frexp(float x, int* exponent) { return frexpf(x, exponent); }
+template <class = void> inline float modf(float x, float* whole) { return modff(x, whole); }
+template <class = void> inline void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
+template <class = void> inline double copysign(float a, double b) { return copysign(double(a), b); }
+template <class = void> inline double copysign(double a, float b) { return copysign(a, double(b)); }
 inline double max(float a, double b) { return fmax(double(a), b); }
 inline double max(double a, float b) { return fmax(a, double(b)); }
 inline double min(float a, double b) { return fmin(double(a), b); }

@@ -9,7 +9,6 @@ inline int __syncthreads_and(int predicate, KERNSWEEP_SITE) { return __syncthrea
 namespace kernsweep_host {
 
 template <class T> inline WarpValues exchange_bits(WarpCall call, unsigned mask, T value, Site site) {
-    static_assert(sizeof(T) <= 8, "a warp exchanges at most 8 bytes at a time");
     unsigned long long bits = 0;
     __builtin_memcpy(&bits, &value, sizeof value);
     return exchange(call, mask, bits, site);
@@ -28,29 +27,42 @@ inline unsigned lanes_with(unsigned long long value, WarpValues values) {
     return lanes & values.present;
 }
 
-// CUDA has no shuffle of a type narrower than int, so those are promoted.
-template <class T> struct Shuffled { using Type = T; };
-template <> struct Shuffled<bool> : Shuffled<int> {};
-template <> struct Shuffled<char> : Shuffled<int> {};
-template <> struct Shuffled<signed char> : Shuffled<int> {};
-template <> struct Shuffled<unsigned char> : Shuffled<int> {};
-template <> struct Shuffled<short> : Shuffled<int> {};
-template <> struct Shuffled<unsigned short> : Shuffled<int> {};
+enum class Shuffle { index, up, down, butterfly };
+
+inline int source_lane(Shuffle kind, int operand, int width) {
+    int lane = position.lane, first = lane & -width, last = first + width - 1;
+    operand &= 31;
+    if (kind == Shuffle::index) return first + (operand & (width - 1));
+    if (kind == Shuffle::up) return lane - operand >= first ? lane - operand : lane;
+    int source = kind == Shuffle::down ? lane + operand : lane ^ operand;
+    return source <= last ? source : lane;
+}
+
+template <class T> inline unsigned match(unsigned mask, T value, Site site) {
+    WarpValues values = exchange_bits(WarpCall::match, mask, value, site);
+    return lanes_with(values.of_lane[position.lane], values);
+}
 
 }  // namespace kernsweep_host
 
-// `source` is an expression of the caller's lane, the first and last lanes of its segment, and `operand`.
-#define KERNSWEEP_SHUFFLE(name, source)                                                           \
-    template <class T, class Result = typename kernsweep_host::Shuffled<T>::Type>                 \
-    inline Result name(unsigned mask, T value, int operand, int width = 32, KERNSWEEP_SITE) {     \
-        int lane = kernsweep_host::position.lane, first = lane & -width, last = first + width - 1; \
-        operand &= 31;                                                                            \
-        return kernsweep_host::shuffle<Result>(mask, value, source, width, site);                 \
+// One overload for each of CUDA's, so that other types convert as they do there. They are templates only so that
+// a kernel does not pay for compiling those that it does not call.
+#define KERNSWEEP_SHUFFLE(name, kind, T)                                                                      \
+    template <class Result = T> inline T name(unsigned mask, T value, int operand, int width = 32, KERNSWEEP_SITE) { \
+        int source = kernsweep_host::source_lane(kernsweep_host::Shuffle::kind, operand, width);              \
+        return kernsweep_host::shuffle<Result>(mask, value, source, width, site);                             \
     }
-KERNSWEEP_SHUFFLE(__shfl_sync, first + (operand & (width - 1)))
-KERNSWEEP_SHUFFLE(__shfl_up_sync, lane - operand >= first ? lane - operand : lane)
-KERNSWEEP_SHUFFLE(__shfl_down_sync, lane + operand <= last ? lane + operand : lane)
-KERNSWEEP_SHUFFLE(__shfl_xor_sync, (lane ^ operand) <= last ? lane ^ operand : lane)
+#define KERNSWEEP_SHUFFLES(T)                                                          \
+    KERNSWEEP_SHUFFLE(__shfl_sync, index, T) KERNSWEEP_SHUFFLE(__shfl_up_sync, up, T)  \
+    KERNSWEEP_SHUFFLE(__shfl_down_sync, down, T) KERNSWEEP_SHUFFLE(__shfl_xor_sync, butterfly, T)
+#define KERNSWEEP_EXCHANGES(T)                                                                        \
+    KERNSWEEP_SHUFFLES(T)                                                                             \
+    template <class Value = T> inline unsigned __match_any_sync(unsigned mask, T value, KERNSWEEP_SITE) { \
+        return kernsweep_host::match<Value>(mask, value, site);                                       \
+    }
+KERNSWEEP_EXCHANGES(int) KERNSWEEP_EXCHANGES(long) KERNSWEEP_EXCHANGES(long long) KERNSWEEP_EXCHANGES(float)
+KERNSWEEP_EXCHANGES(unsigned) KERNSWEEP_EXCHANGES(unsigned long) KERNSWEEP_EXCHANGES(unsigned long long)
+KERNSWEEP_EXCHANGES(double)
 
 inline void __syncwarp(unsigned mask = ~0u, KERNSWEEP_SITE) {
     kernsweep_host::exchange(kernsweep_host::WarpCall::sync, mask, 0, site);
@@ -63,23 +75,20 @@ inline unsigned __ballot_sync(unsigned mask, int predicate, KERNSWEEP_SITE) {
 }
 inline int __any_sync(unsigned mask, int predicate, KERNSWEEP_SITE) { return __ballot_sync(mask, predicate, site) != 0; }
 inline int __all_sync(unsigned mask, int predicate, KERNSWEEP_SITE) { return __ballot_sync(mask, !predicate, site) == 0; }
-template <class T> inline unsigned __match_any_sync(unsigned mask, T value, KERNSWEEP_SITE) {
-    auto values = kernsweep_host::exchange_bits(kernsweep_host::WarpCall::match, mask, value, site);
-    return lanes_with(values.of_lane[kernsweep_host::position.lane], values);
-}
 
-#define KERNSWEEP_REDUCE(name, result)                                                              \
-    template <class T> inline T name(unsigned mask, T a, KERNSWEEP_SITE) {                          \
-        auto values = kernsweep_host::exchange_bits(kernsweep_host::WarpCall::reduce, mask, a, site); \
-        for (unsigned lane = 0; lane < 32; ++lane) {                                                \
-            T b = T(values.of_lane[lane]);                                                          \
-            if (values.present >> lane & 1 && lane != kernsweep_host::position.lane) a = result;    \
-        }                                                                                           \
-        return a;                                                                                   \
+#define KERNSWEEP_REDUCE(name, T, result)                                                             \
+    template <class Value = T> inline T name(unsigned mask, T a, KERNSWEEP_SITE) {                    \
+        auto values = kernsweep_host::exchange_bits<Value>(kernsweep_host::WarpCall::reduce, mask, a, site); \
+        for (unsigned lane = 0; lane < 32; ++lane) {                                                  \
+            T b = T(values.of_lane[lane]);                                                            \
+            if (values.present >> lane & 1 && lane != kernsweep_host::position.lane) a = result;      \
+        }                                                                                             \
+        return a;                                                                                     \
     }
-KERNSWEEP_REDUCE(__reduce_add_sync, a + b)
-KERNSWEEP_REDUCE(__reduce_min_sync, a < b ? a : b)
-KERNSWEEP_REDUCE(__reduce_max_sync, a > b ? a : b)
-KERNSWEEP_REDUCE(__reduce_and_sync, a & b)
-KERNSWEEP_REDUCE(__reduce_or_sync, a | b)
-KERNSWEEP_REDUCE(__reduce_xor_sync, a ^ b)
+#define KERNSWEEP_REDUCE_WORDS(name, result) KERNSWEEP_REDUCE(name, int, result) KERNSWEEP_REDUCE(name, unsigned, result)
+KERNSWEEP_REDUCE_WORDS(__reduce_add_sync, a + b)
+KERNSWEEP_REDUCE_WORDS(__reduce_min_sync, a < b ? a : b)
+KERNSWEEP_REDUCE_WORDS(__reduce_max_sync, a > b ? a : b)
+KERNSWEEP_REDUCE(__reduce_and_sync, unsigned, a & b)
+KERNSWEEP_REDUCE(__reduce_or_sync, unsigned, a | b)
+KERNSWEEP_REDUCE(__reduce_xor_sync, unsigned, a ^ b)

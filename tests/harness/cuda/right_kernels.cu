@@ -114,6 +114,18 @@ extern "C" __global__ void integers(long long* out, unsigned a, unsigned b, floa
     for (int i = 0; i < 21; ++i) out[i] = got[i];
 }
 
+extern "C" __global__ void conversions(long long* out, float big) {
+    int t = threadIdx.x;
+    __half two = 2.0f, huge = big;
+    float whole, fraction = modf(2.75f, &whole);
+    long long got[] = {
+        __reduce_add_sync(ALL, t < 5), __reduce_add_sync(ALL, (unsigned char)200), __reduce_min_sync(ALL, short(t - 3)),
+        __reduce_or_sync(ALL, -t), __match_any_sync(ALL, t < 4), int(huge), (unsigned char)-huge, (signed char)huge,
+        int(__hmax(0.0f, -two)), int(__hfma(two, 3.0f, 1)), __hadd(3.0f, 4.0f), int(100 * fraction + whole),
+    };
+    for (int i = 0; i < 12 && t == 0; ++i) out[i] = got[i];
+}
+
 extern "C" __global__ void reals(const float4* in, float* out) {
     float4 v = __ldg(in);
     float got[] = {rsqrtf(v.x), __expf(v.y), erff(v.y), float(exp(v.y)), fmaxf(v.w, v.z), __fdiv_rn(v.x, v.z),

@@ -125,6 +125,12 @@ def test_integer_intrinsics_and_conversions(launch):
     ]  # fmt: skip
 
 
+def test_arguments_convert_to_the_types_that_cuda_has(launch):
+    out = np.zeros(12, np.int64)
+    launch(SOURCE, "conversions", 1, 32, out, 1e20)
+    assert out.tolist() == [5, 6400, -3, 2**32 - 1, 15, 2**31 - 1, 0, 127, 0, 7, 3, 77]
+
+
 def test_math_library(launch):
     out = np.zeros(11, np.float32)
     launch(SOURCE, "reals", 1, 1, np.array([4, 0.5, -8, np.nan], np.float32), out)
