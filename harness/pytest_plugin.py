@@ -1,8 +1,10 @@
-"""`@pytest.mark.kernsweep(DATASET, impl=...)` makes a test of each case. Until then it imports nothing."""
+"""`@pytest.mark.kernsweep(DATASET, impl=...)` makes a test of each case. Until then it imports nothing.
+
+Every pytest run in the environment loads this file, so it uses nothing that an old pytest or pluggy lacks.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Generator
 from typing import TYPE_CHECKING
 
 import pytest
@@ -10,7 +12,7 @@ import pytest
 if TYPE_CHECKING:
     from kernsweep.harness.api.pytest_sweeps import Sweeps
 
-_SWEEPS: pytest.StashKey[Sweeps] = pytest.StashKey()
+_sweeps: dict[pytest.Config, Sweeps] = {}
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -21,23 +23,23 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if marks := list(metafunc.definition.iter_markers("kernsweep")):
-        if _SWEEPS not in metafunc.config.stash:
+        config = metafunc.config
+        if config not in _sweeps:
             from kernsweep.harness.api import pytest_sweeps
 
-            metafunc.config.stash[_SWEEPS] = sweeps = pytest_sweeps.Sweeps()
-            metafunc.config.add_cleanup(sweeps.close)
-        metafunc.config.stash[_SWEEPS].parametrize(metafunc, marks)
+            _sweeps[config] = pytest_sweeps.Sweeps()
+            config.add_cleanup(lambda: _sweeps.pop(config).close())
+        _sweeps[config].parametrize(metafunc, marks)
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
-    if _SWEEPS in item.config.stash:
-        item.config.stash[_SWEEPS].add_keywords(item)
+    if sweeps := _sweeps.get(item.config):
+        sweeps.add_keywords(item)
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
     """The case is judged after the test's own body, so an empty body is no free pass."""
-    yield
-    sweeps = item.config.stash.get(_SWEEPS, None)
+    sweeps = _sweeps.get(item.config)
     if item.get_closest_marker("kernsweep") and not (sweeps and sweeps.judge(item)):
         pytest.fail("@pytest.mark.kernsweep is for a test function that can be parametrized", pytrace=False)

@@ -1,8 +1,12 @@
 import os
+import runpy
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
+
+from kernsweep.harness import pytest_plugin
 
 KERNEL = """
 import os
@@ -60,6 +64,20 @@ def test_xdist_loads_the_kernel_once_in_each_worker(run_pytest, tmp_path):
     pytest.importorskip("xdist")
     assert "3 passed" in run_pytest("-p", "xdist.plugin", "-n", "1", "-k", "not stride_2 and not stride_3")
     assert (tmp_path / "suite" / "kernel.py.loads").read_text() == "x"
+
+
+def test_the_body_runs_before_its_case_is_judged(run_pytest):
+    test = TEST.replace("    pass", "    pytest.skip('not yet')")
+    assert " 6 skipped in" in run_pytest(test=test)
+
+
+def test_the_plugin_loads_with_no_more_than_an_old_pytest_has(monkeypatch):
+    def hookimpl(*, hookwrapper=False, optionalhook=False, tryfirst=False, trylast=False):
+        return lambda function: function
+
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "pytest", SimpleNamespace(hookimpl=hookimpl))
+        assert "pytest_runtest_call" in runpy.run_path(pytest_plugin.__file__)
 
 
 def test_bad_marks_fail(run_pytest):
