@@ -30,13 +30,14 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      # A known failure holds only for the versions on which it was seen, so others would turn the run red.
       - name: Install
         run: |
           if command -v nvidia-smi; then
-            pip install ".[cuda13,torch,jax,onnx]"
+            pip install ".[cuda13,torch,jax,onnx]" torch==2.11.0 "nvidia-cudnn-cu13==9.19.*" jax==0.10.2 onnx==1.24.0 onnxruntime==1.32.0
           else
-            pip install torch --index-url https://download.pytorch.org/whl/cpu
-            pip install ".[torch,jax,onnx]"
+            pip install torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu
+            pip install ".[torch,jax,onnx]" torch==2.13.0 jax==0.10.2 onnx==1.24.0 onnxruntime==1.32.0
           fi
       - uses: actions/cache/restore@v4
         with:

@@ -3,7 +3,7 @@ version: 1
 rules:
   - op: batchnorm
     impl: torch-cpu
-    versions: {torch: "2.13.*"}
+    versions: {torch: ["2.11.*", "2.13.*"]}
     dtype: [float16, bfloat16]
     layout: channels_first
     dy_layout: channels_last

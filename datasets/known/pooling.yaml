@@ -45,7 +45,7 @@ rules:
 
   - op: pooling
     impl: torch-cpu
-    versions: {torch: "2.13.*"}
+    versions: {torch: ["2.11.*", "2.13.*"]}
     mode: max
     layout: channels_last
     dilation: [1x1x1, 3x2x1, 2147483647x2147483647x2147483647]
@@ -65,7 +65,7 @@ rules:
 
   - op: pooling
     impl: torch-cpu
-    versions: {torch: "2.13.*"}
+    versions: {torch: ["2.11.*", "2.13.*"]}
     mode: max
     dtype: [int8, uint8]
     layout: channels_last

@@ -18,9 +18,15 @@ sweep:
   stage: sweep
   parallel: 4
   timeout: 4h
-  # On a GPU runner, add its `tags`, and cuda13 to the extras.
+  # Add a GPU runner's `tags`, and the GPU cells run too.
   script:
-    - pip install ".[torch,jax,onnx]"
+    # A known failure holds only for the versions on which it was seen, so others would turn the run red.
+    - |
+      if command -v nvidia-smi; then
+        pip install ".[cuda13,torch,jax,onnx]" torch==2.11.0 "nvidia-cudnn-cu13==9.19.*" jax==0.10.2 onnx==1.24.0 onnxruntime==1.32.0
+      else
+        pip install ".[torch,jax,onnx]" torch==2.13.0 jax==0.10.2 onnx==1.24.0 onnxruntime==1.32.0
+      fi
     - mkdir -p results
     - kernsweep matrix "$MATRIX" --tier nightly --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --jsonl "results/$CI_NODE_INDEX.jsonl"
   cache:
