@@ -64,11 +64,14 @@ def probing_source(calls):
     lines += [f"template <> constexpr char code<{name}> = {at};" for at, name in enumerate(RESULTS) if at > 1]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(name for name, _ in calls))}
     for name, number in numbers.items():
-        call = f"{name}(value<A>()...)" if name.isidentifier() else f"(value<A>() {name} ...)"
+        if name.isidentifier():
+            types, call = "class... A", f"{name}(value<A>()...)"
+        else:
+            types, call = "class A, class B", f"value<A>() {name} value<B>()"
         lines += [
-            f"template <class... A> constexpr auto probe{number}(int) -> decltype({call}, char())"
+            f"template <{types}> constexpr auto probe{number}(int) -> decltype({call}, char())"
             f" {{ return code<decltype({call})>; }}",
-            f"template <class... A> constexpr char probe{number}(long) {{ return 0; }}",
+            f"template <{types}> constexpr char probe{number}(long) {{ return 0; }}",
         ]
     entries = [*map(repr, MARK), *(f"probe{numbers[name]}<{', '.join(types)}>(0)" for name, types in calls)]
     lines += ["__device__ char table[] = {", ",\n".join(entries), "};"]
