@@ -29,6 +29,10 @@ class RunRecord:
     """What followed `kernsweep` on the command line."""
     versions: Mapping[str, str]
     """Of kernsweep, Python and each library that the kernels loaded, by module name."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Each option that is not at its default, by its keyword."""
+    conventions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """For each step's kernel, the conventions that it declared and that are not defaults."""
     started: str = ""
     axes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Each axis as it was read. A long one is cut short, and its last entry says by how many."""

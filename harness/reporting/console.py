@@ -116,7 +116,8 @@ class Console:
         device = summary.device or (self._run.device if self._run else "")
         self._say(
             f"{outcome}: {describing.tally(summary.counts)} in {duration(summary.seconds)}, "
-            f"{counted(summary.cache_hits, 'cache hit')}; {_subject(impl, device)}",
+            f"{counted(summary.cache_hits, 'cache hit')}; {_subject(impl, device)}"
+            + (_declared(self._run) if self._run else ""),
             colour=colour,
         )
 
@@ -146,6 +147,13 @@ class Console:
 
 def _subject(impl: str, device: str) -> str:
     return f"implementation {impl} on {device}" if device not in ("", "none") else f"implementation {impl}"
+
+
+def _declared(run: RunRecord) -> str:
+    words = dict.fromkeys(
+        f"{name}={value}" for declared in run.conventions.values() for name, value in declared.items()
+    )
+    return f", which declares {', '.join(words)}" if words else ""
 
 
 def _heading(run: RunRecord) -> Iterator[str]:

@@ -67,6 +67,8 @@ _FIELDS: dict[str, dict[str, Test]] = {
         "arguments": _texts,
         "versions": _mapping(_text),
         "axes": _mapping(_texts),
+        "options": _config,
+        "conventions": _mapping(_config),
         "shard": _shard,
         "extra": _object(
             matrix=_object(cells=_texts, optional=_flag), known=_mapping(_rule), digests=_mapping(_text)
