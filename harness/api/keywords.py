@@ -1,69 +1,73 @@
-"""Reads keywords as the flags of `run`, so that both take the same options and refuse the same values."""
+"""Reads keywords as options and pins."""
 
-import argparse
 import os
-import re
 from collections.abc import Mapping
 from typing import Any
 
-from kernsweep.harness.base.errors import UsageError, suggestion
-from kernsweep.harness.model.axes import normal_name
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.axes import Axis, normal_name
+from kernsweep.harness.model.flags import SHORTHANDS, Given, meaning
 from kernsweep.harness.model.op import Op
-from kernsweep.harness.options.run_flags import run_parser
-from kernsweep.harness.options.run_options import parse_run
+from kernsweep.harness.model.option import Option, Place
+from kernsweep.harness.options.reading import IMPORT_OPTIONS, Reader, UnknownName
 from kernsweep.harness.space.dataset import Dataset
 from kernsweep.harness.sweep.request import Request
 
-_ONLY_FOR_PRINTING = ("--help", "--verbose")
 _SPELLINGS = {"variant": "dataset", "fills": "fill", "checks": "check"}
-_JOINERS = {"--fill": ",", "--check": ",", "--devices": ",", "--shard": "/"}
-_FLAG = re.compile(r"(?<![\w/-])(?:argument )?(--[a-z][a-z0-9-]*)(?:/-[\w-]+)*")
 
 
-def read_keywords(source: str | Dataset, keywords: Mapping[str, Any]) -> tuple[Request, argparse.Namespace]:
+def read_keywords(source: str | Dataset, keywords: Mapping[str, Any], place: Place = Place.PYTHON) -> Request:
     """`source` is what `run` takes as NAME, or a dataset in memory. A keyword of None is left out."""
     name = source if isinstance(source, str) else source.name
-    name = os.path.join(os.curdir, name) if name.startswith("-") else name
-    loaded = {} if isinstance(source, str) else {name: source}
-    given = {_SPELLINGS.get(word, word): value for word, value in keywords.items() if value is not None}
-    given.setdefault("all", True)
-    flags = set(run_parser("run", None, None)._option_string_actions)
-    try:
-        file_words = [f"--{word}={given[word]}" for word in ("op", "batch") if word in given]
-        op = parse_run([name, *file_words], datasets=loaded)[0].dataset.op
-        actions = run_parser("run", op, None)._option_string_actions
-        flags.update(actions)
-        words = [word for keyword, value in given.items() for word in _words(op, actions, keyword, value)]
-        return parse_run([name, *words], datasets=loaded)
-    except UsageError as error:
-        message = _FLAG.sub(lambda found: _keyword(found[1]) if found[1] in flags else found[0], str(error))
-        raise UsageError(message.removesuffix(" (see kernsweep run help)")) from None
+    name = os.path.join(os.curdir, name) if isinstance(source, str) and name.startswith("-") else name
+    reader = Reader(place, [] if isinstance(source, str) else [source])
+    named = {
+        normal_name(_SPELLINGS.get(word, word)): value
+        for word, value in keywords.items()
+        if value is not None
+    }
+    named.setdefault("all", True)
+    op = reader.op_of(
+        name, [one for word in IMPORT_OPTIONS if word in named for one in _given(None, word, named[word])]
+    )
+    for word in named:
+        if word not in SHORTHANDS and word != "dtype" and not meaning(Given(word), op):
+            raise UnknownName(word, op, place)
+    given = [one for word, value in named.items() for one in _given(op, word, value)]
+    return reader.request(name, given, ["run", name, *(word for one in given for word in one.words())])
 
 
-def _keyword(flag: str) -> str:
-    return flag.removeprefix("--").replace("-", "_")
-
-
-def _words(op: Op, actions: Mapping[str, argparse.Action], keyword: str, value: Any) -> list[str]:
-    flag = "--" + normal_name(keyword).replace("_", "-")
-    if flag not in actions or flag in _ONLY_FOR_PRINTING:
-        known = [_keyword(one) for one in actions if one[1] == "-" and one not in _ONLY_FOR_PRINTING]
-        raise UsageError(f"unknown keyword {keyword}; {suggestion(keyword, known)}")
-    if actions[flag].nargs == 0:
+def _given(op: Op | None, keyword: str, value: Any) -> list[Given]:
+    found = meaning(Given(keyword), None if isinstance(value, Mapping) else op)
+    if keyword in SHORTHANDS or (isinstance(found, Option) and found.parse is None):
         if not isinstance(value, bool):
             raise UsageError(f"{keyword} is {value!r}; use True or False")
-        return [flag] * value
-    items = list(value) if isinstance(value, list | tuple) else [value]
-    is_axis = op.find_axis(keyword) is not None
-    if not items or (not is_axis and any(isinstance(item, bool) for item in items)):
+        return [Given(keyword)] * value
+    if isinstance(found, Axis | None):
+        return [Given(keyword, _pin_text(keyword, value))]
+    if found.repeats and isinstance(value, Mapping):
+        return [Given(keyword, f"{name}={_pin_text(name, one)}") for name, one in value.items()]
+    items = _items(keyword, value)
+    if any(isinstance(item, bool) for item in items):
         raise UsageError(f"{keyword} is {value!r}; give it a value, or leave it out")
     texts = [_text(keyword, item) for item in items]
-    if actions[flag].dest == "known":
-        return [f"{flag}={text}" for text in texts]
-    is_sizes = is_axis and all(text.lstrip("-").isdigit() for text in texts)
-    if len(texts) > 1 and not is_sizes and flag not in _JOINERS:
-        raise UsageError(f"{keyword} is {value!r}; give one value" + "; a dataset can list several" * is_axis)
-    return [f"{flag}={_JOINERS.get(flag, 'x').join(texts)}"]
+    if len(texts) > 1 and not (found.joiner or found.repeats):
+        raise UsageError(f"{keyword} is {value!r}; give one value")
+    return [Given(keyword, text) for text in ([found.joiner.join(texts)] if found.joiner else texts)]
+
+
+def _pin_text(keyword: str, value: Any) -> str:
+    texts = [_text(keyword, item) for item in _items(keyword, value)]
+    if len(texts) > 1 and not all(text.lstrip("-").isdigit() for text in texts):
+        raise UsageError(f"{keyword} is {value!r}; give one value; a dataset can list several")
+    return "x".join(texts)
+
+
+def _items(keyword: str, value: Any) -> list[Any]:
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    if not items:
+        raise UsageError(f"{keyword} is {value!r}; give it a value, or leave it out")
+    return items
 
 
 def _text(keyword: str, value: Any) -> str:

@@ -18,7 +18,10 @@ from kernsweep.harness.api.sweeps import unpack
 from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError
 from kernsweep.harness.model.axes import format_value
 from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.flags import OPTIONS_BY_NAME
+from kernsweep.harness.model.option import Place
 from kernsweep.harness.model.records import RED, CaseRecord
+from kernsweep.harness.model.registry import op_target
 from kernsweep.harness.sweep.known_failures import KnownFailures
 from kernsweep.harness.sweep.request import Request
 from kernsweep.harness.sweep.retrying import retried
@@ -30,11 +33,6 @@ ARGUMENT = "kernsweep_case"
 
 _MOST_TESTS = 200_000
 _LONGEST_NAME = 60
-_WHOLE_SWEEP_OPTIONS = (
-    *("maxfail", "max_skipped", "jsonl", "junit", "jobs", "devices", "dry_run", "resume", "rerun_failed"),
-    *("time", "time_iter", "warmup_iter", "against", "time_limit", "scheduler"),
-)
-_FILE_OPTIONS = ("impl", "known", "load")
 
 
 class Sweeps:
@@ -122,16 +120,16 @@ class Sweeps:
     def _runner(self, request: Request) -> Runner:
         """An implementation that does not load is tried once, and fails each of its tests."""
         op, settings = request.dataset.op, replace(request.settings, jobs=1)
-        if self._running is None or self._running[0] != (op.name, settings):
+        if self._running is None or self._running[0] != (op_target(op), settings):
             self._running = None
             self._stop_runner.close()
             if op.name not in self._fork_clients:
                 self._fork_clients[op.name] = ForkClient()
             try:
                 runner = self._stop_runner.enter_context(Runner(op, settings, self._fork_clients[op.name]))
-                self._running = (op.name, settings), runner
+                self._running = (op_target(op), settings), runner
             except (UsageError, Unavailable) as error:
-                self._running = (op.name, settings), error
+                self._running = (op_target(op), settings), error
         if isinstance(self._running[1], Exception):
             raise self._running[1].with_traceback(None)
         return self._running[1]
@@ -147,13 +145,9 @@ def _read_mark(mark: pytest.Mark, folder: Path) -> Request:
             'give the mark one dataset, as in @pytest.mark.kernsweep("NAME", impl="my_kernel.py")'
         )
     options = dict(zip(("impl",), mark.args[1:], strict=False)) | dict(mark.kwargs)
-    for name in _WHOLE_SWEEP_OPTIONS:
-        if name in options:
-            raise UsageError(
-                f"{name} is for a whole sweep; use pytest's own flags, or kernsweep.assert_passes"
-            )
-    options |= {name: _anchored(options[name], folder) for name in _FILE_OPTIONS if name in options}
-    return read_keywords(*unpack(_anchored(mark.args[0], folder), options))[0]
+    paths = [name for name in options if name in OPTIONS_BY_NAME and OPTIONS_BY_NAME[name].is_path]
+    options |= {name: _anchored(options[name], folder) for name in paths}
+    return read_keywords(*unpack(_anchored(mark.args[0], folder), options), Place.MARK)
 
 
 def _anchored(value: Any, folder: Path) -> Any:

@@ -24,7 +24,7 @@ class Dataset(Sequence[Case]):
 
     def __init__(self, source: str | stored.Dataset, options: Mapping[str, Any]) -> None:
         """Use `load_dataset` or `dataset_from_module`."""
-        request = read_keywords(source, options)[0]
+        request = read_keywords(source, options)
         self._source, self._options = source, dict(options)
         self._selected = select_cases(request)[1]
         self.name: str = request.dataset.name
@@ -107,7 +107,7 @@ def sweep(dataset: Source, /, impl: Impl | None = None, **options: Any) -> Gener
     """The records as they come: a run record, one for each case, and a summary. Close it to stop early."""
     refuse_while_loading()
     source, options = unpack(dataset, options, impl)
-    request, flags = read_keywords(source, options)
+    request = read_keywords(source, options)
     has_name = isinstance(source, str) or os.path.isfile(source.name)
 
     def records() -> Generator[Record, None, None]:
@@ -115,7 +115,7 @@ def sweep(dataset: Source, /, impl: Impl | None = None, **options: Any) -> Gener
             files: list[Any] = []
             for record in stack.enter_context(contextlib.closing(sweep_records(request))):
                 if isinstance(record, RunRecord):
-                    kinds = ((JsonLinesFile, flags.jsonl), (JUnitFile, flags.junit))
+                    kinds = ((JsonLinesFile, request.jsonl), (JUnitFile, request.junit))
                     files = [
                         stack.enter_context(contextlib.closing(kind(path))) for kind, path in kinds if path
                     ]
@@ -128,8 +128,6 @@ def sweep(dataset: Source, /, impl: Impl | None = None, **options: Any) -> Gener
                 if isinstance(record, SummaryRecord) and record.exit_status == ExitStatus.INTERRUPTED:
                     raise KeyboardInterrupt
 
-    if request.resume:
-        raise UsageError("resume is for the command line; use rerun_failed, or leave it out")
     return records()
 
 

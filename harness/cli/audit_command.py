@@ -15,31 +15,25 @@ from kernsweep.harness.auditing.findings import FORMAT_VERSION, Finding, count_o
 from kernsweep.harness.auditing.planted import Planted
 from kernsweep.harness.base import interrupts
 from kernsweep.harness.base.errors import ExitStatus, UsageError, suggestion
+from kernsweep.harness.model.option import Place
 from kernsweep.harness.options.parser import Parser
-from kernsweep.harness.options.run_options import parse_run
+from kernsweep.harness.options.run_flags import parse_run
 from kernsweep.harness.reporting.destination import Destination
 from kernsweep.harness.reporting.jsonl import strict_json
 from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space
 from kernsweep.harness.sweep.request import Request
 
-# Flags of `run` that an audit would ignore.
-_NOT_FOR_AUDIT = (
-    *("impl", "device", "devices", "against", "time", "time_iter", "warmup_iter"),
-    *("maxfail", "max_skipped", "rethrow", "sanitize", "junit", "dump"),
-)
-
 
 def main(arguments: Sequence[str]) -> int:
-    request, options = parse_run(arguments, "audit", _add_flags)
-    _refuse_ignored_flags(options)
+    request, options = parse_run(arguments, Place.AUDIT, _add_flags)
     chosen = _choose(planted_in(request.dataset.op), options)
     space = Space(request.dataset, request.selection)
     selected, started = select(space), time.monotonic()
-    say = partial(print, file=sys.stderr if options.jsonl == "-" else sys.stdout, flush=True)
+    say = partial(print, file=sys.stderr if request.jsonl == "-" else sys.stdout, flush=True)
     width = max(map(len, chosen))
     with interrupts.deferred(), contextlib.ExitStack() as stack:
-        write = _record_writer(options.jsonl, stack)
+        write = _record_writer(request.jsonl, stack)
         write(_opening_record(request, selected.count))
         say(heading(request.dataset.name, selected.count, space.is_sweep, chosen.values()))
         findings: list[Finding] = []
@@ -65,23 +59,11 @@ def _add_flags(parser: Parser) -> None:
     parser.description = (
         f"Runs the op's planted faults and correct variants on these cases. {parser.description}"
     )
-    for action in parser._actions:
-        if action.dest in _NOT_FOR_AUDIT:
-            action.help = argparse.SUPPRESS
     group = parser.add_argument_group("which planted kernels (--dry-run lists them)")
     group.add_argument("--only", nargs="+", action="extend", metavar="NAME", help="these, by name or kind")
     either = group.add_mutually_exclusive_group()
     either.add_argument("--faults", action="store_true", help="the faults alone")
     either.add_argument("--variants", action="store_true", help="the correct variants alone")
-
-
-def _refuse_ignored_flags(options: argparse.Namespace) -> None:
-    for name in _NOT_FOR_AUDIT:
-        if (value := getattr(options, name)) is not None and value is not False:
-            raise UsageError(
-                f"--{name.replace('_', '-')} has no use in audit, which runs the op's planted kernels "
-                "on the CPU; leave it out, or use kernsweep run"
-            )
 
 
 def _choose(planted: Mapping[str, Planted], options: argparse.Namespace) -> dict[str, Planted]:

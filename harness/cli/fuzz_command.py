@@ -4,40 +4,25 @@ from collections.abc import Sequence
 
 from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.cli.reporters import report_records
-from kernsweep.harness.cli.search_options import adapt_run_flags, parse_seconds
+from kernsweep.harness.cli.search_options import add_shrink_seconds, parse_seconds
 from kernsweep.harness.cli.search_output import SearchConsole
 from kernsweep.harness.model.axes import whole
+from kernsweep.harness.model.option import Place
 from kernsweep.harness.model.registry import op_target
-from kernsweep.harness.options.nightly_options import same_file
+from kernsweep.harness.options.clashes import same_file
 from kernsweep.harness.options.parser import Parser, checked
-from kernsweep.harness.options.run_options import parse_run
+from kernsweep.harness.options.run_flags import parse_run
 
 _SECONDS = 30.0
-_TAKEN = (
-    *("--impl", "--device", "--devices", "--jobs", "--timeout", "--maxfail", "--max-skipped", "--rethrow"),
-    *(
-        "--direction",
-        "--fill",
-        "--seed",
-        "--check",
-        "--tolerance",
-        "--epsilon",
-        "--rms-epsilon",
-        "--rtol",
-        "--atol",
-    ),
-    *("--repeat", "--sanitize", "--cache", "--verification-cache", "--disable-verification-cache"),
-    *("--verbose", "--jsonl", "--junit", "--dump"),
-)
 
 
 def main(arguments: Sequence[str]) -> int:
-    request, options = parse_run(arguments, "fuzz", _extend)
+    request, options = parse_run(arguments, Place.FUZZ, _extend)
     name, op = request.dataset.name, op_target(request.dataset.op)
     if not request.dataset.is_an_op:
         raise UsageError(f"fuzz draws its own cases, and {name} is a dataset; use: kernsweep fuzz {op}")
     for flag in ("jsonl", "junit"):
-        if same_file(options.save, getattr(options, flag)):
+        if same_file(options.save, getattr(request, flag)):
             raise UsageError(
                 f"--{flag} would write over {options.save}, which --save adds to; choose another name"
             )
@@ -48,14 +33,13 @@ def main(arguments: Sequence[str]) -> int:
     limits = Limits(
         options.seconds or (None if options.cases else _SECONDS), options.cases, options.shrink_seconds
     )
-    return report_records(Fuzzer(request, limits, options.save).records(), options, SearchConsole)
+    return report_records(Fuzzer(request, limits, options.save).records(), request, SearchConsole)
 
 
 def _extend(parser: Parser) -> None:
     parser.usage = "%(prog)s OP [flags]"
     parser.description = "Draws configs of an op, leaning to edges, and shrinks each distinct failure."
-    adapt_run_flags(parser, _TAKEN.__contains__, "leave it out: fuzz draws cases until --seconds or --cases")
-    parser._option_string_actions["--seed"].help = "of the draws and the fills (default: 0)"
+    add_shrink_seconds(parser)
     add = parser.add_argument
     add(
         "--seconds",

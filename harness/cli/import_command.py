@@ -12,8 +12,10 @@ from kernsweep.harness.importing.files import FORMATS, read_file
 from kernsweep.harness.importing.sources import open_source
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.registry import find_op
-from kernsweep.harness.options.model_options import add_size_flags
+from kernsweep.harness.model.settings import Importing
 from kernsweep.harness.options.parser import Parser
+from kernsweep.harness.options.reading import Reader
+from kernsweep.harness.options.run_flags import add_import_flags
 from kernsweep.harness.reporting.console import put_lines
 from kernsweep.harness.reporting.destination import Destination
 from kernsweep.harness.reporting.text import counted
@@ -24,10 +26,11 @@ _DESCRIPTION = "Imported from"
 
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse(arguments)
-    wanted = find_op(options.op) if options.op else None
+    importing = Importing(**Reader().values(options.given))
+    wanted = find_op(importing.op) if importing.op else None
     if options.output:
         _check_output(options.file, options.output)
-    findings = read_file(options.file, options.format, options.batch, dict(options.dim))
+    findings = read_file(options.file, options.format, importing.batch, importing.sizes())
     ops = findings.ops(wanted)
     if options.output == "-":
         put_lines(sys.stderr, findings.report(ops[:1]))
@@ -58,8 +61,7 @@ def _parser() -> Parser:
         metavar="OUT.yaml",
         help="a dataset has one op, so further ops go to OUT-OP.yaml; - is standard output",
     )
-    parser.add_argument("--op", help="import this op alone")
-    add_size_flags(parser)
+    add_import_flags(parser)
     parser.add_argument("--format", choices=FORMATS, type=str.lower, help="(default: by the content)")
     return parser
 

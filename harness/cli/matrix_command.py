@@ -11,30 +11,19 @@ from kernsweep.harness.base.errors import ExitStatus, UsageError
 from kernsweep.harness.cli.reporters import reporting
 from kernsweep.harness.matrix.cells import Cell, in_tiers, load_matrix, named
 from kernsweep.harness.matrix.running import CellResult, MatrixRun
-from kernsweep.harness.options.nightly_options import refuse_lost_files
+from kernsweep.harness.model.flags import OPTIONS
+from kernsweep.harness.model.option import Place
+from kernsweep.harness.model.settings import Conduct
+from kernsweep.harness.options.clashes import refuse_lost_files
 from kernsweep.harness.options.parser import Parser
+from kernsweep.harness.options.reading import Reader, of_kind
+from kernsweep.harness.options.run_flags import add_flags
 from kernsweep.harness.reporting.console import put_lines
 from kernsweep.harness.reporting.describing import tally
 from kernsweep.harness.reporting.text import counted, duration
 from kernsweep.harness.sweep.sweep import select_cases
 
-# Flags of `run` that go to every cell, after the cell's own.
-_PASSED_ON = {
-    "--shard": "K/N",
-    "--resume": "FILE",
-    "--known": "FILE",
-    "--retries": "N",
-    "--seed": "N",
-    "--jobs": "N",
-    "--devices": "0,1",
-    "--scheduler": "ADDRESS",
-    "--timeout": "SECONDS",
-    "--time-limit": "T",
-    "--maxfail": "N",
-    "--cache": "WHEN",
-    "--verification-cache": "DIR",
-}
-_SHORT = {"--jobs": ["-j"], "--verification-cache": ["-C"]}
+_OF_THE_WHOLE = ("verbose", "jsonl", "junit")
 _OUTCOMES: dict[int, str] = {
     ExitStatus.PASSED: "PASSED",
     ExitStatus.FAILED: "FAILED",
@@ -44,8 +33,9 @@ _OUTCOMES: dict[int, str] = {
 
 
 def main(arguments: Sequence[str]) -> int:
-    options, flags = _parse(arguments)
-    night = chosen = in_tiers(load_matrix(options.file, flags), options.tier)
+    options, conduct = _parse(arguments)
+    for_each_cell = [one for one in options.given if one.name not in _OF_THE_WHOLE]
+    night = chosen = in_tiers(load_matrix(options.file, for_each_cell), options.tier)
     if options.cell:
         chosen = named(night, options.cell)
         tiers = {cell.tier for cell in chosen}
@@ -53,16 +43,16 @@ def main(arguments: Sequence[str]) -> int:
     if options.json:
         print(json.dumps({"include": [_as_json(cell) for cell in chosen]}))
     elif options.list:
-        put_lines(sys.stdout, _listing(chosen, options.verbose))
+        put_lines(sys.stdout, _listing(chosen, conduct.verbose))
     else:
-        return _run(MatrixRun(night, chosen), options)
+        return _run(MatrixRun(night, chosen), conduct)
     return ExitStatus.PASSED
 
 
-def _parse(arguments: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
+def _parse(arguments: Sequence[str]) -> tuple[argparse.Namespace, Conduct]:
     parser = Parser(
         "matrix",
-        "Run or list the cells of a matrix.",
+        "Run or list the cells of a matrix. Flags of `run` go to every cell, after the cell's own.",
         usage="%(prog)s FILE [flags]",
         epilog="Exit status: 0 passed; 1 a cell failed; 3 a cell could not run; 5 a cell verified nothing.",
     )
@@ -72,27 +62,22 @@ def _parse(arguments: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
         "--tier", action="append", default=[], metavar="NAME", help="the cells of this tier (default: of all)"
     )
     add("--cell", action="append", metavar="NAME", help="this cell, or those that fit a glob; repeatable")
-    add("--list", action="store_true", help="list the cells with their case counts, and run none")
+    add(
+        "--list",
+        action="store_true",
+        help="list the cells with their case counts, and with -v their commands",
+    )
     add("--json", action="store_true", help="print the cells for a CI's own matrix, and run none")
-    add("--dry-run", action="store_true", help="list every cell's cases, and run none")
-    add("--verbose", "-v", action="store_true", help="print every case; with --list, each cell's command")
-    add("--jsonl", metavar="FILE", help="write the records of all cells; - is standard output")
-    add("--junit", metavar="FILE", help="write JUnit XML, a suite for each cell")
-    group = parser.add_argument_group("as for kernsweep run, given to every cell")
-    for flag, metavar in _PASSED_ON.items():
-        group.add_argument(
-            flag, *_SHORT.get(flag, ()), dest=flag, action="append", default=[], metavar=metavar
-        )
+    add_flags(parser, [option for option in OPTIONS if option.is_taken_by(Place.MATRIX)])
     options = parser.parse(arguments)
     options.tier = [tier for tiers in options.tier for tier in tiers.split(",")]
-    options.resume = next(reversed(getattr(options, "--resume")), None)
-    refuse_lost_files(options, [options.file, *getattr(options, "--known")])
-    if (options.list or options.json) and (options.jsonl or options.junit):
+    conduct = Conduct(**of_kind(Conduct, Reader().values(options.given)))
+    refuse_lost_files(conduct, [options.file], Place.MATRIX)
+    if (options.list or options.json) and (conduct.jsonl or conduct.junit):
         raise UsageError(
             "--list and --json run nothing, so there are no results; leave out --jsonl and --junit"
         )
-    flags = [f"{flag}={value}" for flag in _PASSED_ON for value in getattr(options, flag)]
-    return options, flags + ["--dry-run"] * options.dry_run
+    return options, conduct
 
 
 def _as_json(cell: Cell) -> dict[str, object]:
@@ -110,7 +95,7 @@ def _listing(cells: Sequence[Cell], verbose: bool) -> Iterator[str]:
     yield f"{counted(len(cells), 'cell')}, {counted(sum(counts), 'case')}"
 
 
-def _run(matrix: MatrixRun, options: argparse.Namespace) -> int:
+def _run(matrix: MatrixRun, options: Conduct) -> int:
     with reporting(matrix.records(), options) as (records, reporters):
         for record in records:
             reporters.write(record)

@@ -22,20 +22,17 @@ from kernsweep.harness.importing.shell_words import split_words
 from kernsweep.harness.importing.sources import plain
 from kernsweep.harness.model.axes import normal_name
 from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.flags import OPTIONS, flag_of
 from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.option import Place
 from kernsweep.harness.model.records import CaseRecord, Record
-from kernsweep.harness.options.run_options import parse_run
+from kernsweep.harness.options.run_flags import parse_run
 from kernsweep.harness.reporting.console import put_lines
 from kernsweep.harness.sweep.request import Request
 from kernsweep.harness.sweep.sweep import sweep
 
 # The flags of `run` that work beside the driver's, and whether each takes a value.
-_RUN_FLAGS = {
-    **dict.fromkeys(("--impl", "--jsonl", "--junit", "--device", "--fill", "--seed", "--check"), True),
-    **dict.fromkeys(("--tolerance", "--rtol", "--atol", "--repeat", "--warmup-iter", "--timeout"), True),
-    **dict.fromkeys(("--sanitize", "--cache", "--jobs"), True),
-    **dict.fromkeys(("--dry-run", "--verbose"), False),
-}
+_RUN_FLAGS = {flag_of(one.name): one.parse is not None for one in OPTIONS if one.is_taken_by(Place.MIOPEN)}
 _HELP_FLAGS = {"-h", "-?", "--help"}
 _PROGRAM = re.compile(rf"(?:.*[/\\])?{DRIVER}(?:\.exe|:)?")
 
@@ -62,13 +59,13 @@ def _run(arguments: Sequence[str]) -> int:
     op, command = commands[name]
     line = parse_driver_line(name, command, words[1:], also_known=list(_RUN_FLAGS))
     case = case_of(op, {**line_values(line), **forward_only_values(line)})
-    request, options = parse_run([op.name, *case.flags(), *_settings_flags(line), *run_flags], "miopen")
+    request, _ = parse_run([op.name, *case.flags(), *_settings_flags(line), *run_flags])
     request = replace(request, arguments=["miopen", *arguments])
     with tempfile.TemporaryDirectory(prefix="kernsweep-") as scratch:
         data = DriverData(line, op, case, Path(scratch))
         if not request.dry_run:
             request = replace(request, settings=data.prepare(request.settings))
-        return report_records(_records(request, line, op, case, data, options.jsonl == "-"), options)
+        return report_records(_records(request, line, op, case, data), request)
 
 
 def _split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -105,15 +102,15 @@ def _settings_flags(line: DriverLine) -> list[str]:
 
 
 def _records(
-    request: Request, line: DriverLine, op: Op, case: Case, data: DriverData, quiet_stdout: bool
+    request: Request, line: DriverLine, op: Op, case: Case, data: DriverData
 ) -> Generator[Record, None, None]:
-    stream = sys.stderr if quiet_stdout else sys.stdout
+    stream = sys.stderr if request.jsonl == "-" else sys.stdout
     output = DriverOutput(line, op, case)
     with closing(sweep(request)) as records:
         for record in records:
             if isinstance(record, CaseRecord):
                 record = data.finish(record)
-            yield data.with_lasting_repro(output.with_exit_status(record))
+            yield data.with_lasting_repro(record if request.allow_weak else output.with_exit_status(record))
             if lines := output.lines(record):
                 put_lines(stream, lines)
 

@@ -1,6 +1,5 @@
 """Sends a stream of records to the console and to the files that the flags name."""
 
-import argparse
 import contextlib
 import itertools
 import sys
@@ -10,7 +9,8 @@ from typing import Any, TextIO
 from kernsweep.harness.base import interrupts
 from kernsweep.harness.base.errors import ExitStatus
 from kernsweep.harness.model.records import Record, SummaryRecord
-from kernsweep.harness.options.nightly_options import same_file
+from kernsweep.harness.model.settings import Conduct
+from kernsweep.harness.options.clashes import same_file
 from kernsweep.harness.reporting.console import Console
 from kernsweep.harness.reporting.jsonl import JsonLinesFile
 from kernsweep.harness.reporting.junit import JUnitFile
@@ -18,17 +18,15 @@ from kernsweep.harness.sweep.resuming import EarlierCase
 
 
 class Reporters:
-    def __init__(
-        self, options: argparse.Namespace, stack: contextlib.ExitStack, console: type[Console]
-    ) -> None:
+    def __init__(self, options: Conduct, stack: contextlib.ExitStack, console: type[Console]) -> None:
         def opened(reporter: Any) -> Any:
             return stack.enter_context(contextlib.closing(reporter))
 
-        resume = getattr(options, "resume", None)
+        resume = options.resume
         self.text: TextIO = sys.stderr if "-" in (options.jsonl, options.junit) else sys.stdout
         self._resumed = opened(JsonLinesFile(resume, append=True)) if resume else None
-        is_new = options.jsonl and not same_file(options.jsonl, resume)
-        jsonl = opened(JsonLinesFile(options.jsonl)) if is_new else None
+        is_new = not same_file(options.jsonl, resume)
+        jsonl = opened(JsonLinesFile(options.jsonl)) if options.jsonl and is_new else None
         self.junit: JUnitFile | None = opened(JUnitFile(options.junit)) if options.junit else None
         self._all = [one for one in (jsonl, self.junit, opened(console(self.text, options.verbose))) if one]
 
@@ -41,7 +39,7 @@ class Reporters:
 
 @contextlib.contextmanager
 def reporting(
-    records: Iterator[Record], options: argparse.Namespace, console: type[Console] = Console
+    records: Iterator[Record], options: Conduct, console: type[Console] = Console
 ) -> Iterator[tuple[Iterator[Record], Reporters]]:
     with interrupts.deferred(), contextlib.ExitStack() as stack:
         stack.callback(getattr(records, "close", lambda: None))
@@ -50,9 +48,7 @@ def reporting(
         yield itertools.chain([first], records), Reporters(options, stack, console)
 
 
-def report_records(
-    records: Iterator[Record], options: argparse.Namespace, console: type[Console] = Console
-) -> int:
+def report_records(records: Iterator[Record], options: Conduct, console: type[Console] = Console) -> int:
     """Returns the last summary's exit status."""
     status = int(ExitStatus.BROKEN)
     with reporting(records, options, console) as (started, reporters):

@@ -14,8 +14,8 @@ def main(arguments: Sequence[str]) -> int:
     needs_workers = not any(map(_RUNS_NOTHING_HERE.match, arguments))
     with ForkClient() if needs_workers else contextlib.nullcontext() as fork_client:
         from kernsweep.harness.cli.reporters import report_records
-        from kernsweep.harness.options.run_options import parse_run
+        from kernsweep.harness.options.run_flags import parse_run
         from kernsweep.harness.sweep.sweep import sweep
 
-        request, options = parse_run(arguments)
-        return report_records(sweep(request, fork_client), options)
+        request, _ = parse_run(arguments)
+        return report_records(sweep(request, fork_client), request)

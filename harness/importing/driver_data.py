@@ -8,6 +8,7 @@ from pathlib import Path
 from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.importing.driver_lines import DriverLine
 from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.flags import repro_words
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.records import CaseRecord, Record, SummaryRecord
 from kernsweep.harness.model.settings import Settings
@@ -81,7 +82,7 @@ class DriverData:
 
     def _repro(self, impl: str) -> str:
         flags = [word for pair in self._line.written.values() for word in pair]
-        ours = replace(self._settings, direction="both", validate=True).verdict_flags()
+        ours = repro_words(replace(self._settings, direction="both", validate=True), "verdict")
         return shlex.join(["kernsweep", "miopen", self._line.name, *flags, "--impl", impl, *ours])
 
     def _in_users_terms(self, text: str) -> str:

@@ -1,13 +1,13 @@
 """Makes each combination of a matrix into a checked `run` command."""
 
 import importlib.util
+import itertools
 import os
 import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import cache
 from pathlib import Path
 
 from kernsweep.harness.base.errors import UsageError, suggestion
@@ -16,8 +16,9 @@ from kernsweep.harness.matrix.expansion import Combination, expand
 from kernsweep.harness.matrix.files import Setting, read_blocks
 from kernsweep.harness.model import registry
 from kernsweep.harness.model.axes import normal_name, parse_boolean
-from kernsweep.harness.options.run_flags import run_parser
-from kernsweep.harness.options.run_options import LoadedDatasets, parse_run
+from kernsweep.harness.model.flags import OPTIONS_BY_NAME, SHORTHANDS, Given, flag_of
+from kernsweep.harness.model.option import Place
+from kernsweep.harness.options.reading import Reader, UnknownName
 from kernsweep.harness.space.nodes import shown
 from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space
@@ -26,8 +27,6 @@ from kernsweep.harness.sweep.request import Request
 from kernsweep.harness.sweep.shipped import find_file, shipped_files
 
 _OWN_KEYS = ("name", "tier", "optional", "dataset", "all")
-_FOR_THE_COMMAND = ("shard", "jsonl", "junit", "resume", "dry_run", "verbose", "help")
-_PATHS = ("dataset", "impl", "against", "known", "load", "rerun_failed")
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Cell:
         return shlex.join(["kernsweep", *self.request.arguments])
 
 
-def load_matrix(name: str, flags: Sequence[str] = ()) -> list[Cell]:
+def load_matrix(name: str, flags: Sequence[Given] = ()) -> list[Cell]:
     """Every cell of a file or a shipped matrix, checked. `flags` are added to each cell's own."""
     path = find_file("matrices", name)
     if path is None:
@@ -86,10 +85,8 @@ def named(cells: Sequence[Cell], patterns: Sequence[str]) -> list[Cell]:
 
 
 class _CellMaker:
-    def __init__(self, folder: Path, flags: Sequence[str]) -> None:
-        self._folder, self._flags = folder, flags
-        self._datasets: LoadedDatasets = {}
-        self._takes_value = cache(run_parser("run", None, None).takes_value)
+    def __init__(self, folder: Path, flags: Sequence[Given]) -> None:
+        self._folder, self._flags, self._reader = folder, flags, Reader()
 
     def make(self, combination: Combination) -> Cell:
         ordered = {"impl": combination.settings["impl"], **combination.settings}
@@ -100,43 +97,43 @@ class _CellMaker:
             )
         optional = "optional" in settings and settings["optional"].node.parsed("optional", parse_boolean)
         whole = "all" not in settings or settings["all"].node.parsed("all", parse_boolean)
-        start = [
-            self._located("dataset", settings["dataset"].text),
-            *(["--all"] if whole else ["--index", "0"]),
-        ]
-        flags = {word: self._flag(word, one) for word, one in settings.items() if word not in _OWN_KEYS}
-        own = [word for words in flags.values() for word in words]
+        dataset = self._located(settings["dataset"].text)
+        keys = {"dataset": [Given("all") if whole else Given("index", "0")]}
+        keys |= {word: self._given(word, one) for word, one in settings.items() if word not in _OWN_KEYS}
         try:
-            request = self._request([*start, *own, *self._flags], optional)
+            request = self._request(dataset, [*itertools.chain(*keys.values()), *self._flags], optional)
         except UsageError as error:
-            raise self._placed(error, combination, start, flags, optional) from None
+            raise self._placed(error, combination, dataset, keys, optional) from None
         values = {
             word: one.text for word, one in settings.items() if word not in ("name", "tier", "optional")
         }
         return Cell(combination.name, combination.text("tier") or None, optional, values, request)
 
-    def _flag(self, word: str, setting: Setting) -> list[str]:
-        flag = "--dataset" if word == "variant" else "--" + word.replace("_", "-")
-        if word in _FOR_THE_COMMAND:
-            raise setting.key.error(f"{word} is for the matrix as a whole; give {flag} to `kernsweep matrix`")
-        if not self._takes_value(flag):
-            return [flag] * setting.node.parsed(word, parse_boolean)
-        words = []
-        for text in setting.words if word == "known" else [setting.text]:
-            text = self._located(word, text)
-            words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
-        return words
+    def _given(self, word: str, setting: Setting) -> list[Given]:
+        name = "dataset" if word == "variant" else word
+        option = OPTIONS_BY_NAME.get(name)
+        if option and not option.is_taken_by(Place.CELL):
+            remedy = f"give {flag_of(word)} to `kernsweep matrix`"
+            raise setting.key.error(f"{word} is for the matrix as a whole; {remedy}")
+        if name in SHORTHANDS or (option and option.parse is None):
+            return [Given(name)] * setting.node.parsed(word, parse_boolean)
+        is_several = word == "known" or all("=" in text for text in setting.words)
+        texts = setting.words if is_several else [setting.text]
+        return [
+            Given(name, self._located(text, word) if option and option.is_path else text) for text in texts
+        ]
 
-    def _located(self, word: str, text: str) -> str:
+    def _located(self, text: str, word: str = "dataset") -> str:
         """A file is looked for beside the matrix, and then in the current folder."""
         file = text.partition(":")[0] if word in ("impl", "against") else text
         is_a_name = "." not in file and os.sep not in file and word != "load"
-        if word not in _PATHS or is_a_name or not os.path.exists(self._folder / file):
+        if is_a_name or not os.path.exists(self._folder / file):
             return text
         return os.path.normpath(self._folder / text)
 
-    def _request(self, arguments: Sequence[str], optional: bool) -> Request:
-        request, _ = parse_run(arguments, datasets=self._datasets)
+    def _request(self, dataset: str, given: Sequence[Given], optional: bool) -> Request:
+        words = [word for one in given for word in one.words()]
+        request = self._reader.request(dataset, given, ["run", dataset, *words])
         # With an index, the selection's flags are checked and no cover or shard is worked out.
         select(Space(request.dataset, replace(request.selection, index=request.selection.index or 0)))
         op, impl = request.dataset.op, request.settings.impl
@@ -152,38 +149,25 @@ class _CellMaker:
         return request
 
     def _placed(
-        self,
-        error: UsageError,
-        cell: Combination,
-        start: list[str],
-        flags: dict[str, list[str]],
-        optional: bool,
+        self, error: UsageError, cell: Combination, dataset: str, keys: dict[str, list[Given]], optional: bool
     ) -> UsageError:
         """Blames the first key that is enough to bring about this very error."""
-        arguments, node, key = [*start], cell.node, None
-        for word, words in {"dataset": [], **flags, "": self._flags}.items():
-            arguments += words
+        so_far: list[Given] = []
+        for word, given in {**keys, "": self._flags}.items():
+            so_far += given
             try:
-                self._request(arguments, optional)
+                self._request(dataset, so_far, optional)
             except UsageError as partial:
-                if str(partial) == str(error):
-                    if not word:
-                        return error
-                    node, key = cell.settings[word].node, cell.settings[word].key
-                    break
-        message = str(error).replace(" (see kernsweep run --help)", "")
-        if key and message.startswith("unknown flag"):
-            nearest = re.search(r"did you mean --(\S+)\?", message)
-            known = [
-                *_OWN_KEYS,
-                "impl",
-                "include",
-                "exclude",
-                "tiers",
-                "matrix",
-                *(nearest.groups() if nearest else ()),
-            ]
-            hint = suggestion(key.text, known)
-            hint = hint if hint.endswith("?") else "use an axis or a flag of `kernsweep run`"
-            return key.error(f"unknown key {shown(key.text)} for {cell.text('dataset')}; {hint}")
-        return node.error(f"{message} (in the cell {cell.name})")
+                if str(partial) != str(error):
+                    continue
+                if not word:
+                    return error
+                if not isinstance(error, UnknownName):
+                    return cell.settings[word].node.error(f"{error} (in the cell {cell.name})")
+                key = cell.settings[word].key
+                hint = suggestion(
+                    key.text, [*_OWN_KEYS, "include", "exclude", "tiers", "matrix", *error.known]
+                )
+                hint = hint if hint.endswith("?") else "use an axis or a flag of `kernsweep run`"
+                return key.error(f"unknown key {shown(key.text)} for {cell.text('dataset')}; {hint}")
+        return cell.node.error(f"{error} (in the cell {cell.name})")

@@ -10,13 +10,13 @@ from fnmatch import fnmatchcase
 from kernsweep.harness.matrix.files import Block, Choices, Setting, is_dimension
 from kernsweep.harness.model.axes import normal_name
 from kernsweep.harness.model.dtypes import DTYPE_SPELLINGS
+from kernsweep.harness.model.flags import OPTIONS
 from kernsweep.harness.space.nodes import Node, shown
 
 MOST_CELLS = 2000
 
 _LEADING = ("tier", "dataset", "impl")
-# These change how a cell runs and not what it is, so a baseline still matches when they are edited.
-_NOT_IN_NAMES = ("optional", "time_limit", "timeout", "known", "retries", "jobs", "cache", "max_skipped")
+_NOT_IN_NAMES = ("optional", *(option.name for option in OPTIONS if not option.names_cells))
 
 
 @dataclass

@@ -7,6 +7,7 @@ from typing import Any
 
 from kernsweep.harness.base.errors import Mismatch
 from kernsweep.harness.model.axes import Value, format_value
+from kernsweep.harness.model.flags import pin_words
 from kernsweep.harness.model.op import Op
 
 
@@ -27,16 +28,11 @@ class Case:
         return Case, (self.index, self.op, self.id, self.values, self.config, self.skip_reason, self.name)
 
     def flags(self) -> list[str]:
-        return [word for name, value in self.values.items() for word in flag_words(name, value)]
+        return [word for name, value in self.values.items() for word in pin_words(name, value)]
 
     def config_fields(self) -> dict[str, Any]:
         fields = self.values if self.config is None else vars(self.config)
         return {name: [*value] if isinstance(value, tuple) else value for name, value in fields.items()}
-
-
-def flag_words(name: str, value: Value) -> list[str]:
-    flag, text = "--" + name.replace("_", "-"), format_value(value)
-    return [f"{flag}={text}"] if text.startswith("-") else [flag, text]
 
 
 def make_case(op: Op, values: Mapping[str, Value], index: int = 0, name: str | None = None) -> Case:

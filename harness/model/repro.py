@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from kernsweep.harness.model.axes import Value
-from kernsweep.harness.model.case import Case, flag_words
+from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.flags import pin_words, repro_words
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.registry import op_target
 from kernsweep.harness.model.settings import Settings
@@ -17,9 +18,9 @@ class Repro:
         self.impl, self.settings, self.space_words = impl, settings, space_words
         self._op = shlex.quote(op_target(op))
         self._impl = shlex.join([f"--impl={impl}"] if impl.startswith("-") else ["--impl", impl])
-        self._ending = "".join(
-            f" {shlex.quote(word)}" for word in (*settings.verdict_flags(), *_timing_flags(settings))
-        )
+        # Timing calls a kernel many more times, and any of those calls may be the one that goes wrong.
+        words = repro_words(settings, "verdict") + repro_words(settings, "timing") * settings.time
+        self._ending = "".join(f" {shlex.quote(word)}" for word in words)
 
     def alone(self, case: Case) -> str:
         flags = " ".join([_quoted_flag(name, value, repr(value)) for name, value in case.values.items()])
@@ -40,17 +41,4 @@ class Repro:
 @lru_cache(maxsize=1024)
 def _quoted_flag(name: str, value: Value, _spelling: str) -> str:
     """The spelling keeps apart values that Python holds equal, such as 0.0 and -0.0."""
-    return shlex.join(flag_words(name, value))
-
-
-def _timing_flags(settings: Settings) -> list[str]:
-    """Timing calls a kernel many more times, and any of those calls may be the one that goes wrong."""
-    if not settings.time:
-        return []
-    plain, counts = Settings(), {"--time-iter": "time_iter", "--warmup-iter": "warmup_iter"}
-    changed = {
-        flag: getattr(settings, name)
-        for flag, name in counts.items()
-        if getattr(settings, name) != getattr(plain, name)
-    }
-    return ["--time", *(word for flag, count in changed.items() for word in (flag, str(count)))]
+    return shlex.join(pin_words(name, value))

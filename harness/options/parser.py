@@ -30,6 +30,9 @@ class Parser(argparse.ArgumentParser):
         end = arguments.index("--") if "--" in arguments else len(arguments)
         return self.parse_args([*map(self._respell, arguments[:end]), *arguments[end:]])
 
+    def has(self, flag: str) -> bool:
+        return flag in self._option_string_actions
+
     def takes_value(self, flag: str) -> bool:
         """True of an unknown flag too."""
         action = self._option_string_actions.get(flag.lower().replace("_", "-") if flag[:2] == "--" else flag)

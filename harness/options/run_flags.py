@@ -1,242 +1,125 @@
-"""The flags of `run`, which `shrink`, `fuzz` and `audit` take too."""
+"""The options and an op's axes as flags, for `run`, `shrink`, `fuzz` and `audit`."""
 
-from collections.abc import Callable, Sequence
+import argparse
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from kernsweep.harness.base.errors import BadValue
-from kernsweep.harness.model.axes import Choice, format_value, parse_whole, real, whole
+from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.model.axes import format_value, normal_name
+from kernsweep.harness.model.flags import (
+    LEFT_TO_AXES,
+    OPTIONS,
+    OPTIONS_BY_NAME,
+    SHORTHANDS,
+    Given,
+    flag_of,
+)
 from kernsweep.harness.model.op import Op
-from kernsweep.harness.model.settings import CHECKS
-from kernsweep.harness.options.model_options import add_size_flags
-from kernsweep.harness.options.nightly_options import add_nightly_flags
-from kernsweep.harness.options.parser import Parser, checked
-from kernsweep.harness.workers.sanitizer import TOOLS
+from kernsweep.harness.model.option import Option, Place
+from kernsweep.harness.options.parser import Parser
+from kernsweep.harness.options.reading import IMPORT_OPTIONS, Reader
+from kernsweep.harness.sweep.request import Request
 
 Extend = Callable[[Parser], object]
 
-_DTYPE_FLAGS = {
-    "--float": "float32",
-    "--half": "float16",
-    "--double": "float64",
-    "--bfloat16": "bfloat16",
-    "--int8": "int8",
-}
 _DESCRIPTION = (
-    "NAME is a shipped dataset, a YAML file, a file to import, or an op. `NAME --help` lists its axes too."
+    "NAME is a shipped dataset, a YAML file, a file to import, or an op, by name or as a .py file. "
+    "`NAME --help` lists its axes too."
 )
 
 
-def run_parser(command: str, op: Op | None, extend: Extend | None) -> Parser:
-    # An op's axis, such as a norm's epsilon, takes its flag over from an option of the same name.
-    parser = Parser(command, _DESCRIPTION, usage="%(prog)s NAME [flags]", conflict_handler="resolve")
-    _add_selection_flags(parser.add_argument_group("which cases"))
-    add_file_flags(parser.add_argument_group("a MIOpen log, benchdnn file or ONNX model as NAME"))
-    _add_verdict_flags(parser.add_argument_group("the verdict"), op)
-    _add_running_flags(parser.add_argument_group("running"))
-    _add_output_flags(parser.add_argument_group("output"))
-    if command == "run":
-        add_nightly_flags(parser.add_argument_group("nightly runs"))
+class _Gather(argparse.Action):
+    """Lists what is given in `given`, as text. The reader does the rest."""
+
+    def __call__(self, _: Any, namespace: argparse.Namespace, words: Any, flag: str | None = None) -> None:
+        name = normal_name(flag[2:]) if flag and flag.startswith("--") else self.dest
+        text = words if isinstance(words, str) else self.const.join(words) if self.nargs else None
+        namespace.given = [*namespace.given, Given(name, text)]
+
+
+def parse_run(
+    arguments: Sequence[str], place: Place = Place.RUN, extend: Extend | None = None
+) -> tuple[Request, argparse.Namespace]:
+    """The namespace has the flags that `extend` adds."""
+    position = _name_position(arguments, _parser(place, None, extend))
+    name, rest = arguments[position], [*arguments[:position], *arguments[position + 1 :]]
+    reader, importing = Reader(place), Parser("run", "", add_help=False)
+    add_import_flags(importing)
+    op = reader.op_of(name, importing.parse_known_args(rest)[0].given)
+    flags = _parser(place, op, extend).parse(rest)
+    return reader.request(name, flags.given, [str(place.name).lower(), *arguments]), flags
+
+
+def add_import_flags(parser: Parser) -> None:
+    add_flags(parser, [OPTIONS_BY_NAME[name] for name in IMPORT_OPTIONS])
+
+
+def add_flags(
+    parser: Parser, options: Iterable[Option], place: Place = Place.RUN, op: Op | None = None
+) -> None:
+    """Those that `place` does not take are hidden, and the reader refuses them by name."""
+    parser.set_defaults(given=[])
+    groups: dict[str, Any] = {}
+    for option in options:
+        section = next(one.section for one in OPTIONS[OPTIONS.index(option) :: -1] if one.section)
+        group = groups[section] = groups.get(section) or parser.add_argument_group(section)
+        help = option.help + (f": {', '.join(op.fill_names)}" if op and option.name == "fill" else "")
+        group.add_argument(
+            flag_of(option.name),
+            *option.aliases,
+            action=_Gather,
+            dest=option.name,
+            default=argparse.SUPPRESS,
+            nargs=0 if option.parse is None else "+" if option.repeats and option.joiner else None,
+            const=option.joiner,
+            metavar=option.metavar,
+            help=help if option.is_taken_by(place) else argparse.SUPPRESS,
+        )
+
+
+def _parser(place: Place, op: Op | None, extend: Extend | None) -> Parser:
+    parser = Parser(
+        str(place.name).lower(), _DESCRIPTION, usage="%(prog)s NAME [flags]", conflict_handler="resolve"
+    )
+    add_flags(parser, OPTIONS, place, op)
     if extend:
         extend(parser)
-    group = parser.add_argument_group(f"axes of {op.name}; a flag pins its axis" if op else "types")
-    for flag, dtype in _DTYPE_FLAGS.items():
-        group.add_argument(
-            flag, dest="axis_dtype", action="append_const", const=[dtype], help=f"--dtype {dtype}"
-        )
-    for axis in op.axes if op else ():
-        default = "" if axis.default is None else f" (default: {format_value(axis.default)})"
-        flags = ["--" + word.replace("_", "-") for word in (axis.name, *axis.aliases)]
-        help = (axis.help + default).replace("%", "%%")
-        # A switch such as --ceil-mode may stand alone, and sizes may be several words.
-        count = "*" if isinstance(axis.default, bool) else "+"
-        group.add_argument(
-            *flags, dest=f"axis_{axis.name}", action="append", nargs=count, metavar="V", help=help
-        )
+    group = parser.add_argument_group("shorthands")
+    for name, meant in SHORTHANDS.items():
+        group.add_argument(flag_of(name), action=_Gather, dest="given", nargs=0, help=" ".join(meant.words()))
+    if op:
+        _add_axes(parser, op)
     return parser
 
 
-def _add_selection_flags(group: Any) -> None:
-    add, count = group.add_argument, checked(whole(0))
-    add("--all", action="store_true", help="the whole product, not just each axis's first value")
-    add("--index", type=count, metavar="N", help="case N of the product, from 0")
-    add(
-        "--limit",
-        type=checked(whole()),
-        metavar="N",
-        help="keep N x per_limit values of limited axes; 0 keeps all (default: 2)",
-    )
-    add("--dataset", dest="variant", metavar="V", help="a variant, by number or name (default: 0)")
-    add("--config-iter-start", "-i", dest="start", type=count, metavar="N", help="the first index to run")
-    add(
-        "--config-iter-end",
-        "-e",
-        dest="end",
-        type=checked(whole()),
-        metavar="N",
-        help="the index to stop before",
-    )
-    add("--batch-factor", "-n", type=count, metavar="N", help="divide each batch size by N, down to 1")
-    add(
-        "--cover", type=checked(whole()), metavar="T", help="meet every combination of T axis values (2 or 3)"
-    )
-    add("--sample", type=checked(whole(1)), metavar="N", help="a seeded sample of N cases")
-    add("--shard", type=checked(_parse_shard), metavar="K/N", help="part K of N, from 1, balanced by cost")
+def _add_axes(parser: Parser, op: Op) -> None:
+    group, by_set = parser.add_argument_group(f"axes of {op.name}; a flag pins its axis"), []
+    for axis in op.axes:
+        default = "" if axis.default is None else f" (default: {format_value(axis.default)})"
+        help = (axis.help + default).replace("%", "%%")
+        names = dict.fromkeys(map(normal_name, (axis.name, *axis.aliases)))
+        flags = [flag_of(name) for name in names if name in LEFT_TO_AXES or not parser.has(flag_of(name))]
+        if not flags:
+            by_set.append(f"--set {axis.name}=V: {axis.help}{default}.")
+            continue
+        # A switch such as --ceil-mode may stand alone, and sizes may be several words.
+        count = "*" if isinstance(axis.default, bool) else "+"
+        group.add_argument(
+            *flags, action=_Gather, dest="given", nargs=count, const=" ", metavar="V", help=help
+        )
+    group.description = " ".join(by_set) or None
 
 
-def add_file_flags(group: Any) -> None:
-    group.add_argument("--op", help="which op's cases to take from it")
-    add_size_flags(group)
-
-
-def _add_verdict_flags(group: Any, op: Op | None) -> None:
-    add, number = group.add_argument, checked(real(0))
-    fills = _names(op.fill_names) if op else str.split
-    add(
-        "--direction",
-        type=checked(Choice(("forward", "backward", "both"))),
-        metavar="D",
-        help="forward, backward or both (default)",
-    )
-    add(
-        "--fill",
-        dest="fills",
-        type=checked(fills),
-        nargs="+",
-        action="extend",
-        metavar="F",
-        help=f"run these alone{': ' + ', '.join(op.fill_names) if op else ''}",
-    )
-    add("--seed", type=checked(whole(0)), metavar="N", help="of the fills and of --sample (default: 0)")
-    add(
-        "--check",
-        dest="checks",
-        type=checked(_names(CHECKS)),
-        nargs="+",
-        action="extend",
-        metavar="RULE",
-        help=f"the rules that decide, on every fill: {', '.join(CHECKS)}",
-    )
-    add(
-        "--tolerance",
-        "-t",
-        type=number,
-        metavar="T",
-        help="RMS may be T x epsilon, and the bound is scaled by T/80 (default: 80)",
-    )
-    add(
-        "--epsilon",
-        "--rms-epsilon",
-        type=number,
-        metavar="E",
-        help="in place of the type's, for the rule eps",
-    )
-    add(
-        "--rtol", type=number, metavar="R", help="with --atol, replaces the bound by atol + rtol x |expected|"
-    )
-    add("--atol", type=number, metavar="A")
-    add(
-        "--repeat",
-        type=checked(whole(1)),
-        metavar="N",
-        help="judge each case N times, and warn of bits that differ",
-    )
-    add(
-        "--sanitize",
-        type=checked(Choice(TOOLS)),
-        metavar="TOOL",
-        help=f"run under compute-sanitizer: {', '.join(TOOLS)}",
-    )
-    add(
-        "--sampled",
-        action="store_true",
-        default=None,
-        help="compare regions of each output, for huge tensors",
-    )
-    add(
-        "--disable-validation",
-        dest="validate",
-        action="store_false",
-        help="run the kernels and judge nothing",
-    )
-    add(
-        "--max-skipped",
-        type=checked(_parse_percent),
-        metavar="PERCENT",
-        help="fail if more cases than this are skipped",
-    )
-
-
-def _add_running_flags(group: Any) -> None:
-    add = group.add_argument
-    add("--impl", metavar="NAME|FILE", help="an implementation, a Python file or a module (default: auto)")
-    add(
-        "--device",
-        type=checked(Choice(("cpu", "cuda"), {"gpu": "cuda", "cuda-host": "cpu"})),
-        metavar="D",
-        help="cpu or cuda, for kernels that can run on either",
-    )
-    add("--devices", type=checked(_parse_devices), metavar="0,1", help="spread the cases over these GPUs")
-    add(
-        "--jobs",
-        "-j",
-        type=checked(whole(1)),
-        metavar="N",
-        help="worker processes (default: by the number of cores)",
-    )
-    add(
-        "--timeout",
-        type=checked(real(0)),
-        metavar="SECONDS",
-        help="for one call of a kernel; 0 for none (default: 300)",
-    )
-    add("--maxfail", type=checked(whole(0)), metavar="N", help="stop after N failures")
-    add("--rethrow", action="store_true", help="stop at a kernel's first exception, with its traceback")
-    add("--dry-run", action="store_true", help="list the cases and run none")
-    add("--time", action="store_true", help="time each kernel that passed")
-    add("--time-iter", type=checked(whole(1)), metavar="N", help="timed calls (default: 20)")
-    add("--warmup-iter", type=checked(whole(0)), metavar="N", help="calls before those (default: 3)")
-    add("--against", metavar="IMPL", help="time this implementation beside it")
-    add(
-        "--cache",
-        type=checked(Choice(("auto", "always", "off"))),
-        metavar="WHEN",
-        help="keep references: auto (default), always or off",
-    )
-    add("--verification-cache", "-C", dest="cache_dir", metavar="DIR", help="the cache's folder")
-    add("--disable-verification-cache", dest="cache", action="store_const", const="off", help="--cache off")
-    add("--load", metavar="DIR", help="take the inputs from .npy files")
-
-
-def _add_output_flags(group: Any) -> None:
-    add = group.add_argument
-    add("--verbose", "-v", action="store_true", help="print every case")
-    add(
-        "--jsonl",
-        metavar="FILE",
-        help="write the records; - is standard output, and the text then goes to standard error",
-    )
-    add("--junit", metavar="FILE", help="write JUnit XML")
-    add("--dump", metavar="DIR", help="save each failing case's tensors as .npy files")
-
-
-def _names(known: Sequence[str]) -> Callable[[str], list[str]]:
-    choose = Choice(known)
-    return lambda text: [choose(word) for word in text.split(",")]
-
-
-def _parse_shard(text: str) -> tuple[int, int]:
-    shard, slash, shards = text.partition("/")
-    if not slash:
-        raise BadValue("use K/N, such as 1/4")
-    return parse_whole(shard), parse_whole(shards)
-
-
-def _parse_percent(text: str) -> float:
-    percent = real(0)(text.removesuffix("%"))
-    if percent > 100:
-        raise BadValue("use 0 to 100")
-    return percent
-
-
-def _parse_devices(text: str) -> tuple[int, ...]:
-    return tuple(parse_whole(word, 0) for word in text.split(","))
+def _name_position(arguments: Sequence[str], parser: Parser) -> int:
+    """The op's own flags are not known until NAME is, so NAME is looked for first."""
+    owed = False
+    for position, word in enumerate(arguments):
+        if word.startswith("-") and len(word) > 1 and not word[1].isdigit():
+            owed = "=" not in word and parser.takes_value(word)
+        elif owed or (position and word.lstrip("-").rstrip(",").isdigit()):
+            owed = False
+        else:
+            return position
+    if {"-h", "--help"} & set(arguments):
+        parser.parse(["--help"])
+    raise UsageError(f"give a dataset, a file or an op, as in: {parser.prog} pooling-edges --all")

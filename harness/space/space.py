@@ -10,6 +10,7 @@ from itertools import accumulate
 from kernsweep.harness.base.errors import UsageError, suggestion
 from kernsweep.harness.model.axes import Value, format_value, normal_name
 from kernsweep.harness.model.case import Case, make_case
+from kernsweep.harness.model.flags import pin_words
 from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import Axes, Dataset, Row
 from kernsweep.harness.space.nodes import shown
@@ -154,7 +155,7 @@ class Space:
                     where = f":{row.line}: this row" if row.line else ": the dataset"
                     raise UsageError(
                         f"{self.dataset.name}{where} has no {axis.name} ({axis.help}); "
-                        f"add it, or pin it with {axis.flag}"
+                        f"add it, or pin it with {' '.join(pin_words(axis.name, 'VALUE'))}"
                     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from kernsweep.harness.implementations.finding import Target
 from kernsweep.harness.implementations.kernel_files import implementation_files
+from kernsweep.harness.model.flags import repro_words
 from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.space.space import Space
 from kernsweep.harness.space.values import Range
@@ -18,7 +19,8 @@ _BUILT_SUFFIXES = (".so", ".cubin", ".ptx", ".onnx")  # Each shard's job may bui
 def sweep_digest(space: Space, settings: Settings, only: Collection[int] | None = None) -> str:
     """Of the cases, their order and the verdict's options; not of the shard, flag order or comments."""
     asked = replace(space.selection, all=space.is_sweep, shard=None, pins={}, variant="", limit=0)
-    parts = space.op.name, asked, sorted(space.selection.pins.items()), space.shape, settings.verdict_flags()
+    pins = sorted(space.selection.pins.items())
+    parts = space.op.name, asked, pins, space.shape, repro_words(settings, "verdict")
     digest = hashlib.sha256(repr((parts, settings.time, None if only is None else sorted(only))).encode())
     for part in _contents(space):
         digest.update(repr(part).encode())

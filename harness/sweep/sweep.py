@@ -54,6 +54,7 @@ def planned_run(request: Request) -> RunRecord:
         device="none",
         seed=request.settings.seed,
         arguments=list(request.arguments),
+        options=request.options(),
         versions={"kernsweep": kernsweep.__version__, "python": platform.python_version()},
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         shard=request.selection.shard and list(request.selection.shard),
@@ -66,7 +67,7 @@ class _Sweep:
     def __init__(self, request: Request, fork_client: ForkClient | None) -> None:
         self._request, self._fork_client = request, fork_client
         self._summarizer, self._known_failures = Summarizer(), KnownFailures((), (), ())
-        self._limit = TimeLimit(request.time_limit)
+        self._limit = TimeLimit(request.time_limit or None)
         self._resumption: Resumption | None = None
 
     def records(self) -> Generator[Record, None, None]:

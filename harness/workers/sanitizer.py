@@ -6,8 +6,6 @@ import shutil
 from kernsweep.harness.base.errors import Unavailable
 from kernsweep.harness.model.outcome import Outcome
 
-TOOLS = ("memcheck", "racecheck", "initcheck", "synccheck")
-
 _PREFIX = "========= "
 _CHATTER = ("COMPUTE-SANITIZER", "ERROR SUMMARY", "RACECHECK SUMMARY", "Target application returned")
 _TROUBLE = ("Error: Device not supported", "Error: Failed to initialize", "Internal Sanitizer Error")

@@ -7,7 +7,7 @@ import pytest
 from kernsweep.harness.model.case import make_case
 from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.model.settings import Settings
-from kernsweep.harness.options.run_options import parse_run
+from kernsweep.harness.options.run_flags import parse_run
 from kernsweep.harness.searching.descent import Failure
 from kernsweep.harness.searching.reductions import input_elements
 from kernsweep.harness.searching.shrinking import Shrinker

@@ -1,0 +1,165 @@
+"""Turns what a user gave, whether as flags, keywords or matrix keys, into a request."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from kernsweep.harness.base.errors import BadValue, UsageError, suggestion
+from kernsweep.harness.data.files import saved_axes
+from kernsweep.harness.model.axes import Axis, Choice, Value
+from kernsweep.harness.model.flags import OPTIONS_BY_NAME, SHORTHANDS, Given, has_own_flag, meaning
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.option import Option, Place
+from kernsweep.harness.model.settings import Conduct, Importing, Selection, Settings
+from kernsweep.harness.options.clashes import refuse_clashes, spelled
+from kernsweep.harness.space.dataset import Dataset, load_dataset
+from kernsweep.harness.sweep.request import Request
+
+IMPORT_OPTIONS = [field.name for field in fields(Importing)]
+
+_REFUSALS = {
+    Place.SHRINK: "does not apply to kernsweep shrink; leave it out, or use kernsweep run",
+    Place.FUZZ: "does not apply to kernsweep fuzz; leave it out: fuzz draws cases until --seconds or --cases",
+    Place.AUDIT: "has no use in audit, which runs the op's planted kernels on the CPU; leave it out, "
+    "or use kernsweep run",
+    Place.PYTHON: "is for the command line; leave it out",
+    Place.MARK: "is for a whole sweep; use pytest's own flags, or kernsweep.assert_passes",
+}
+
+
+class UnknownName(UsageError):
+    def __init__(self, name: str, op: Op, place: Place) -> None:
+        options = [word for word, option in OPTIONS_BY_NAME.items() if option.is_taken_by(place)]
+        self.known = [
+            *options,
+            *SHORTHANDS,
+            *(word for axis in op.axes for word in (axis.name, *axis.aliases)),
+        ]
+        super().__init__(f"unknown keyword {name}; {suggestion(name, self.known)}")
+
+
+class Reader:
+    """One reader opens each file once, however many requests it makes."""
+
+    def __init__(self, place: Place = Place.RUN, in_memory: Sequence[Dataset] = ()) -> None:
+        self._place = place
+        self._datasets = {dataset.name: dataset for dataset in in_memory}
+        self._imported: dict[tuple[str, Importing], tuple[Dataset, Sequence[str]]] = {}
+
+    def op_of(self, name: str, given: Sequence[Given]) -> Op:
+        """Of `given`, only the options that say how a file is imported count."""
+        return self._open(name, given)[0].op
+
+    def request(self, name: str, given: Sequence[Given], arguments: Sequence[str]) -> Request:
+        dataset, notes = self._open(name, given)
+        op, options, pins = dataset.op, [], []
+        for one in (SHORTHANDS.get(one.name, one) for one in given):
+            found = meaning(one, op)
+            if isinstance(found, Axis):
+                pins.append((found.name, one.text or "true"))
+            elif found:
+                self._refuse_unless_it_applies(found, one, dataset)
+                options.append(one)
+            elif one.name == "dtype":
+                raise UsageError(f"{op.name} has no dtype axis; {suggestion('dtype', op.defaults)}")
+            else:
+                raise UnknownName(one.name, op, self._place)
+        values = self.values(options, op)
+        loaded = (
+            saved_axes(values["load"], op)
+            if dataset.is_an_op and os.path.isdir(values.get("load", ""))
+            else {}
+        )
+        values["pins"] = {**loaded, **self._pins(op, [*pins, *values.get("pins", ())])}
+        implied = {"sampled": dataset.sampled, "time": "against" in values, "all": "rerun_failed" in values}
+        values = implied | values
+        request = Request(
+            dataset,
+            Selection(**of_kind(Selection, values)),
+            Settings(**of_kind(Settings, values)),
+            Importing(**of_kind(Importing, values)),
+            arguments,
+            notes,
+            **of_kind(Conduct, values),
+        )
+        refuse_clashes(request, self._place)
+        if not request.known_files:
+            return request
+        from kernsweep.harness.sweep.known_files import load_rules
+
+        return replace(request, known=load_rules(request.known_files, op))
+
+    def values(self, given: Sequence[Given], op: Op | None = None) -> dict[str, Any]:
+        """Of options, by the name of their field."""
+        values: dict[str, Any] = {}
+        for name, text in given:
+            option = OPTIONS_BY_NAME[name]
+            if option.parse is None:
+                values[option.attribute] = not option.name.startswith("disable_")
+                continue
+            if not text:
+                raise UsageError(f"{spelled(name, self._place)} is empty; give it a value, or leave it out")
+            try:
+                value = option.parse(text)
+                if op and option.name == "fill":
+                    value = list(map(Choice(op.fill_names), value))
+            except BadValue as error:
+                raise UsageError(f"{spelled(name, self._place)}: {text!r} will not do; {error}") from None
+            if option.repeats:
+                gathered = [*values.get(option.attribute, ()), *(value if option.joiner else [value])]
+                value = tuple(dict.fromkeys(gathered))
+            values[option.attribute] = value
+        return values
+
+    def _open(self, name: str, given: Sequence[Given]) -> tuple[Dataset, Sequence[str]]:
+        if name not in self._datasets and _is_importable(name):
+            from kernsweep.harness.importing.files import import_dataset
+
+            sizes = [one for one in given if one.name != "dim" or "=" in (one.text or "")]
+            asked = Importing(**self.values([one for one in sizes if one.name in IMPORT_OPTIONS]))
+            if (name, asked) not in self._imported:
+                self._imported[name, asked] = import_dataset(name, asked.op, asked.batch, asked.sizes())
+            return self._imported[name, asked]
+        if name not in self._datasets:
+            self._datasets[name] = load_dataset(name)
+        return self._datasets[name], ()
+
+    def _refuse_unless_it_applies(self, option: Option, given: Given, dataset: Dataset) -> None:
+        if not option.is_taken_by(self._place):
+            problem = _REFUSALS[self._place]
+        elif option.name in IMPORT_OPTIONS and self._datasets.get(dataset.name) is dataset:
+            problem = f"is for a file that is imported, and {dataset.name} is a dataset"
+        else:
+            return
+        if dataset.op.find_axis(given.name):
+            problem = f"is an option here; pin the axis with {spelled('set', self._place)} {given.name}=VALUE"
+        raise UsageError(f"{spelled(given.name, self._place)} {problem}")
+
+    def _pins(self, op: Op, given: Sequence[tuple[str, str]]) -> dict[str, Value]:
+        pins: dict[str, tuple[Value, str]] = {}
+        for name, text in given:
+            if (axis := op.find_axis(name)) is None:
+                hint = suggestion(name, op.defaults)
+                raise UsageError(f"{spelled('set', self._place)}: {op.name} has no axis {name!r}; {hint}")
+            label = spelled(axis.name, self._place) if has_own_flag(axis.name) else f"the axis {axis.name}"
+            try:
+                value = axis.parse(text)
+            except BadValue as error:
+                raise UsageError(f"{label} is {text!r}; {error}") from None
+            earlier, its_text = pins.setdefault(axis.name, (value, text))
+            if earlier != value:
+                raise UsageError(f"{label} is given as {its_text} and {text}; a flag pins one value")
+        return {axis.name: pins[axis.name][0] for axis in op.axes if axis.name in pins}
+
+
+def of_kind(kind: Any, values: dict[str, Any]) -> dict[str, Any]:
+    return {field.name: values[field.name] for field in fields(kind) if field.name in values}
+
+
+def _is_importable(name: str) -> bool:
+    if not os.path.isfile(name) or name.lower().endswith((".yaml", ".yml", ".py")):
+        return False
+    from kernsweep.harness.importing.files import is_importable
+
+    return is_importable(name)
