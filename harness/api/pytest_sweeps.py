@@ -25,7 +25,7 @@ from kernsweep.harness.model.registry import op_target
 from kernsweep.harness.sweep.known_failures import KnownFailures
 from kernsweep.harness.sweep.request import Request
 from kernsweep.harness.sweep.retrying import retried
-from kernsweep.harness.sweep.sweep import planned_run, select_cases
+from kernsweep.harness.sweep.sweep import planned_run, select_cases, with_loaded
 from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.runner import Runner
 
@@ -103,8 +103,7 @@ class Sweeps:
 
     def _run(self, case: Case, request: Request) -> CaseRecord:
         runner = self._runner(request)
-        info = runner.info
-        run = replace(planned_run(request), impl=info.impl, device=info.device, versions=info.versions)
+        run = with_loaded(planned_run(request), runner.info)
         known_failures = KnownFailures([rule for rule in request.known if rule.holds_for(run)], (), ())
 
         def run_once() -> CaseRecord:

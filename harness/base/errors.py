@@ -24,6 +24,10 @@ class BadOp(UsageError):
     """An op's own code or declarations are at fault."""
 
 
+class NotHere(UsageError):
+    """The kernel's file, or a package that it imports, is not on this machine."""
+
+
 class Unavailable(Exception):
     """The implementation cannot run on this machine."""
 

@@ -8,8 +8,10 @@ import inspect
 import os
 import sys
 import sysconfig
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import xxhash
@@ -18,7 +20,8 @@ import kernsweep
 from kernsweep import harness
 from kernsweep.cache.store import user_folder
 
-ABSENT, WRITTEN = "absent", "written"
+ABSENT, WRITTEN, CHANGED = "absent", "written", "changed"
+PACKAGE = "package:"
 
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share")
 _COMPILERS_CACHES = ("~/.triton", "~/.cupy", "~/.nv")
@@ -35,6 +38,8 @@ class Opened:
 
 opened: dict[str, Opened] = {}
 _ignored: list[str] = []
+_told: dict[str, str] = {}
+_told_modules: set[str] = set()
 
 
 @cache
@@ -42,6 +47,7 @@ def watch() -> None:
     ignore(*_SYSTEM, *_COMPILERS_CACHES, str(user_folder()), sysconfig.get_path("stdlib"))
     ignore(*(path for name, path in os.environ.items() if _names_a_cache(name)))
     ignore(*kernsweep.__path__, *harness.__path__)
+    _told_modules.update(sys.modules)
     sys.addaudithook(_on_event)
 
 
@@ -53,6 +59,36 @@ def is_users(path: str) -> bool:
     return not (path + os.sep).startswith(tuple(_ignored)) and not any(
         mark in path for mark in _LIBRARY_MARKS
     )
+
+
+def news() -> tuple[dict[str, str], list[str]]:
+    """Since the last call: the files whose digest is new, and the installed packages that were imported."""
+    files = {path: one.digest for path, one in list(opened.items()) if _told.get(path) != one.digest}
+    modules = set() if len(sys.modules) == len(_told_modules) else set(sys.modules) - _told_modules
+    _told.update(files)
+    _told_modules.update(modules)
+    return files, [name for name in modules if "." not in name and name not in sys.stdlib_module_names]
+
+
+def merged(earlier: str | None, digest: str) -> str:
+    """Of two accounts of one file."""
+    return WRITTEN if WRITTEN in (earlier, digest) else digest if earlier in (None, digest) else CHANGED
+
+
+def digests_of_packages(names: Iterable[str]) -> dict[str, str]:
+    """From the checksums that their installers listed. A name that none lists is left out."""
+    digests = dict.fromkeys(names, "")
+    for record in sorted(installed_records().values()) if digests else ():
+        for name in digests:
+            if f"\n{name}/".encode() in record or f"\n{name}.".encode() in record:
+                digests[name] = xxhash.xxh3_64_hexdigest(digests[name].encode() + record)
+    return {PACKAGE + name: digest for name, digest in digests.items() if digest}
+
+
+def installed_records() -> dict[Path, bytes]:
+    """Each installed distribution's list of files and checksums."""
+    paths = {path for folder in sys.path for path in Path(folder).glob("*.dist-info/RECORD")}
+    return {path: b"\n" + path.read_bytes() for path in paths}
 
 
 def digest_of_file(path: str) -> str:
@@ -77,7 +113,7 @@ def _names_a_cache(variable: str) -> bool:
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open":
-        _note(arguments[0], writes=bool(arguments[2] & (os.O_WRONLY | os.O_TRUNC)))
+        _note(arguments[0], writes=bool(arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND)))
     elif event == "import":  # Of an extension module.
         _note(arguments[1])
     elif event == "ctypes.dlopen" and os.sep in str(arguments[0]):

@@ -10,12 +10,16 @@ from pathlib import Path
 
 import kernsweep
 from kernsweep.harness.base.errors import Unavailable
+from kernsweep.harness.base.opened_files import ABSENT, PACKAGE
 from kernsweep.harness.cluster.job import Job
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.records import CaseRecord
 from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.workers.messages import Ready
 from kernsweep.harness.workers.runner import Runner
+
+Answer = tuple[Ready, list[CaseRecord], dict[str, str]]
+"""The last has the files that were read."""
 
 # A sender that was killed never says that its job is over.
 _IDLE_SECONDS = 120
@@ -25,7 +29,7 @@ _idle: dict["_Seat", threading.Timer] = {}
 _busy: set["_Seat"] = set()
 
 
-def run_batch(job: Job, cases: Sequence[Case]) -> tuple[Ready, list[CaseRecord]]:
+def run_batch(job: Job, cases: Sequence[Case]) -> Answer:
     if job.version != kernsweep.__version__:
         raise Unavailable(f"a worker has kernsweep {kernsweep.__version__}; install {job.version} there")
     seat = _take_seat(job)
@@ -83,10 +87,17 @@ class _Seat:
         self._runner: Runner | None = None
         self._folder, self._impl = "", job.settings.impl
 
-    def run(self, cases: Sequence[Case]) -> tuple[Ready, list[CaseRecord]]:
+    def run(self, cases: Sequence[Case]) -> Answer:
         runner = self._runner = self._runner or self._start()
         records = [self._as_at_home(record) for record in runner.run(cases)]
-        return replace(runner.info, impl=self.job.settings.impl) if self._folder else runner.info, records
+        info = replace(runner.info, impl=self.job.settings.impl) if self._folder else runner.info
+        # The sender can check neither this machine's packages nor a file that it lacks.
+        read = {
+            self._home_paths(path): digest
+            for path, digest in runner.read_files.items()
+            if digest != ABSENT and not path.startswith(PACKAGE)
+        }
+        return info, records, read
 
     def close(self) -> None:
         self._stack.close()

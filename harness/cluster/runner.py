@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from kernsweep.harness.base import interrupts
 from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError
+from kernsweep.harness.base.opened_files import merged
 from kernsweep.harness.cluster import remote
 from kernsweep.harness.cluster.connecting import CONNECT_SECONDS, connect
 from kernsweep.harness.cluster.job import make_job
@@ -39,6 +40,7 @@ class ClusterRunner:
 
     def __init__(self, address: str, op: Op, settings: Settings, space_words: Sequence[str] = ()) -> None:
         self._address, self._job = address, make_job(op, settings, space_words)
+        self.read_files: dict[str, str] = {}
         self._seconds_per_case = _BATCH_SECONDS
         self._threads, self._counted_at, self._staffed_at = 0, -_CENSUS_SECONDS, time.monotonic()
 
@@ -89,7 +91,9 @@ class ClusterRunner:
             interrupts.check()
             try:
                 self._count_workers()
-                return batch.future.result(timeout=_POLL_SECONDS)
+                info, records, read = batch.future.result(timeout=_POLL_SECONDS)
+                self.read_files |= {path: merged(self.read_files.get(path), read[path]) for path in read}
+                return info, records
             except TimeoutError:
                 continue
             except KilledWorker:

@@ -1,6 +1,7 @@
 """Checks a decorated function against its op when it is loaded, not when a case first calls it."""
 
 import inspect
+import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,8 +12,8 @@ from kernsweep.harness.model.declaration import Declaration
 from kernsweep.harness.model.op import Convention, Op, Step
 
 COMMON_CONVENTIONS = (
-    Convention("accumulate", ("float32", "input", "float16", "bfloat16", "float64")),
-    Convention("flush_subnormals", (False, True)),
+    Convention("accumulate", ("float32", "input", "float16", "bfloat16", "float64"), precision=True),
+    Convention("flush_subnormals", (False, True), precision=True),
 )
 _INTERLEAVE = Convention("interleave", (False, True))
 
@@ -41,7 +42,9 @@ def label_of(function: Callable[..., Any]) -> str:
     return f"{name} ({os.path.basename(code.co_filename)}:{code.co_firstlineno})" if code else name
 
 
-def check_kernels(op: Op, declared: Sequence[tuple[Callable[..., Any], Declaration]]) -> dict[str, Kernel]:
+def check_kernels(
+    op: Op, declared: Sequence[tuple[Callable[..., Any], Declaration]], default_precision: bool = False
+) -> dict[str, Kernel]:
     """The kernels by the name of their step."""
     steps = {step.name: step for step in op.steps}
     shared_names = {convention.name for convention in op.conventions if convention.shared}
@@ -60,6 +63,8 @@ def check_kernels(op: Op, declared: Sequence[tuple[Callable[..., Any], Declarati
             )
         parameters = _parameters(function, label, steps[name], declaration.arrays)
         conventions = _conventions(op, label, {**shared, **declaration.conventions})
+        if default_precision:
+            conventions |= {one.name: one.choices[0] for one in _conventions_of(op) if one.precision}
         filled = tuple(
             one for one in parameters if one in steps[name].outputs and declaration.arrays != "jax"
         )
@@ -81,6 +86,17 @@ def check_kernels(op: Op, declared: Sequence[tuple[Callable[..., Any], Declarati
             labels = " and ".join(kernel.label for kernel in kernels.values())
             raise UsageError(f"{labels} differ in {name}; declare one value")
     return kernels
+
+
+def departures(op: Op, kernel: Kernel) -> dict[str, Any]:
+    """The conventions in force for it that are not defaults, as JSON has them."""
+    defaults = {"zeroed": (), **{one.name: one.choices[0] for one in _conventions_of(op)}}
+    changed = {name: value for name, value in kernel.conventions.items() if value != defaults[name]}
+    return json.loads(json.dumps(changed, default=str))
+
+
+def _conventions_of(op: Op) -> tuple[Convention, ...]:
+    return (*COMMON_CONVENTIONS, _INTERLEAVE, *op.conventions)
 
 
 def _parameters(function: Callable[..., Any], label: str, step: Step, arrays: str) -> tuple[str, ...]:
@@ -108,10 +124,7 @@ def _parameters(function: Callable[..., Any], label: str, step: Step, arrays: st
 
 
 def _conventions(op: Op, label: str, declared: Mapping[str, Any]) -> dict[str, Any]:
-    known = {
-        convention.name: convention.choices
-        for convention in (*COMMON_CONVENTIONS, _INTERLEAVE, *op.conventions)
-    }
+    known = {convention.name: convention.choices for convention in _conventions_of(op)}
     for name, value in declared.items():
         if name not in known and name != "zeroed":
             raise UsageError(

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from kernsweep.harness.base.errors import Unavailable, UsageError, describe, suggestion
+from kernsweep.harness.base.errors import NotHere, Unavailable, UsageError, describe, message_of, suggestion
 from kernsweep.harness.base.python_files import import_file, module_exists
 from kernsweep.harness.model.axes import normal_name
 from kernsweep.harness.model.declaration import MARK, Declaration, KernelsFor, declared
@@ -49,7 +49,7 @@ def find_target(op: Op, impl: str) -> Target:
     if target.location.endswith(".cu"):
         raise UsageError(f"--impl {impl}: give a Python file that launches it with kernsweep.CudaSource")
     if target.is_file and not os.path.isfile(target.location):
-        raise UsageError(f"--impl {impl}: there is no file {target.location}")
+        raise NotHere(f"--impl {impl}: there is no file {target.location}")
     return target
 
 
@@ -70,7 +70,14 @@ def import_target(op: Op, target: Target) -> ModuleType:
     except (UsageError, Unavailable):
         raise
     except BaseException as error:
-        raise UsageError(f"--impl {target.name} failed to import: {describe(error)}") from error
+        kind = NotHere if _is_a_missing_package(error) else UsageError
+        raise kind(f"--impl {target.name} failed to import: {describe(error)}") from error
+
+
+def _is_a_missing_package(error: BaseException) -> bool:
+    if isinstance(error, ModuleNotFoundError):
+        return "." not in (error.name or "")
+    return isinstance(error, ImportError | OSError) and "cannot open shared object file" in message_of(error)
 
 
 def _import_file(path: Path) -> ModuleType:
@@ -83,7 +90,7 @@ def _import_module(op: Op, name: str) -> ModuleType:
     sys.path.append(os.getcwd())
     if not module_exists(name.partition(".")[0]):
         known = ["auto", *op.implementations, *entry_points("implementations")]
-        raise UsageError(
+        raise NotHere(
             f"--impl {name}: {op.name} has no such implementation, file or module; {suggestion(name, known)}"
         )
     return importlib.import_module(name)

@@ -43,7 +43,7 @@ def load_implementation(op: Op, settings: Settings) -> Loaded:
         if target.device == "cuda" and "cupy" in target.requires and (problem := gpu_problem()):
             raise Unavailable(problem)
         module = import_target(op, target)
-        kernels = check_kernels(op, declared_kernels(op, target, module))
+        kernels = check_kernels(op, declared_kernels(op, target, module), settings.conventions == "default")
         wanted = settings.device or target.device
         kernels = {step: replace(kernel, device=_device(kernel, wanted)) for step, kernel in kernels.items()}
         if any(kernel.arrays == "cuda" and kernel.device == "cpu" for kernel in kernels.values()):

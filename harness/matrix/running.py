@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from kernsweep.harness.base import interrupts
-from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError
+from kernsweep.harness.base.errors import ExitStatus, HarnessError, NotHere, Unavailable, UsageError
 from kernsweep.harness.matrix.cells import Cell
 from kernsweep.harness.model.records import CaseRecord, Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting.stale_rules import RuleTally
@@ -23,6 +23,8 @@ _WORST_FIRST = (ExitStatus.INTERRUPTED, ExitStatus.FAILED, ExitStatus.USAGE, Exi
 class CellResult:
     cell: Cell
     summary: SummaryRecord
+    lacks_something: bool = False
+    """It could not start for want of a GPU, a file or a package, and not for a fault."""
 
     @property
     def could_not_run(self) -> bool:
@@ -30,7 +32,7 @@ class CellResult:
 
     @property
     def is_excused(self) -> bool:
-        idle = self.could_not_run or self.summary.exit_status == ExitStatus.NOTHING_VERIFIED
+        idle = self.lacks_something or self.summary.exit_status == ExitStatus.NOTHING_VERIFIED
         return self.cell.optional and idle
 
 
@@ -111,8 +113,11 @@ class MatrixRun:
                     stopped=why,
                     notes=notes,
                 )
-                self.results.append(CellResult(cell, summary))
-                yield from (planned_run(request), summary)
+                self.results.append(
+                    result := CellResult(cell, summary, isinstance(error, Unavailable | NotHere))
+                )
+                extra = {"matrix": {**request.extra["matrix"], "optional": result.is_excused}}
+                yield from (planned_run(replace(request, extra=extra)), summary)
             elif not self.results or self.results[-1].cell is not cell:
                 raise
 

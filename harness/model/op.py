@@ -59,6 +59,8 @@ class Convention:
     """Declared by one kernel of an implementation, it holds for the others unless they declare their own."""
     must_agree: bool = False
     """Its kernels may not declare different values, since one reads what another wrote."""
+    precision: bool = False
+    """It changes only how much error is allowed, so `--conventions default` ignores it."""
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ class RunRecord:
     """Each option that is not at its default, by its keyword."""
     conventions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """For each step's kernel, the conventions that it declared and that are not defaults."""
+    read_files: Mapping[str, str] = field(default_factory=dict)
+    """For `--resume`: a digest of each file and package that was read while the kernels loaded."""
     started: str = ""
     axes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Each axis as it was read. A long one is cut short, and its last entry says by how many."""
@@ -106,6 +108,8 @@ class CaseRecord:
     known: Mapping[str, Any] | None = None
     """On a case that known-failure rules cover: its own `status`, the `rules`, and if it is xfailed or
     xpassed the `reason` and `link`."""
+    read_files: Mapping[str, str] = field(default_factory=dict)
+    """As in the run's record: those that have been read since the record before."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,11 +21,12 @@ class StoredCase(NamedTuple):
     id: str
     status: str
     timed: bool
+    weak: bool
     packed: bytes
 
     @classmethod
     def of(cls, case: CaseRecord) -> "StoredCase":
-        return cls(case.index, case.id, case.status, bool(case.time_ms), marshal.dumps(vars(case)))
+        return cls(case.index, case.id, case.status, bool(case.time_ms), case.weak, marshal.dumps(vars(case)))
 
     def load(self) -> CaseRecord:
         return CaseRecord(**marshal.loads(self.packed))

@@ -39,14 +39,17 @@ class Sweep:
         self.present = {run.record.shard[0] if run.record.shard else 1 for run in runs}
         self.counts = sum((run.counts() for run in runs), Counter[str]())
         self.red = sum(self.counts[status] for status in RED)
-        self.verified = any(map(_verified_something, runs))
+        # A case or a range that ran by itself is judged with the other parts of its dataset.
+        whole = runs if self.shards > 1 else [run for run in all_runs if _subject(run) == _subject(lead)]
+        self.verified = any(map(_ran_something, runs)) and any(map(_verified_something, whole))
         self.is_dry_run = any(map(_only_listed, runs))
         self.gaps = [
             *self._missing_shards(all_runs),
             *(gap for run in self.runs for gap in self._gaps_of(run)),
         ]
         if not self.gaps and not self.verified:
-            detail = "a dry run" if self.is_dry_run else tally(self.counts)
+            weak = sum(case.weak for run in runs for case in run.cases.values())
+            detail = "a dry run" if self.is_dry_run else tally(self.counts) + f" ({weak} weak)" * bool(weak)
             self.gaps.append(Gap(self.title, "nothing verified", detail, is_optional(self.record)))
 
     def _missing_shards(self, all_runs: Sequence[Run]) -> Iterator[Gap]:
@@ -67,7 +70,9 @@ class Sweep:
         if summary:
             why = summary.stopped or "; ".join(summary.notes) or f"exit status {summary.exit_status}"
         if run.could_not_start:
-            excused = is_optional(run.record) and run.exit_status == ExitStatus.BROKEN
+            excused = (
+                is_optional(run.record) and run.exit_status == ExitStatus.BROKEN and not run.record.sweep
+            )
             yield Gap(subject, "could not run", why, excused)
         elif not run.is_finished() or run.exit_status in (ExitStatus.USAGE, ExitStatus.BROKEN):
             done, expected = len(run.cases), run.expected()
@@ -87,7 +92,20 @@ def _only_listed(run: Run) -> bool:
     return is_dry_run(run.record) or bool(run.counts()["listed"])
 
 
+def _subject(run: Run) -> tuple[str | None, ...]:
+    record = run.record
+    return record.cell, record.dataset, record.impl, record.device, digest_of(record, "sources")
+
+
 def _verified_something(run: Run) -> bool:
+    if run.record.options.get("allow_weak"):
+        return _ran_something(run)
+    return any(
+        case.status in RED or (case.status == "passed" and not case.weak) for case in run.cases.values()
+    )
+
+
+def _ran_something(run: Run) -> bool:
     ran = any(case.status not in ("skipped", "listed") for case in run.cases.values())
     return ran and run.exit_status != ExitStatus.NOTHING_VERIFIED
 

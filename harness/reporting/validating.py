@@ -68,6 +68,7 @@ _FIELDS: dict[str, dict[str, Test]] = {
         "versions": _mapping(_text),
         "axes": _mapping(_texts),
         "options": _config,
+        "read_files": _mapping(_text),
         "conventions": _mapping(_config),
         "shard": _shard,
         "extra": _object(
@@ -87,7 +88,7 @@ _FIELDS: dict[str, dict[str, Test]] = {
         "checks": _list(_check),
         "time_ms": _mapping(_amount),
         "timing": _timing,
-        "skipped_steps": _mapping(_text),
+        **dict.fromkeys(("skipped_steps", "read_files"), _mapping(_text)),
         "against": _object(time_ms=_mapping(_amount), timing=_timing),
         "known": _object(reason=_text, link=_text, status=_text, rules=_texts),
     },

@@ -16,7 +16,7 @@ from kernsweep.harness.sweep.sweep import sweep
 
 
 def shrink_first_failure(request: Request, seconds: float) -> Generator[Record, None, None]:
-    summarizer, failed = Summarizer(), None
+    summarizer, failed = Summarizer(request), None
     to_first_failure = replace(request, maxfail=1, settings=replace(request.settings, dump=None))
     with Trials(request.dataset.op) as trials:
         with closing(sweep(to_first_failure, trials.fork_client)) as records:

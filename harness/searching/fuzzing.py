@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
 from kernsweep.harness.base import interrupts
 from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError
@@ -25,6 +24,7 @@ from kernsweep.harness.space.dataset import Row
 from kernsweep.harness.space.writing import append_cases, check_appendable
 from kernsweep.harness.sweep.request import Request
 from kernsweep.harness.sweep.summary import Summarizer
+from kernsweep.harness.sweep.sweep import planned_run, with_loaded
 from kernsweep.harness.workers.runner import Runner
 
 MOST_FINDINGS = 10
@@ -45,7 +45,7 @@ class Fuzzer:
     def __init__(self, request: Request, limits: Limits, save: str | None = None) -> None:
         self._request, self._limits, self._save = request, limits, save
         self._op, self._pins = request.dataset.op, request.selection.pins
-        self._summarizer, self._notes = Summarizer(), list[str]()
+        self._summarizer, self._notes = Summarizer(request), list[str]()
         self._failures: defaultdict[object, list[Failure]] = defaultdict(list)
         self._findings: list[Failure] = []
         self._stopped: str | None = None
@@ -86,7 +86,6 @@ class Fuzzer:
             self._notes.append(f"{counted(added, 'case')} added to {self._save}")
         summary = self._summarizer.finish(
             run,
-            max_skipped=request.max_skipped,
             notes=self._notes,
             stopped=self._stopped,
             forced_status=status,
@@ -96,16 +95,8 @@ class Fuzzer:
             raise error
 
     def _run_record(self, runner: Runner) -> RunRecord:
-        request = self._request
-        return RunRecord(
-            op=self._op.name,
-            dataset=request.dataset.name,
-            impl=runner.info.impl,
-            device=runner.info.device,
-            seed=request.settings.seed,
-            arguments=list(request.arguments),
-            versions=runner.info.versions,
-            started=datetime.now(UTC).isoformat(timespec="seconds"),
+        return replace(
+            with_loaded(planned_run(self._request), runner.info),
             axes={name: [format_value(value)] for name, value in self._pins.items()},
             extra={"fuzz": vars(self._limits)},
         )

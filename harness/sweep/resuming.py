@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.base.opened_files import merged
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.records import CaseRecord, Record, RunRecord
 from kernsweep.harness.reporting.reading import read_records
 from kernsweep.harness.reporting.run_facts import digest_of, expected_cells
 from kernsweep.harness.space.selecting import Selected
+from kernsweep.harness.sweep.read_files import ReadFiles
 
 # Cases are written in order, but for those that a known-failure rule holds back.
 _MOST_PASSED_OVER = 200_000
@@ -41,7 +43,10 @@ class Resumption:
         self._earlier: RunRecord | None = None
         self._passed_over: dict[int, int] = {}
         self._next = 0
+        self._read_then: dict[str, str] = {}
         for record in self._records():
+            for name, digest in record.read_files.items():
+                self._read_then[name] = merged(self._read_then.get(name), digest)
             if isinstance(record, CaseRecord):
                 self._tick_off(record)
                 continue
@@ -49,7 +54,7 @@ class Resumption:
             if (record.sweep, record.shard) != (run.sweep, run.shard) or record.device == "none":
                 raise self._refusal("it is from other arguments, or the dataset has been edited")
 
-    def check(self, run: RunRecord) -> None:
+    def check(self, run: RunRecord, read_files: ReadFiles) -> None:
         """Once the implementation has loaded."""
         if (earlier := self._earlier) is None:
             return
@@ -62,6 +67,8 @@ class Resumption:
         for key, what in _DIGESTED.items():
             if digest_of(earlier, key) != digest_of(run, key):
                 raise self._refusal(f"{what} changed since it was written")
+        if changed := read_files.first_changed(self._read_then):
+            raise self._refusal(f"{changed}, which that run read, has changed since")
 
     def earlier_cases(self) -> Iterator[CaseRecord]:
         cases = (record for record in self._records() if isinstance(record, CaseRecord))

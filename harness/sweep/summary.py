@@ -2,24 +2,33 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from kernsweep.harness.base.errors import ExitStatus
-from kernsweep.harness.model.records import FAILING, RED, STATUSES, CaseRecord, RunRecord, SummaryRecord
+from kernsweep.harness.model.records import (
+    FAILING,
+    NO_KERNEL,
+    RED,
+    STATUSES,
+    CaseRecord,
+    RunRecord,
+    SummaryRecord,
+)
+from kernsweep.harness.model.settings import Conduct
 from kernsweep.harness.reporting.groups import FailureGroups
 
 _MOST_REASONS = 200
-_VERIFIED = ("passed", "xfailed")
 
 
 class Summarizer:
-    def __init__(self) -> None:
+    def __init__(self, conduct: Conduct) -> None:
+        self._conduct = conduct
         self.counts: Counter[str] = Counter()
         self._started = time.perf_counter()
         self._reasons: Counter[str] = Counter()
         self._declined: Counter[str] = Counter()
         self._groups = FailureGroups()
-        self._cache_hits = self._weak = self._flaky = 0
+        self._cache_hits = self._weak = self._flaky = self._verified = self._declined_in_part = 0
 
     @property
     def failures(self) -> int:
@@ -30,6 +39,8 @@ class Summarizer:
         self._cache_hits += record.cache_hits
         self._weak += record.weak
         self._flaky += record.flaky
+        self._verified += record.status == "passed" and not record.weak
+        self._declined_in_part += any(reason != NO_KERNEL for reason in record.skipped_steps.values())
         self._groups.add(record)
         if record.status == "skipped":
             _count(self._reasons, record.reason)
@@ -41,28 +52,30 @@ class Summarizer:
         run: RunRecord,
         *,
         may_be_empty: bool = False,
-        max_skipped: float | None = None,
+        is_part: bool = False,
         left_out: Sequence[str] = (),
         notes: Sequence[str] = (),
         stopped: str | None = None,
         forced_status: ExitStatus | None = None,
     ) -> SummaryRecord:
-        """`may_be_empty` is for a dry run, and for a shard that got none of a sweep's runnable cases."""
+        """`may_be_empty` is for a dry run, and for a shard that got none of a sweep's runnable cases.
+
+        A part of a sweep may hold only weak cases and known failures; `report` judges the whole.
+        """
         notes = [*notes, *(f"{count} cases did not run {why}" for why, count in self._declined.most_common())]
-        skipped = 100 * self.counts["skipped"] / max(self.counts.total(), 1)
-        too_many = max_skipped is not None and skipped > max_skipped
-        if too_many:
-            notes.append(
-                f"{skipped:.3g}% of the cases were skipped, and --max-skipped allows {max_skipped:g}%"
-            )
+        excesses = list(self._excesses())
+        notes += excesses
+        weak_or_known = self._weak + self.counts["xfailed"]
         if forced_status is not None:
             status = forced_status
-        elif too_many or any(self.counts[status] for status in RED):
+        elif excesses or any(self.counts[status] for status in RED):
             status = ExitStatus.FAILED
-        elif may_be_empty or any(self.counts[status] for status in _VERIFIED):
+        elif may_be_empty or self._verified or (weak_or_known and (is_part or self._conduct.allow_weak)):
             status = ExitStatus.PASSED
         else:
             status = ExitStatus.NOTHING_VERIFIED
+            if weak_or_known:
+                notes.append("every case that ran is weak or a known failure; --allow-weak accepts that")
         return SummaryRecord(
             counts={name: self.counts[name] for name in STATUSES if self.counts[name]},
             cache_hits=self._cache_hits,
@@ -78,6 +91,16 @@ class Summarizer:
             stopped=stopped,
             notes=notes,
         )
+
+    def _excesses(self) -> Iterator[str]:
+        total, skipped = self.counts.total(), self.counts["skipped"]
+        most, share = self._conduct.max_skipped, 100 * (skipped + self._declined_in_part) / max(total, 1)
+        if most is not None and share > most:
+            in_part = ", whole or in part" * bool(self._declined_in_part)
+            yield f"{share:.3g}% of the cases were skipped{in_part}, and --max-skipped allows {most:g}%"
+        most, share = self._conduct.max_weak, 100 * self._weak / max(total - skipped, 1)
+        if most is not None and share > most:
+            yield f"{share:.3g}% of the cases that ran were weak, and --max-weak allows {most:g}%"
 
 
 def _count(reasons: Counter[str], reason: str) -> None:

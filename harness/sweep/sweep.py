@@ -20,6 +20,7 @@ from kernsweep.harness.space.space import Space
 from kernsweep.harness.sweep.identity import input_digests, sweep_digest
 from kernsweep.harness.sweep.known_failures import KnownFailures
 from kernsweep.harness.sweep.read_ahead import ReadAhead
+from kernsweep.harness.sweep.read_files import ReadFiles
 from kernsweep.harness.sweep.request import Request
 from kernsweep.harness.sweep.rerunning import only_failed
 from kernsweep.harness.sweep.resuming import Resumption
@@ -27,6 +28,7 @@ from kernsweep.harness.sweep.retrying import retried
 from kernsweep.harness.sweep.summary import Summarizer
 from kernsweep.harness.sweep.time_limit import TimeLimit
 from kernsweep.harness.workers.fork_client import ForkClient
+from kernsweep.harness.workers.messages import Ready
 from kernsweep.harness.workers.runner import Runner, make_record
 
 
@@ -63,12 +65,19 @@ def planned_run(request: Request) -> RunRecord:
     )
 
 
+def with_loaded(run: RunRecord, info: Ready) -> RunRecord:
+    return replace(
+        run, impl=info.impl, device=info.device, versions=info.versions, conventions=info.conventions
+    )
+
+
 class _Sweep:
     def __init__(self, request: Request, fork_client: ForkClient | None) -> None:
         self._request, self._fork_client = request, fork_client
-        self._summarizer, self._known_failures = Summarizer(), KnownFailures((), (), ())
+        self._summarizer, self._known_failures = Summarizer(request), KnownFailures((), (), ())
         self._limit = TimeLimit(request.time_limit or None)
         self._resumption: Resumption | None = None
+        self._read_files = ReadFiles({}, None)
 
     def records(self) -> Generator[Record, None, None]:
         request, summarizer, limit = self._request, self._summarizer, self._limit
@@ -81,7 +90,8 @@ class _Sweep:
             try:
                 for record in self._resumption.earlier_cases() if self._resumption else ():
                     self._known_failures.count(record)
-                    yield from self._counted([record])
+                    summarizer.add(record)
+                    yield record
                 for record in cases:
                     yield from self._counted(self._known_failures.admit(record))
                     if stopped := self._reason_to_stop(record):
@@ -98,7 +108,7 @@ class _Sweep:
         yield summarizer.finish(
             run,
             may_be_empty=request.dry_run or self._is_empty_shard(),
-            max_skipped=request.max_skipped,
+            is_part=self._is_part(),
             left_out=self._space.left_out(),
             notes=[*self._notes(), *self._known_failures.notes(complete=not stopped)],
             stopped=stopped,
@@ -130,12 +140,13 @@ class _Sweep:
             peer = stack.enter_context(self._peer()) if request.against else None
         except UsageError as error:
             # An import's account says which op was taken, and how to take another.
-            raise UsageError("\n".join([str(error), *request.notes])) from None
+            raise type(error)("\n".join([str(error), *request.notes])) from None
         except KeyboardInterrupt:
             if not self._limit.reached:
                 raise
             raise HarnessError(f"{self._limit} before {settings.impl} had loaded") from None
-        run = replace(run, impl=runner.info.impl, device=runner.info.device, versions=runner.info.versions)
+        self._read_files = ReadFiles(runner.read_files, target)
+        run = replace(with_loaded(run, runner.info), read_files=self._read_files.news())
         rules = [rule for rule in request.known if rule.holds_for(run)]
         is_whole = selected.total_before_shard == space.size and not request.rerun_failed
         tried = {rule.place for rule in rules if is_whole and rule.is_fully_tried_by(op, settings)}
@@ -146,7 +157,7 @@ class _Sweep:
         added = {"known": self._known_failures.describe(), "digests": input_digests(target, rules)}
         run = replace(run, extra={**run.extra, **{key: value for key, value in added.items() if value}})
         if self._resumption:
-            self._resumption.check(run)
+            self._resumption.check(run, self._read_files)
         return run, stack.enter_context(contextlib.closing(self._judged(runner, peer)))
 
     def _runner(self) -> Any:
@@ -187,7 +198,8 @@ class _Sweep:
     def _counted(self, records: Iterable[CaseRecord]) -> Iterator[CaseRecord]:
         for record in records:
             self._summarizer.add(record)
-            yield record
+            news = self._read_files.news()
+            yield replace(record, read_files=news) if news else record
 
     def _reason_to_stop(self, record: CaseRecord) -> str | None:
         maxfail = self._request.maxfail
@@ -201,6 +213,12 @@ class _Sweep:
         yield from (*self._request.notes, *self._selected.notes)
         if self._resumption:
             yield f"--resume: {self._request.resume} already held {self._resumption.done} of these cases"
+
+    def _is_part(self) -> bool:
+        space, asked = self._space, self._request.selection
+        is_one_case = not space.is_sweep or (space.dataset.is_an_op and space.size == 1)
+        is_range = asked.index is not None or asked.start > 0 or 0 <= (asked.end or -1) < space.size
+        return bool(is_one_case or is_range or self._request.rerun_failed or (asked.shard or (1, 1))[1] > 1)
 
     def _is_empty_shard(self) -> bool:
         """Whether the sweep has cases to run, and none fell to this shard."""

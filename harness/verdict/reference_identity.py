@@ -100,9 +100,9 @@ class ReferenceIdentity:
 
     def _installed(self) -> Iterator[bytes]:
         """Every package's list of checksums, and what was edited since in those that the op imports."""
-        records = {path for folder in sys.path for path in Path(folder).glob("*.dist-info/RECORD")}
+        records = opened_files.installed_records()
         yield sys.version.encode()
-        yield from sorted({path.parent.name.encode() + path.read_bytes() for path in records})
+        yield from sorted({path.parent.name.encode() + text for path, text in records.items()})
         for library in sorted(self._libraries):
             installed = max(
                 (path.stat().st_mtime for path in records if path.parents[1] == library.parent), default=0

@@ -1,7 +1,8 @@
 """What a supervisor and its worker tell each other. A batch is a list of (ticket, case)."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from kernsweep.harness.model.outcome import Outcome
 
@@ -13,6 +14,16 @@ class Ready:
     versions: Mapping[str, str]
     on_gpu: bool
     interleaves: bool
+    conventions: Mapping[str, Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Read:
+    """What the worker has read since it last said. It comes before any outcome that may depend on it."""
+
+    files: Mapping[str, str]
+    """Each with its digest."""
+    packages: Collection[str]
 
 
 @dataclass(frozen=True)

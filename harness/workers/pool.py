@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from kernsweep.harness.base import interrupts
+from kernsweep.harness.base import interrupts, opened_files
 from kernsweep.harness.base.errors import HarnessError, UsageError
 from kernsweep.harness.execution.progress import Activity
 from kernsweep.harness.model.case import Case
@@ -18,7 +18,7 @@ from kernsweep.harness.model.registry import op_target
 from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.workers import sanitizer
 from kernsweep.harness.workers.fork_client import ForkClient, WorkerProcess
-from kernsweep.harness.workers.messages import Fatal, Finished, Ready, Spoiled
+from kernsweep.harness.workers.messages import Fatal, Finished, Read, Ready, Spoiled
 from kernsweep.harness.workers.output import last_part, limit_output, take_output
 
 _POLL_SECONDS = 0.1
@@ -64,6 +64,9 @@ class WorkerPool:
     def __init__(self, op: Op, settings: Settings, fork_client: ForkClient, preload: Sequence[str]) -> None:
         self.size, self.preload = 1, list(preload)
         self.info: Ready | None = None
+        self.read_files: dict[str, str] = {}
+        """A digest of each file and package that any worker has read."""
+        self._packages: set[str] = set()
         self._op, self._settings, self._fork_client = op, settings, fork_client
         self._wrapper = sanitizer.wrapper(settings.sanitize) if settings.sanitize else []
         self._workers: dict[int, _Worker] = {}
@@ -191,6 +194,8 @@ class WorkerPool:
             if isinstance(message, Ready):
                 worker.ready, self.info = True, self.info or message
                 self.preload = list(message.versions)
+            elif isinstance(message, Read):
+                self._note_read(message)
             elif isinstance(message, Finished):
                 for named, outcome in message.outcomes:
                     if not worker.queue or named != (worker.queue[0].number, worker.queue[0].case.id):
@@ -198,6 +203,12 @@ class WorkerPool:
                         return False
                     self._seconds_per_case += (max(outcome.seconds, 1e-5) - self._seconds_per_case) / 4
                     self._finish(worker, worker.queue.popleft(), outcome)
+
+    def _note_read(self, read: Read) -> None:
+        self.read_files |= opened_files.digests_of_packages(set(read.packages) - self._packages)
+        self._packages.update(read.packages)
+        for path, digest in read.files.items():
+            self.read_files[path] = opened_files.merged(self.read_files.get(path), digest)
 
     def _finish(self, worker: _Worker, ticket: Ticket, outcome: Outcome) -> None:
         if suspicion := ticket.suspicion:

@@ -76,7 +76,7 @@ class Runner:
         except BaseException:
             self._close()
             raise
-        self._pool.size = self._jobs(self.info.on_gpu)
+        self._pool.size, self.read_files = self._jobs(self.info.on_gpu), self._pool.read_files
         self._repro = Repro(self._op, self.info.impl, self._settings, self._space_words)
         return self
 

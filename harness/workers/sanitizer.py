@@ -2,13 +2,19 @@
 
 import os
 import shutil
+from pathlib import Path
 
 from kernsweep.harness.base.errors import Unavailable
+from kernsweep.harness.cuda.canary import CANARY, launch_canary
 from kernsweep.harness.model.outcome import Outcome
+from kernsweep.harness.workers.output import take_output
 
 _PREFIX = "========= "
 _CHATTER = ("COMPUTE-SANITIZER", "ERROR SUMMARY", "RACECHECK SUMMARY", "Target application returned")
-_TROUBLE = ("Error: Device not supported", "Error: Failed to initialize", "Internal Sanitizer Error")
+_TROUBLE = (
+    *("Error: Device not supported", "Error: Failed to initialize", "Internal Sanitizer Error"),
+    *("Error: No attachable process", "Error: Target application terminated before"),
+)
 _LINES_KEPT = 12
 
 
@@ -22,7 +28,20 @@ def wrapper(tool: str) -> list[str]:
     options = (
         "--print-limit 0 --report-api-errors no --destroy-on-device-error kernel --show-backtrace device"
     )
-    return [program, "--tool", tool, *options.split()]
+    # It would give up on a worker that takes 10 s to import its libraries.
+    return [program, "--tool", tool, "--launch-timeout", "0", *options.split()]
+
+
+def require_attachment(tool: str, printed: int) -> None:
+    """Silence proves nothing, so the tool must first report a fault that we plant."""
+    is_loaded = "libsanitizer" in Path("/proc/self/maps").read_text(errors="replace")
+    if is_loaded:
+        launch_canary()
+    report = take_output(printed)
+    attach_finding(tool, report, Outcome())
+    if not any(line.startswith(_PREFIX) and CANARY in line for line in report.splitlines()):
+        why = f"{tool} did not report a planted fault" if is_loaded else "its library was never loaded"
+        raise Unavailable(f"compute-sanitizer did not attach to the worker: {why}")
 
 
 def attach_finding(tool: str, printed: str, outcome: Outcome) -> str:

@@ -15,18 +15,19 @@ from typing import NoReturn
 import numpy as np
 
 from kernsweep.harness.base import opened_files
-from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError, message_of
+from kernsweep.harness.base.errors import HarnessError, NotHere, Unavailable, UsageError, message_of
 from kernsweep.harness.execution.case_run import CaseRun
 from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.execution.driving import plan_case, run_together
 from kernsweep.harness.execution.progress import Progress
+from kernsweep.harness.implementations.checking import departures
 from kernsweep.harness.memory.driver import DeviceFailure
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.outcome import Outcome
 from kernsweep.harness.model.registry import find_op
-from kernsweep.harness.workers.messages import Fatal, Finished, Ready, Spoiled
+from kernsweep.harness.workers.messages import Fatal, Finished, Read, Ready, Spoiled
 from kernsweep.harness.workers.output import last_part, take_output
-from kernsweep.harness.workers.sanitizer import attach_finding
+from kernsweep.harness.workers.sanitizer import attach_finding, require_attachment
 
 # Cases up to this much work share their waits for the GPU, up to this many at a time.
 _SMALL_WORK, _MOST_TOGETHER = 2**18, 64
@@ -49,9 +50,9 @@ def serve(channel: int, page: int, printed: int) -> NoReturn:
         connection.send(Spoiled(str(error)))
         os._exit(0)  # At once: each buffer's destructor would print the same error again.
     except (UsageError, Unavailable) as error:
-        connection.send(
-            Fatal((UsageError if isinstance(error, UsageError) else Unavailable)(message_of(error)))
-        )
+        # Not the error itself, which may be of a user's class.
+        kind = next(kind for kind in (NotHere, UsageError, Unavailable) if isinstance(error, kind))
+        connection.send(Fatal(kind(message_of(error))))
     except Exception:
         connection.send(Fatal(HarnessError(f"the harness broke in a worker:\n{traceback.format_exc()}")))
     finally:
@@ -85,9 +86,12 @@ class Worker:
         context, loaded = self._context, self._context.implementation
         context.progress.watch_the_collector()
         self._take_printed(Outcome())
+        if tool := context.settings.sanitize:
+            require_attachment(tool, self._printed)
         on_gpu = context.device_name != "cpu"
-        self._connection.send(
-            Ready(loaded.name, context.device_name, loaded.versions, on_gpu, context.interleaves)
+        conventions = {step: departures(context.op, kernel) for step, kernel in context.kernels.items()}
+        self._send(
+            Ready(loaded.name, context.device_name, loaded.versions, on_gpu, context.interleaves, conventions)
         )
         while True:
             self._receive(wait=not self._queue)
@@ -103,7 +107,13 @@ class Worker:
             context.progress.begin_cases(0, 0)
             context.end_a_forked_child()
             named = [(ticket, case.id) for ticket, case in group]
-            self._connection.send(Finished(list(zip(named, outcomes, strict=True))))
+            self._send(Finished(list(zip(named, outcomes, strict=True))))
+
+    def _send(self, message: Ready | Finished) -> None:
+        files, packages = opened_files.news()
+        if files or packages:
+            self._connection.send(Read(files, packages))
+        self._connection.send(message)
 
     def _receive(self, wait: bool) -> None:
         while wait or self._poller.poll(0):

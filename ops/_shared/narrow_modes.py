@@ -5,7 +5,7 @@ from kernsweep.harness.opkit import Convention, Conventions
 
 def narrow_mode(*choices: str | tuple[str, ...]) -> Convention:
     """`narrow_mode="product"` is `accumulate="input"` for that mode alone, so the rest keep their bounds."""
-    return Convention("narrow_mode", (None, *choices))
+    return Convention("narrow_mode", (None, *choices), precision=True)
 
 
 def in_mode(conventions: Conventions, mode: str) -> Conventions:

@@ -42,8 +42,8 @@ class LayerNorm(Op):
     axes = AXES
     steps = (FORWARD, BACKWARD)
     conventions = (
-        Convention("statistics", ("wide", "input"), shared=True),
-        Convention("affine", ("wide", "input")),
+        Convention("statistics", ("wide", "input"), shared=True, precision=True),
+        Convention("affine", ("wide", "input"), precision=True),
     )
     implementations = with_own_torch_cuda(standard_implementations("kernsweep.ops.layernorm", __file__))
     example: ClassVar[Mapping[str, Value]] = {"input": (8, 100)}

@@ -35,7 +35,7 @@ class Reduce(Op):
     conventions = (
         Convention("nan", ("propagate", "ignore", "any")),
         Convention("ties", ("any", "first")),
-        Convention("scales_terms", (False, True)),
+        Convention("scales_terms", (False, True), precision=True),
         narrow_mode("product", "norm2"),
     )
     implementations = standard_implementations("kernsweep.ops.reduce", __file__)
