@@ -39,7 +39,7 @@ def folder(tmp_path, monkeypatch, pooling_fork_client):
     monkeypatch.setattr(
         sweep, "Runner", lambda op, settings, _=None, **rest: start(op, settings, pooling_fork_client, **rest)
     )
-    monkeypatch.setattr(matrix_run, "ForkClient", lambda op: open(os.devnull))  # noqa: SIM115
+    monkeypatch.setattr(matrix_run, "ForkClient", lambda: open(os.devnull))  # noqa: SIM115
     return tmp_path
 
 

@@ -20,7 +20,7 @@ def test_says_which_case_fill_and_check_caught_each_fault(cli):
     result = cli("audit", "pooling-edges", "--all", "-e", 900, "--only", only, "--jobs", 1, records=True)
     assert result.status == 0
     assert "case 0 (overlapping and padded), forward, fill neg_inf, check bound" in result.out
-    assert [record["check"] for record in result.records[1:-1]] == ["bound", "stray_write", "crash", None]
+    assert [record["check"] for record in result.records[1:-1]] == ["bound", "crash", "stray_write", None]
     assert result.records[1]["cases"] == 1
     assert "caught 3 of 3 faults; 0 false alarms on 1 correct variant" in result.out
     for written, kept in zip(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kernsweep.harness.model.case import make_case
-from kernsweep.harness.model.op import allowed_error
+from kernsweep.harness.opkit import allowed_error
 from kernsweep.ops.pooling import OP
 
 FORWARD, BACKWARD = OP.steps
