@@ -2,14 +2,17 @@
 
 import hashlib
 import inspect
+import marshal
+import sys
+import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from kernsweep.cache.store import user_folder
-from kernsweep.harness.base.locks import locked
+from kernsweep.harness.base.code_store import machine_code
 
 _changing_numba = threading.RLock()
 
@@ -19,15 +22,18 @@ def compiled(signature: Any = None, **options: Any) -> Callable[[Callable[..., A
 
     With a signature it compiles at import, which the fork server then does once for all workers. There,
     `in1` to `in5` are C-contiguous float64 arrays of that rank that are only read, and `out1` to `out5` are
-    written.
+    written. With none, its code is kept only as part of its compiled callers: give a signature to a loop
+    that Python calls, or each worker compiles it again.
     """
 
     def compile_function(function: Callable[..., Any]) -> Any:
         import numba
 
-        signatures = [signature] if isinstance(signature, str) else signature or []
-        arguments = [[_spell_out(text) for text in signatures]] if signatures else []
-        return _kept_on_disk(numba.njit, function, *arguments, **{"nogil": True, **options})
+        settings = {"nogil": True, "error_model": "numpy", **options}
+        if not signature:
+            return numba.njit(**settings)(function)
+        signatures = [signature] if isinstance(signature, str) else signature
+        return _kept_on_disk(numba.njit, function, [_spell_out(text) for text in signatures], **settings)
 
     return compile_function
 
@@ -37,26 +43,54 @@ def callback(function: Callable[..., Any], signature: str) -> Any:
     """A function compiled for other compiled code to call through its `address`."""
     import numba
 
-    return _kept_on_disk(numba.cfunc, function, _spell_out(signature))
+    return _kept_on_disk(numba.cfunc, function, _spell_out(signature), error_model="numpy")
 
 
-def _kept_on_disk(decorator: Any, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+def _kept_on_disk(decorator: Any, function: Callable[..., Any], signature: Any, **settings: Any) -> Any:
     import numba
 
-    settings = {"error_model": "numpy", **options}
+    code = function.__code__
+    name = function.__module__, function.__qualname__, code.co_filename, code.co_firstlineno
+    key = decorator.__name__, name, _callee_digest(function), sys.version, numba.__version__
     with _changing_numba:
-        chosen = numba.config.CACHE_DIR
-        # Not beside the source: pip would leave those files behind, to shadow the next installation.
-        folder = Path(chosen or user_folder() / "machine-code", _callee_digest(function))
-        numba.config.CACHE_DIR = str(folder)
+        config = numba.config
+        chosen = config.CACHE_DIR, getattr(config, "CACHE_LOCATOR_CLASSES", "")
         try:
-            # Numba's index of machine code is not safe among several processes.
-            with locked(folder / f"{function.__module__}.{function.__name__}.lock"):
-                return decorator(*arguments, cache=True, **settings)(function)
-        except (RuntimeError, OSError):  # No folder can be written: that only costs time.
-            return decorator(*arguments, **settings)(function)
+            with _unpacked(key) as folder:
+                # Left to choose, Numba may fall back on unchecked files beside the source.
+                config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = folder, "UserProvidedCacheLocator"
+                return decorator(signature, cache=True, **settings)(function)
+        except (RuntimeError, OSError):  # The folder cannot be written, or has gone: that only costs time.
+            return decorator(signature, **settings)(function)
         finally:
-            numba.config.CACHE_DIR = chosen
+            config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = chosen
+
+
+@contextmanager
+def _unpacked(key: object) -> Iterator[str]:
+    """A private folder with Numba's files for one function, which are stored again if it changes them.
+
+    Numba runs whatever it finds in its cache, so it is only shown files that have passed a checksum.
+    """
+    _tidy_once()
+    store = machine_code()
+    entry = store.entry_path(key)
+    with store.lock(entry), tempfile.TemporaryDirectory(store.partial_ending, dir=store.path) as folder:
+        packed = store.read(entry)
+        before = marshal.loads(packed) if packed else {}
+        for name, content in before.items():
+            Path(folder, name).parent.mkdir(exist_ok=True)
+            Path(folder, name).write_bytes(content)
+        yield folder
+        after = {str(file.relative_to(folder)): file.read_bytes() for file in Path(folder).glob("*/*")}
+        if after != before:
+            store.put(entry, marshal.dumps(after))
+
+
+@cache
+def _tidy_once() -> None:
+    """A killed process leaves its folder behind even when it stores nothing, and so never prunes."""
+    machine_code().remove_abandoned()
 
 
 def _callee_digest(function: Callable[..., Any]) -> str:

@@ -1,6 +1,5 @@
 """A lock between processes, for work that only one of them need do."""
 
-import fcntl
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -8,9 +7,11 @@ from pathlib import Path
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Where the file cannot be made, this goes on with no lock."""
+    """Where the file cannot be made or the system has no such locks, this goes on with none."""
     with ExitStack() as stack:
-        with suppress(OSError):
+        with suppress(OSError, ImportError):
+            import fcntl
+
             path.parent.mkdir(parents=True, exist_ok=True)
             lock = stack.enter_context(path.open("ab"))
             fcntl.flock(lock, fcntl.LOCK_EX)

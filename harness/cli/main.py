@@ -22,7 +22,7 @@ COMMANDS = {
     "report": "merge results, compare with a baseline, write HTML or JUnit",
     "import": "turn a MIOpen log, a benchdnn file or an ONNX model into a dataset",
     "miopen": "run one MIOpenDriver command line",
-    "cache": "info, prune or clear the reference cache",
+    "cache": "info, prune or clear the caches",
 }
 
 

@@ -12,8 +12,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from kernsweep.harness.base.code_store import cuda_kernels
 from kernsweep.harness.base.errors import Unavailable, UsageError
-from kernsweep.harness.cuda import store
 from kernsweep.harness.cuda.program import INCLUDE, Instance
 
 _RUNTIME = INCLUDE.parent / "runtime"
@@ -113,7 +113,8 @@ def _known_flags(compiler: list[str]) -> list[str]:
             return True
         return False
 
-    path = store.entry_path((_toolchain(compiler), _WHERE_KNOWN), ".flags")
+    store = cuda_kernels()
+    path = store.entry_path(("flags", _toolchain(compiler), _WHERE_KNOWN))
     return store.fetch(path, lambda: " ".join(filter(known, _WHERE_KNOWN)).encode()).decode().split()
 
 
@@ -153,7 +154,8 @@ def _compile(command: list[str], scratch: str, failure: Callable[[str], Exceptio
 def _load(
     compiler: list[str], key: object, build: Callable[[], bytes], mode: int
 ) -> tuple[ctypes.CDLL, bytes]:
-    path = store.entry_path((_toolchain(compiler), key), ".so")
+    store = cuda_kernels()
+    path = store.entry_path(("library", _toolchain(compiler), key))
     binary = store.fetch(path, build)
     if store.read(path) == binary:
         with suppress(OSError):  # the folder may forbid running code

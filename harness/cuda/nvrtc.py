@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from kernsweep.harness.base.code_store import cuda_kernels
 from kernsweep.harness.base.errors import Unavailable
-from kernsweep.harness.cuda import store
 from kernsweep.harness.cuda.program import INCLUDE, Instance
 
 _OPTIONS = ("--std=c++17", "-lineinfo", "--device-as-default-execution-space")
@@ -35,7 +35,8 @@ class Cubin:
 def compile_cubin(instance: Instance, arch: str) -> Cubin:
     """The kernel compiled for `arch`, such as sm_90, from the store if it is there."""
     key = (instance.key, arch, version(), _toolkit_headers(), _OPTIONS, _PRELUDE, tuple(_STAND_INS.items()))
-    content = store.fetch(store.entry_path(key, ".nvrtc"), lambda: _build(instance, arch))
+    store = cuda_kernels()
+    content = store.fetch(store.entry_path(("cubin", key)), lambda: _build(instance, arch))
     symbol, _, image = content.partition(b"\0")
     return Cubin(symbol.decode(), image)
 

@@ -35,6 +35,12 @@ def test_a_folder_that_cannot_be_written_costs_nothing(tmp_path):
     assert store.get("key") is None
 
 
+def test_short_processes_keep_to_the_limit_together(tmp_path):
+    for key in range(600):
+        Store(tmp_path, limit=50 * 8200).put(str(key), ARRAYS)
+    assert 45 < len(Store(tmp_path).files()) < 150
+
+
 def test_a_full_disk_leaves_no_partial_file(tmp_path):
     script = (
         "import resource, signal, sys, numpy; from kernsweep.cache.store import Store;"

@@ -1,11 +1,14 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numba
 import pytest
 
-from kernsweep.harness.base.compiled import compiled
+from kernsweep.harness.base.code_store import machine_code
+from kernsweep.harness.base.compiled import callback, compiled
 
 CALLEE = """
 from kernsweep.harness.opkit import compiled
@@ -53,7 +56,7 @@ def test_of_processes_that_start_together_one_compiles(tmp_path):
 
 @pytest.mark.filterwarnings("ignore::numba.NumbaExperimentalFeatureWarning")
 def test_another_packages_loops_can_be_passed_as_values(tmp_path, monkeypatch):
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
 
     @compiled("int64(int64)")
     def double(value):
@@ -64,3 +67,57 @@ def test_another_packages_loops_can_be_passed_as_values(tmp_path, monkeypatch):
         return -value
 
     assert numba.njit(lambda loops, which: loops[which](5))((double, negate), 1) == -5
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "code"))
+    return machine_code()
+
+
+def start_afresh():
+    """What three kinds of function give, as in a new process, and how many were read from disk."""
+
+    def triple(value):
+        return 3 * value
+
+    signed, lazy = compiled("int64(int64)")(triple), compiled()(triple)
+    pointer = callback(triple, "int64(int64)")
+    return [signed(1), lazy(2), pointer.ctypes(3)], len(signed.stats.cache_hits) + pointer.cache_hits
+
+
+DAMAGES = {
+    "emptied": lambda data: b"",
+    "cut": lambda data: data[: len(data) // 2],
+    "garbage": lambda data: bytes(reversed(data)),
+    "a bit of the code": lambda data: data.replace(b"\x7fELF", b"\x7eELF"),
+    "a bit of the index": lambda data: data.replace(b".1.nbc", b".3.nbc", 1),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_damaged_machine_code_is_compiled_again_and_kept(store, damage):
+    assert start_afresh() == ([3, 6, 9], 0)
+    for path in store.path.rglob("*"):
+        path.write_bytes(DAMAGES[damage](path.read_bytes()))
+    assert [start_afresh(), start_afresh()] == [([3, 6, 9], 0), ([3, 6, 9], 2)]
+
+
+@pytest.mark.parametrize("remove", [lambda store: store.clear(), lambda store: shutil.rmtree(store.path)])
+def test_removing_the_cache_in_the_middle_of_a_compile_only_costs_time(store, remove):
+    class Remover(numba.core.event.Listener):
+        def on_start(self, event):
+            if store.path.exists():
+                remove(store)
+
+        on_end = on_start
+
+    with numba.core.event.install_listener("numba:compile", Remover()):
+        assert start_afresh()[0] == [3, 6, 9]
+    assert start_afresh()[0] == [3, 6, 9]
+
+
+def test_a_folder_that_cannot_be_written_leaves_nothing_beside_the_source(store):
+    store.path.touch()
+    assert [start_afresh(), start_afresh()] == [([3, 6, 9], 0)] * 2
+    assert not list(Path(__file__).parent.glob("__pycache__/*triple*"))

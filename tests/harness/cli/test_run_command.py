@@ -151,15 +151,6 @@ def test_help_and_dry_runs_load_nothing_heavy(arguments):
     assert not {"numpy", "numba", "cupy", "torch", "jax"} & set(loaded.stdout.splitlines()[-1].split())
 
 
-def test_the_cache_commands(cli):
-    cli("run", "pooling", "--cache", "always", "--fill", "signed")
-    assert " 0 entries" not in cli("cache", "info").out
-    assert "holds:   0 entries" not in cli("cache", "prune").out
-    assert "holds:   0 entries" in cli("cache", "prune", "--max-size", "0").out
-    assert cli("cache", "clear").status == 0
-    assert cli("cache", "prune", "--max-size", "lots").status == 2
-
-
 def test_list_says_why_an_implementation_cannot_run(cli, no_gpu):
     rows = {line.split()[0]: line for line in cli("list").out.splitlines()}
     assert "3456 cases" in rows["pooling2d"]

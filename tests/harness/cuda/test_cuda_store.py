@@ -1,11 +1,7 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
-from kernsweep.harness.cuda import host_compiler, store
+from kernsweep.harness.cuda import host_compiler
 from kernsweep.harness.cuda.program import Instance, Program
 
 FILL = '#include "outer.cuh"\n__global__ void fill(int* out) { *out = VALUE; }'
@@ -46,34 +42,3 @@ def test_a_folder_that_cannot_be_written_only_costs_time(run, tmp_path, monkeypa
     (tmp_path / "file").touch()
     monkeypatch.setenv("KERNSWEEP_KERNEL_CACHE", str(tmp_path / "file" / "kernels"))
     assert run(3) == 3
-
-
-@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-1], lambda b: b"X" + b[1:]])
-def test_a_damaged_entry_is_built_again(tmp_path, damage):
-    path = tmp_path / "entry.so"
-    store.fetch(path, lambda: b"first")
-    path.write_bytes(damage(path.read_bytes()))
-    assert store.fetch(path, lambda: b"second") == store.read(path) == b"second"
-    assert os.listdir(tmp_path) == ["entry.so"]
-
-
-def test_the_default_folder(monkeypatch, tmp_path):
-    monkeypatch.delenv("KERNSWEEP_KERNEL_CACHE")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    assert store.folder() == tmp_path / "kernsweep" / "kernels"
-
-
-def test_of_sixteen_processes_one_builds(tmp_path):
-    script = """
-import os, pathlib, sys, time
-from kernsweep.harness.cuda import store
-def build():
-    os.write(1, b"built ")
-    time.sleep(0.3)
-    return b"got "
-for _ in range(4):
-    os.fork()
-os.write(1, store.fetch(pathlib.Path(sys.argv[1]), build))
-"""
-    printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "entry.so"], text=True)
-    assert sorted(printed.split()) == ["built"] + ["got"] * 16
