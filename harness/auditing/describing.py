@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from kernsweep.harness.auditing.findings import Finding, count_outcomes
 from kernsweep.harness.auditing.planted import Planted
 from kernsweep.harness.reporting.describing import case_title, cause, repro_lines
-from kernsweep.harness.reporting.text import counted, duration, one_line
+from kernsweep.harness.reporting.text import counted, duration, for_log
 
 _HEADINGS = {
     "missed": "Missed faults:",
@@ -17,19 +17,17 @@ _HEADINGS = {
 def heading(dataset: str, cases: int, is_sweep: bool, planted: Collection[Planted]) -> str:
     faults = sum(one.kind is not None for one in planted)
     kernels = f"{counted(faults, 'fault')} and {counted(len(planted) - faults, 'correct variant')}"
-    return f"{one_line(dataset)}: {kernels} on {counted(cases, 'case')}" + (
-        "" if is_sweep else "; --all takes them all"
-    )
+    hint = "" if is_sweep else "; --all takes them all"
+    return for_log([f"{dataset}: {kernels} on {counted(cases, 'case')}{hint}"])
 
 
 def listing_line(finding: Finding, name_width: int) -> str:
-    return f"{finding.name:{name_width}}  {finding.kind or 'correct'}: {finding.summary}"
+    return for_log([f"{finding.name:{name_width}}  {finding.kind or 'correct'}: {finding.summary}"])
 
 
 def finding_line(finding: Finding, name_width: int) -> str:
-    return (
-        f"{finding.outcome.replace('_', ' '):12}{finding.name:{name_width}}  {one_line(_evidence(finding))}"
-    )
+    outcome = finding.outcome.replace("_", " ")
+    return for_log([f"{outcome:12}{finding.name:{name_width}}  {_evidence(finding)}"])
 
 
 def _evidence(finding: Finding) -> str:
@@ -47,11 +45,10 @@ def closing_lines(findings: Sequence[Finding], seconds: float) -> Iterator[str]:
             yield from ("", title)
         for finding in listed:
             kind = f" ({finding.kind})" if finding.kind else ""
-            yield f"  {finding.name}{kind}: {finding.summary}"
-            if finding.case:
-                yield from (
-                    f"    {line}" for line in (one_line(cause(finding.case)), *repro_lines(finding.case))
-                )
+            evidence = [cause(finding.case), *repro_lines(finding.case)] if finding.case else []
+            yield for_log(
+                [f"  {finding.name}{kind}: {finding.summary}", *(f"    {line}" for line in evidence)]
+            )
     yield from ("", f"{_score(findings)}, in {duration(seconds)}")
 
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import kernsweep
 from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError, suggestion
+from kernsweep.harness.reporting.text import for_log
 
 # Each is the module COMMAND_command, with `main(arguments) -> int`, imported only when it is asked for.
 COMMANDS = {
@@ -45,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _drop_output()
         return _complain(error, ExitStatus.BROKEN)
     except Exception:
-        traceback.print_exc()
+        print(for_log([traceback.format_exc()]), file=sys.stderr)
         return _complain("the harness broke; this is a bug in kernsweep", ExitStatus.BROKEN)
 
 
@@ -76,5 +77,5 @@ def _help() -> str:
 
 
 def _complain(message: object, status: ExitStatus) -> int:
-    print(f"kernsweep: {message}", file=sys.stderr)
+    print(for_log([f"kernsweep: {message}"]), file=sys.stderr)
     return int(status)

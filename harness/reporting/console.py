@@ -10,7 +10,7 @@ from kernsweep.harness.model.records import RED, CaseRecord, Record, RunRecord, 
 from kernsweep.harness.reporting import describing
 from kernsweep.harness.reporting.progress import BarProgress, LogProgress, is_terminal
 from kernsweep.harness.reporting.run_facts import is_dry_run
-from kernsweep.harness.reporting.text import counted, duration, one_line, shell_line
+from kernsweep.harness.reporting.text import counted, duration, for_log, shell_line
 
 SHOWN_IN_FULL = 10
 """Of failures, and of warnings. Later failures get a line each, and later warnings are counted."""
@@ -26,8 +26,8 @@ _OUTCOMES: dict[int, tuple[str, str]] = {
 
 
 def put_lines(stream: TextIO, lines: Iterable[str], colour: str = "") -> None:
-    """Writes lines unwrapped, spelling out control characters and what the stream cannot encode."""
-    text = "\n".join(one_line(line.expandtabs()) for line in lines)
+    """Writes lines unwrapped and made safe by `for_log`, spelling out what the stream cannot encode."""
+    text = for_log(lines)
     encoding = getattr(stream, "encoding", None) or "utf-8"
     text = text.encode(encoding, "backslashreplace").decode(encoding)
     if colour and is_terminal(stream) and not os.environ.get("NO_COLOR"):

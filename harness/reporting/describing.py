@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kernsweep.harness.model.records import STATUSES, CaseRecord
-from kernsweep.harness.reporting.text import axis_value, block, number, shell_line
+from kernsweep.harness.reporting.text import axis_value, block, marked, number, one_line, shell_line
 
 
 def tally(counts: Mapping[str, int]) -> str:
@@ -19,7 +19,7 @@ def group_line(group: Mapping[str, Any]) -> str:
 
 
 def case_title(case: CaseRecord) -> str:
-    return f"case {case.index} ({case.name})" if case.name else f"case {case.index}"
+    return f"case {case.index} ({one_line(case.name)})" if case.name else f"case {case.index}"
 
 
 def cause(case: CaseRecord) -> str:
@@ -32,7 +32,12 @@ def cause(case: CaseRecord) -> str:
 
 def detail_lines(case: CaseRecord) -> Iterator[str]:
     """All that is known of a case that did not pass, beyond `cause` and the repro lines."""
-    yield from block(case.reason.strip()).split("\n")[1:]
+    _first, *later = marked([case.reason.strip()])
+    yield from later
+    yield from marked(_details(case))
+
+
+def _details(case: CaseRecord) -> Iterator[str]:
     for check in case.checks:
         if not check.get("passed", True):
             yield from _failed_check(check)
@@ -43,8 +48,7 @@ def detail_lines(case: CaseRecord) -> Iterator[str]:
     if case.compared < 1:
         yield f"{100 * case.compared:.3g}% of the output was compared"
     for label, texts in (("note", case.notes), ("warning", case.warnings)):
-        for text in texts:
-            yield from block(f"{label}: {text}").split("\n")
+        yield from (f"{label}: {text}" for text in texts)
     yield from quoted("traceback", case.traceback)
     yield from quoted("the kernel's last output", case.output)
 

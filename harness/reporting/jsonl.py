@@ -5,12 +5,14 @@ import json
 import math
 import mmap
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from kernsweep.harness.model.records import Record, to_json
 from kernsweep.harness.reporting.destination import Destination
+from kernsweep.harness.reporting.text import CI_COMMAND
 
 _ENCODER = json.JSONEncoder(allow_nan=False, check_circular=False)
 
@@ -32,9 +34,11 @@ class JsonLinesFile:
 def strict_json(value: Any) -> str:
     """JSON in ASCII, with NaN and the infinities as the strings "nan", "inf" and "-inf"."""
     try:
-        return _ENCODER.encode(value)
+        text = _ENCODER.encode(value)
     except (ValueError, TypeError):
-        return _ENCODER.encode(_plain(value))
+        text = _ENCODER.encode(_plain(value))
+    # Standard output may be a CI's log. The escape reads back as the same string.
+    return re.sub(CI_COMMAND, r"\\u0023", text)
 
 
 def _plain(value: Any) -> Any:

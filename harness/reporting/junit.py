@@ -12,7 +12,7 @@ from kernsweep.harness.model.records import RED, CaseRecord, Record, RunRecord, 
 from kernsweep.harness.reporting import describing
 from kernsweep.harness.reporting.destination import Destination
 from kernsweep.harness.reporting.run_facts import is_optional
-from kernsweep.harness.reporting.text import axis_value, one_line
+from kernsweep.harness.reporting.text import axis_value, for_log, one_line
 
 _ELEMENTS = {
     **dict.fromkeys(("failed", "xpassed"), "failure"),
@@ -164,4 +164,4 @@ def _text(text: str) -> str:
 
 
 def _lines(lines: list[str]) -> str:
-    return "\n".join(_text(line.expandtabs()) for line in lines)
+    return escape(for_log(lines))

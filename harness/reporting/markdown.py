@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from kernsweep.harness.reporting.report import Report
 from kernsweep.harness.reporting.sections import Item, sections, sweep_outcome, sweep_place
-from kernsweep.harness.reporting.text import is_web_link, one_line
+from kernsweep.harness.reporting.text import for_log, is_web_link, one_line
 
 # GitHub drops a job summary of more than 1 MiB.
 MAX_BYTES = 1_000_000
@@ -61,7 +61,7 @@ def _fenced(language: str, lines: Sequence[str]) -> list[str]:
         return []
     longest = max((len(ticks) for line in lines for ticks in re.findall("`+", line)), default=0)
     fence = "`" * max(3, longest + 1)
-    return [f"  {one_line(line.expandtabs())}" for line in (fence + language, *lines, fence)]
+    return [for_log(f"  {line}" for line in (fence + language, *lines, fence))]
 
 
 def _cut(text: str) -> str:
