@@ -1,4 +1,4 @@
-"""`@pytest.mark.kernsweep(DATASET, impl=...)` makes a test of each case. Until then it imports nothing.
+"""`@pytest.mark.kernsweep(DATASET, impl=...)` makes a test of each case. Until then it imports little.
 
 Every pytest run in the environment loads this file, so it uses nothing that an old pytest or pluggy lacks.
 """
@@ -8,6 +8,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import pytest
+
+from kernsweep.harness.base.system import NEEDS_LINUX, is_supported
 
 if TYPE_CHECKING:
     from kernsweep.harness.api.pytest_sweeps import Sweeps
@@ -22,7 +24,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if marks := list(metafunc.definition.iter_markers("kernsweep")):
+    if is_supported() and (marks := list(metafunc.definition.iter_markers("kernsweep"))):
         config = metafunc.config
         if config not in _sweeps:
             from kernsweep.harness.api import pytest_sweeps
@@ -35,6 +37,12 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def pytest_itemcollected(item: pytest.Item) -> None:
     if sweeps := _sweeps.get(item.config):
         sweeps.add_keywords(item)
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    """Not at collection, where an error would stop the other tests too."""
+    if not is_supported() and item.get_closest_marker("kernsweep"):
+        pytest.fail(f"kernsweep: {NEEDS_LINUX}", pytrace=False)
 
 
 @pytest.hookimpl(trylast=True)

@@ -64,7 +64,15 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'kernsweep' has no attribute {name!r}")
-    globals()[name] = value = getattr(import_module(f"kernsweep.harness.{_HOMES[name]}"), name)
+    from kernsweep.harness.base.system import is_supported, require_support
+
+    value: Any
+    if _HOMES[name] == "api.sweeps" and not is_supported():
+        # Only a call is refused. A class can still be imported, and stand in an annotation.
+        value = type(name, (), {"__new__": lambda *_, **__: require_support()})
+    else:
+        value = getattr(import_module(f"kernsweep.harness.{_HOMES[name]}"), name)
+    globals()[name] = value
     return value
 
 

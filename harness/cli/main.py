@@ -3,13 +3,13 @@
 import errno
 import importlib
 import os
-import signal
 import sys
 import traceback
 from collections.abc import Sequence
 
 import kernsweep
 from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError, suggestion
+from kernsweep.harness.base.system import require_support
 from kernsweep.harness.reporting.text import for_log
 
 # Each is the module COMMAND_command, with `main(arguments) -> int`, imported only when it is asked for.
@@ -25,6 +25,7 @@ COMMANDS = {
     "miopen": "run one MIOpenDriver command line",
     "cache": "info, prune or clear the caches",
 }
+_KILLED_BY_SIGPIPE = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -40,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader left, as `head` does.
         _drop_output()
-        return 128 + signal.SIGPIPE
+        return _KILLED_BY_SIGPIPE
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT) and error.filename is None:
             _drop_output()
@@ -65,6 +66,7 @@ def _dispatch(arguments: list[str]) -> int:
         return ExitStatus.PASSED
     if command not in COMMANDS:
         raise UsageError(f"unknown command {command!r}; {suggestion(command, COMMANDS)}")
+    require_support()
     return importlib.import_module(f"kernsweep.harness.cli.{command}_command").main(arguments[1:])
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.base.system import require_support
 from kernsweep.harness.cuda.arrays import KINDS, device_of
 from kernsweep.harness.cuda.errors import LaunchError
 from kernsweep.harness.cuda.launch_shape import Extent, launch_shape
@@ -93,6 +94,7 @@ def _device(name: str, arguments: Sequence[Any], types: tuple[type, ...]) -> str
 
 
 def _build(instance: Instance, device: str) -> _Kernel:
+    require_support()
     if device == "cuda":
         from kernsweep.harness.cuda.gpu import GpuKernel
 
