@@ -1,4 +1,4 @@
-"""`@pytest.mark.kernsweep(DATASET, impl=...)` makes a test of each case. Until then it imports little.
+"""`@pytest.mark.kernsweep(DATASET, impl=...)` makes a test of each case. Until then it imports nothing.
 
 Every pytest run in the environment loads this file, so it uses nothing that an old pytest or pluggy lacks.
 """
@@ -8,8 +8,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import pytest
-
-from kernsweep.harness.base.system import NEEDS_LINUX, is_supported
 
 if TYPE_CHECKING:
     from kernsweep.harness.api.pytest_sweeps import Sweeps
@@ -24,7 +22,8 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if is_supported() and (marks := list(metafunc.definition.iter_markers("kernsweep"))):
+    marks = list(metafunc.definition.iter_markers("kernsweep"))
+    if marks and not _refusal():
         config = metafunc.config
         if config not in _sweeps:
             from kernsweep.harness.api import pytest_sweeps
@@ -41,8 +40,8 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
     """Not at collection, where an error would stop the other tests too."""
-    if not is_supported() and item.get_closest_marker("kernsweep"):
-        pytest.fail(f"kernsweep: {NEEDS_LINUX}", pytrace=False)
+    if item.get_closest_marker("kernsweep") and (refusal := _refusal()):
+        pytest.fail(f"kernsweep: {refusal}", pytrace=False)
 
 
 @pytest.hookimpl(trylast=True)
@@ -51,3 +50,9 @@ def pytest_runtest_call(item: pytest.Item) -> None:
     sweeps = _sweeps.get(item.config)
     if item.get_closest_marker("kernsweep") and not (sweeps and sweeps.judge(item)):
         pytest.fail("@pytest.mark.kernsweep is for a test function that can be parametrized", pytrace=False)
+
+
+def _refusal() -> str | None:
+    from kernsweep.harness.base.system import NEEDS_LINUX, is_supported
+
+    return None if is_supported() else NEEDS_LINUX
