@@ -22,7 +22,8 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if marks := list(metafunc.definition.iter_markers("kernsweep")):
+    marks = list(metafunc.definition.iter_markers("kernsweep"))
+    if marks and not _refusal():
         config = metafunc.config
         if config not in _sweeps:
             from kernsweep.harness.api import pytest_sweeps
@@ -37,9 +38,21 @@ def pytest_itemcollected(item: pytest.Item) -> None:
         sweeps.add_keywords(item)
 
 
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    """Not at collection, where an error would stop the other tests too."""
+    if item.get_closest_marker("kernsweep") and (refusal := _refusal()):
+        pytest.fail(f"kernsweep: {refusal}", pytrace=False)
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> None:
     """The case is judged after the test's own body, so an empty body is no free pass."""
     sweeps = _sweeps.get(item.config)
     if item.get_closest_marker("kernsweep") and not (sweeps and sweeps.judge(item)):
         pytest.fail("@pytest.mark.kernsweep is for a test function that can be parametrized", pytrace=False)
+
+
+def _refusal() -> str | None:
+    from kernsweep.harness.base.system import NEEDS_LINUX, is_supported
+
+    return None if is_supported() else NEEDS_LINUX

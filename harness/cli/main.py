@@ -3,13 +3,14 @@
 import errno
 import importlib
 import os
-import signal
 import sys
 import traceback
 from collections.abc import Sequence
 
 import kernsweep
 from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError, suggestion
+from kernsweep.harness.base.system import require_support
+from kernsweep.harness.reporting.text import for_log
 
 # Each is the module COMMAND_command, with `main(arguments) -> int`, imported only when it is asked for.
 COMMANDS = {
@@ -22,8 +23,9 @@ COMMANDS = {
     "report": "merge results, compare with a baseline, write HTML or JUnit",
     "import": "turn a MIOpen log, a benchdnn file or an ONNX model into a dataset",
     "miopen": "run one MIOpenDriver command line",
-    "cache": "info, prune or clear the reference cache",
+    "cache": "info, prune or clear the caches",
 }
+_KILLED_BY_SIGPIPE = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -39,13 +41,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader left, as `head` does.
         _drop_output()
-        return 128 + signal.SIGPIPE
+        return _KILLED_BY_SIGPIPE
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT) and error.filename is None:
             _drop_output()
         return _complain(error, ExitStatus.BROKEN)
     except Exception:
-        traceback.print_exc()
+        print(for_log([traceback.format_exc()]), file=sys.stderr)
         return _complain("the harness broke; this is a bug in kernsweep", ExitStatus.BROKEN)
 
 
@@ -64,6 +66,7 @@ def _dispatch(arguments: list[str]) -> int:
         return ExitStatus.PASSED
     if command not in COMMANDS:
         raise UsageError(f"unknown command {command!r}; {suggestion(command, COMMANDS)}")
+    require_support()
     return importlib.import_module(f"kernsweep.harness.cli.{command}_command").main(arguments[1:])
 
 
@@ -76,5 +79,5 @@ def _help() -> str:
 
 
 def _complain(message: object, status: ExitStatus) -> int:
-    print(f"kernsweep: {message}", file=sys.stderr)
+    print(for_log([f"kernsweep: {message}"]), file=sys.stderr)
     return int(status)
