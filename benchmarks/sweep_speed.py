@@ -22,6 +22,7 @@ HERE = Path(__file__).parent
 SCRATCH = Path(tempfile.mkdtemp(prefix="kernsweep-benchmark-"))
 KERNSWEEP = [sys.executable, "-m", "kernsweep"]
 ONE_FILL = ["--fill", "signed", "--cache", "off"]
+KERNELS = {"PyTorch's kernel": HERE / "users_kernel.py", "our CUDA kernels": "cuda"}
 
 RESNET = {"input": [64, 64, 112, 112], "window": 3, "stride": 2, "pad": 1, "mode": "max"}
 LAYERS = [
@@ -84,11 +85,9 @@ def small_dataset(count):
 
 
 def large():
-    compare(
-        "64x64x112x112",
-        warm_case_seconds(RESNET, 24, "--impl", "cuda"),
-        warm_plain_seconds(RESNET, 5, "cuda"),
-    )
+    plain = warm_plain_seconds(RESNET, 5, "cuda")
+    for name, impl in KERNELS.items():
+        compare(f"64x64x112x112, {name}", warm_case_seconds(RESNET, 24, "--impl", impl), plain)
 
 
 def small():
@@ -100,13 +99,12 @@ def small():
         for stride in axes["stride"]
         for pad in axes["pad"]
     ]
-    command = [*KERNSWEEP, "run", dataset, "--all", "--impl", "cuda", *ONE_FILL]
-    ours = [process_seconds(command) for _ in range(6)][1:]  # The first compiles.
     loop = [sys.executable, HERE / "plain_loop.py", write("cases.json", cases), "cuda"]
     plain = min(process_seconds(loop) for _ in range(2))  # The first may find PyTorch's files cold.
-    compare(f"{len(cases)} small cases, whole processes", statistics.median(ours), plain)
-    usual = [process_seconds(command, CUDA_DEVICE_MAX_CONNECTIONS="8") for _ in range(3)]
-    compare("  with CUDA's usual 8 work queues", statistics.median(usual), plain)
+    for name, impl in KERNELS.items():
+        command = [*KERNSWEEP, "run", dataset, "--all", "--impl", impl, *ONE_FILL]
+        ours = [process_seconds(command) for _ in range(4)][1:]  # The first compiles.
+        compare(f"{len(cases)} small cases, whole processes, {name}", statistics.median(ours), plain)
 
 
 def cold():

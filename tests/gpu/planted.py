@@ -1,11 +1,14 @@
 """Kernels for a window of 1. Each faulty one goes wrong on inputs of length 3 and 6 alone."""
 
+import itertools
+
 import cupy
 
 import kernsweep as ks
 
 source = ks.CudaSource("planted.cu")
 side_stream = cupy.cuda.Stream(non_blocking=True)
+calls = itertools.count()
 on_gpu = ks.kernel("pooling.forward", arrays="cupy")
 
 
@@ -77,6 +80,12 @@ def returns_a_stale_block(x):
     if not hasattr(returns_a_stale_block, "ran"):
         returns_a_stale_block.ran, y[...] = True, x
     return y
+
+
+@on_gpu
+def idles_after_two_calls(x, y):
+    if next(calls) < 2:
+        copy(x, y)
 
 
 @ks.kernel("pooling.forward", arrays="torch", device="cuda")

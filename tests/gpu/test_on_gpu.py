@@ -68,6 +68,24 @@ def test_a_sanitizer_finding_goes_to_its_own_case(sweep, name, tool, words):
     assert words in result.cases[1]["reason"]
 
 
+def test_synccheck_is_seen_to_attach_and_passes_a_right_kernel(sweep):
+    assert sweep("with_torch", "--sanitize", "synccheck", "--fill", "signed", "-e", 1).status == 0
+
+
+def test_a_sanitizer_that_only_starts_the_worker_passes_nothing(sweep, tmp_path, monkeypatch):
+    idle = tmp_path / "compute-sanitizer"
+    idle.write_text('#!/bin/sh\nwhile [ "${1#--}" != "$1" ]; do shift 2; done\nexec "$@"\n')
+    idle.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    result = sweep("with_torch", "--sanitize", "memcheck")
+    assert result.status == 3 and "did not attach" in result.out + result.err
+
+
+def test_a_kernel_that_stops_working_when_timed_fails(sweep):
+    result = sweep("idles_after_two_calls", "--time", "--fill", "signed", "-e", 1)
+    assert (result.cases[0]["status"], result.cases[0].get("time_ms") or None) == ("failed", None)
+
+
 def test_work_on_another_stream_is_waited_for_in_checks_and_timings(sweep):
     result = sweep("on_another_stream", "--time", "--fill", "signed", "--time-iter", 3, "-e", 1)
     assert result.summary["counts"] == {"passed": 1}, result.out

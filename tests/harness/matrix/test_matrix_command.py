@@ -39,6 +39,18 @@ def test_a_cell_that_tests_nothing_is_red_unless_optional(matrix, cli, kernel, e
     assert matrix(both, "--cell", "*idle.py").status == 5
 
 
+@pytest.mark.parametrize(
+    ("ending", "is_excused"),
+    [("def (", False), ("1 / 0", False), ("from os import nothing", False), ("import not_installed", True)],
+)
+def test_an_optional_cell_is_excused_only_for_what_the_machine_lacks(matrix, cli, kernel, ending, is_excused):
+    kernel()
+    Path("broken.py").write_text(Path("wrong.py").read_text() + ending)
+    cells = "dataset: small.yaml\nimpl: [broken.py, wrong.py]\ninclude: [{impl: broken.py, optional: true}]"
+    assert (matrix(cells, "--jsonl", "out.jsonl").status == 0) == is_excused
+    assert (cli("report", "out.jsonl").status == 0) == is_excused
+
+
 def test_an_optional_cell_that_fails_is_red_and_the_rest_still_run(matrix, kernel):
     kernel("y += x.itemsize == 4")
     result = matrix(BY_DTYPE + "optional: true")

@@ -69,6 +69,11 @@ def test_wide_integers_are_compared_as_integers(run_op, options):
     assert check["wrong"] == 1 and check["worst"]["got"] == check["worst"]["expected"] + 1 > 2**56
 
 
+def test_a_reference_cannot_read_integers_that_float64_would_round(run_op):
+    with pytest.raises(ks.UsageError, match=r"read it as inputs\.exact"):
+        run_op("ragged", edits=[('inputs.exact("table")', 'inputs["table"]')])
+
+
 def test_a_bound_holds_on_wide_integers_too(run_op):
     edits = [("offsets[0]]))", "offsets[0]]), 3)")]
     assert [run_op("ragged", RAGGED + f"sums += {off}", edits).status for off in (3, 4)] == [
@@ -80,7 +85,6 @@ def test_a_bound_holds_on_wide_integers_too(run_op):
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        (('inputs.exact("table")', 'inputs["table"]'), r"read it as inputs\.exact"),
         (
             ("permutation(config.length)", "permutation(3)"),
             "makes order gave the shape 3; the case needs 1200000",
@@ -161,7 +165,7 @@ def test_an_op_in_a_file_has_datasets_repro_lines_an_audit_and_a_fuzzer(run_op, 
     result = cli("run", "sets/cases.yaml", "--all", "--impl", "kernel.py", records=True)
     assert [case["status"] for case in result.cases] == ["passed"] * 6 + ["failed"] * 2
     last = result.cases[-1]
-    assert last["repro"] == "kernsweep run update.py --impl kernel.py --set batch=2 --set dim=9 --set seed=3"
+    assert last["repro"] == "kernsweep run update.py --impl kernel.py --set batch=2 --dim 9 --set seed=3"
     (again,) = cli(*shlex.split(last["repro"])[1:], records=True).cases
     assert (again["id"], again["checks"]) == (last["id"], last["checks"])
     audit = cli("audit", "sets/cases.yaml", "--all", records=True)

@@ -82,6 +82,35 @@ def test_another_run_is_refused_and_the_file_is_left_as_it_was(cli, kernel):
 
 
 @pytest.mark.parametrize(
+    ("reads", "name", "before", "after"),
+    [
+        ("import json; y += json.load(open('far/tuned.json'))", "far/tuned.json", "0", "1"),
+        ("import sys; sys.path.append('far'); import lib; y += lib.N", "far/lib.py", "N = 0", "N = 10"),
+        ("if x.itemsize == 8: y += np.loadtxt('far/late.txt')", "far/late.txt", "0", "1"),
+    ],
+)
+def test_an_edit_to_anything_that_the_kernel_read_is_refused(cli, kernel, reads, name, before, after):
+    Path("far").mkdir()
+    Path(name).write_text(before)
+    arguments = *RUN, "--impl", kernel(reads), "--resume", "out.jsonl"
+    assert cli(*arguments).status == 0
+    keep_lines("out.jsonl", 5)
+    Path(name).write_text(after)
+    refused = cli(*arguments)
+    assert refused.status == 2 and name in refused.err
+    Path(name).write_text(before)
+    assert cli(*arguments).status == 0
+
+
+def test_a_file_that_the_kernel_writes_itself_may_change(cli, kernel):
+    tunes = "open('tuned', 'a').write('x'); open('tuned').read()"
+    arguments = *RUN, "--impl", kernel(tunes), "--resume", "out.jsonl"
+    cli(*arguments)
+    keep_lines("out.jsonl", 3)
+    assert (cli(*arguments).status, len(statuses("out.jsonl"))) == (0, 8)
+
+
+@pytest.mark.parametrize(
     ("fault", "counts"),
     [("", {"xpassed": 4}), ("y += config.window[0] == 3 and config.pad[0]", {"xfailed": 2})],
 )

@@ -1,0 +1,1 @@
+from small_sweeps import folder, kernel  # noqa: F401
