@@ -10,7 +10,12 @@ pytestmark = pytest.mark.gpu
 
 OPS = Path(__file__).parents[1] / "outside_ops"
 UPDATES = {
-    "cupy": "def f(step, total): total += step.astype('f4') * {}",
+    # CuPy has no float8, so the kernel gets the bits.
+    "cupy": """
+def f(config, step, total):
+    import cupy, ml_dtypes, numpy
+    total += cupy.asarray(step.get().view(numpy.dtype(config.dtype)).astype('f4')) * {}
+""",
     "torch": "def f(step, total): assert total.is_cuda; total += step.float() * {}",
     "jax": "def f(step, total): return total + step.astype('f4') * {}",
 }

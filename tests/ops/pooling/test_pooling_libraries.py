@@ -93,7 +93,7 @@ def test_the_shipped_dataset_finds_known_bugs(cli, tmp_path, impl, library, vers
     for case, (name, _, step, fill) in zip(result.cases, bugs, strict=True):
         assert (case["name"], case["status"], case["step"]) == (name, "xfailed", step)
         assert fnmatch(case["fill"], fill)
-    assert result.status == 0
+    assert result.status == 5  # Known failures alone verify nothing.
 
 
 def config_of(**values):
