@@ -31,5 +31,5 @@ def sweep_text(name: str, failures: Sequence[CaseRecord], summary: SummaryRecord
         lines += [
             f"{count} skipped: {reason}" for reason, count in list(summary.skip_reasons.items())[:_SHOWN]
         ]
-    lines += [f"note: {note}" for note in summary.notes]
+    lines += [f"note: {note}".replace("--allow-weak", "allow_weak=True") for note in summary.notes]
     return for_log(lines + [f"stopped: {summary.stopped}"] * bool(summary.stopped))

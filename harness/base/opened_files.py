@@ -46,7 +46,8 @@ _told_modules: set[str] = set()
 def watch() -> None:
     ignore(*_SYSTEM, *_COMPILERS_CACHES, str(user_folder()), sysconfig.get_path("stdlib"))
     ignore(*(path for name, path in os.environ.items() if _names_a_cache(name)))
-    ignore(*kernsweep.__path__, *harness.__path__)
+    own = [*kernsweep.__path__, *harness.__path__]
+    ignore(*own, *(str(path.resolve()) for folder in own for path in Path(folder).glob("*/")))
     _told_modules.update(sys.modules)
     sys.addaudithook(_on_event)
 
@@ -113,7 +114,11 @@ def _names_a_cache(variable: str) -> bool:
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open":
-        _note(arguments[0], writes=bool(arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND)))
+        name, mode, flags = arguments
+        writes = bool(flags & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND))
+        # With no mode it is os.open, whose name may start from a folder that the event leaves out.
+        if writes or (os.path.exists(name) if mode is None else str(name) not in sys.path):
+            _note(name, writes)
     elif event == "import":  # Of an extension module.
         _note(arguments[1])
     elif event == "ctypes.dlopen" and os.sep in str(arguments[0]):

@@ -197,7 +197,8 @@ class Caller:
             self._context.end_a_forked_child()
             ours = next((kind for kind in (Unsupported, Unavailable) if isinstance(error, kind)), None)
             absent = [name for name, value in call.arguments.items() if value is None]
-            told = ours(message_of(error)) if ours else KernelRaised(error, absent)
+            who = f"the {call.kernel.step.name} kernel cannot run here: " * (ours is Unavailable)
+            told = ours(who + message_of(error)) if ours else KernelRaised(error, absent)
             traceback.clear_frames(error.__traceback__)  # Its variables' destructors run now, on the clock.
             raise told from None
         finally:

@@ -127,7 +127,7 @@ class Op(ABC):
 
     @abstractmethod
     def configure(self, values: Mapping[str, Any]) -> Any:
-        """The config: a frozen dataclass with every axis resolved, and `output`.
+        """The config: a frozen dataclass with every axis resolved.
 
         `values` has every axis, None for a derived default that was not given. Raises Mismatch.
         """

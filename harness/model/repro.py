@@ -23,8 +23,8 @@ class Repro:
         self._ending = "".join(f" {shlex.quote(word)}" for word in words)
 
     def alone(self, case: Case) -> str:
-        flags = " ".join([_quoted_flag(name, value, repr(value)) for name, value in case.values.items()])
-        return f"kernsweep run {self._op} {self._impl} {flags}{self._ending}"
+        flags = [_quoted_flag(name, value, repr(value)) for name, value in case.values.items()]
+        return " ".join(["kernsweep run", self._op, self._impl, *flags]) + self._ending
 
     def by_index(self, index: int) -> str | None:
         return self._in_space(f"--index {index}")

@@ -153,7 +153,7 @@ class Conduct:
         None, "stop after N failures", whole(0), without=SHRINK | AUDIT | MARK, also=MATRIX)
     max_skipped: float | None = option(
         None, "fail if more cases than this are skipped, whole or in part", values.parse_percent, "PERCENT",
-        without=AUDIT | MARK, names_cells=False)
+        without=AUDIT | MARK, also=MATRIX, names_cells=False)
     max_weak: float | None = option(
         None, "fail if more than this of the cases that ran are weak", values.parse_percent, "PERCENT",
         without=AUDIT | MARK, also=MATRIX, names_cells=False)

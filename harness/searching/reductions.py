@@ -126,7 +126,7 @@ class Reductions:
         if isinstance(value, tuple):
             least = int(axis.required or axis.is_shape or not is_legal(axis, (0,) * len(value)))
             yield from (Number(axis.name, dim, value[dim], least) for dim in range(-len(value), 0))
-        elif type(value) is int and value != axis.default:
+        elif type(value) is int and (value > 1 or value != axis.default):
             yield Number(axis.name, None, value, int(value > 0))
 
     def _capped(self, numbers: Iterable[Number], cap: int) -> Values:

@@ -119,7 +119,7 @@ class Resumption:
         assert self._earlier is not None
         return CannotResume(
             f"cannot resume {self._path}: {why}. It was written by: kernsweep "
-            f"{shlex.join(self._earlier.arguments)}\nGive the same arguments, or start again with --jsonl"
+            f"{shlex.join(self._earlier.arguments)}\nRun it as it was then, or start again with --jsonl"
         )
 
 

@@ -16,6 +16,7 @@ from kernsweep.harness.model.records import (
 )
 from kernsweep.harness.model.settings import Conduct
 from kernsweep.harness.reporting.groups import FailureGroups
+from kernsweep.harness.reporting.text import counted
 
 _MOST_REASONS = 200
 
@@ -62,7 +63,8 @@ class Summarizer:
 
         A part of a sweep may hold only weak cases and known failures; `report` judges the whole.
         """
-        notes = [*notes, *(f"{count} cases did not run {why}" for why, count in self._declined.most_common())]
+        declined = self._declined.most_common()
+        notes = [*notes, *(f"{counted(count, 'case')} did not run {why}" for why, count in declined)]
         excesses = list(self._excesses())
         notes += excesses
         weak_or_known = self._weak + self.counts["xfailed"]

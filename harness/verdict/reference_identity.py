@@ -15,11 +15,15 @@ from kernsweep import harness
 from kernsweep.harness.base import opened_files
 from kernsweep.harness.model.op import Op
 
-# Code that uses one of these may depend on things that we cannot see.
-_UNTRACEABLE = frozenset(
-    {"import_module", "__import__", "environ", "getenv", "listdir", "scandir", "glob", "rglob", "iterdir"}
-    | {"subprocess", "system", "popen", "socket", "urllib", "requests"}
+# These only compute, or read files through `open`, which is watched. Any other module is read as part of the
+# op. If it has no source, or is of the standard library, it may depend on things that we cannot see.
+_TRANSPARENT = frozenset(
+    """numpy scipy ml_dtypes numba torch jax cupy triton einops mpmath sympy yaml kernsweep
+    __future__ abc bisect cmath collections contextlib copy csv dataclasses decimal enum fractions functools
+    heapq itertools json math numbers operator re statistics string struct textwrap types typing
+    typing_extensions warnings""".split()  # noqa: SIM905
 )
+_WAYS_ROUND = frozenset({"__import__", "eval", "exec", "cpp_extension", "ctypeslib", "load_library", "hub"})
 
 
 class _Untraceable(Exception):
@@ -31,7 +35,6 @@ class ReferenceIdentity:
 
     def __init__(self, op: Op) -> None:
         homes = [sys.modules[cls.__module__] for cls in type(op).__mro__]
-        self._own_packages = {module.__name__.partition(".")[0] for module in homes}
         self._sources: dict[str, str] = {}
         self._libraries: set[Path] = set()
         self._fixed: str | None = None
@@ -61,9 +64,11 @@ class ReferenceIdentity:
         if str(path) in self._sources:
             return
         self._sources[str(path)] = opened_files.digest_of_file(str(path))
-        for node in ast.walk(ast.parse(path.read_bytes())) if path.suffix == ".py" else ():
-            words = [getattr(node, field, None) for field in ("id", "attr", "name", "module")]
-            if any(isinstance(word, str) and word.partition(".")[0] in _UNTRACEABLE for word in words):
+        if path.suffix != ".py":
+            raise _Untraceable
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            words = " ".join(str(getattr(node, field, "")) for field in ("id", "attr", "name", "module"))
+            if not _WAYS_ROUND.isdisjoint(words.replace(".", " ").split()):
                 raise _Untraceable
             if isinstance(node, ast.Import):
                 for alias in node.names:
@@ -77,15 +82,15 @@ class ReferenceIdentity:
 
     def _follow_import(self, name: str) -> None:
         top, *rest = name.split(".")
-        if top == "kernsweep":
+        if top == "kernsweep" or (top in sys.stdlib_module_names and top in _TRANSPARENT):
             return
         spec = importlib.util.find_spec(top)  # Of a top-level name, so nothing is imported.
-        if spec is None:
+        if spec is None or top in sys.stdlib_module_names:
             raise _Untraceable
         folders = [Path(folder) for folder in spec.submodule_search_locations or ()]
-        for place in folders or [Path(spec.origin or "")] * spec.has_location:
-            if top not in self._own_packages and not opened_files.is_users(str(place.absolute())):
-                self._libraries |= set() if top in sys.stdlib_module_names else {place}
+        for place in folders or [Path(spec.origin or "")]:
+            if top in _TRANSPARENT and not opened_files.is_users(str(place.absolute())):
+                self._libraries.add(place)
             elif folders:
                 self._follow_below(place, rest)
             else:

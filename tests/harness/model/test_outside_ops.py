@@ -178,3 +178,9 @@ def test_an_op_in_a_file_has_datasets_repro_lines_an_audit_and_a_fuzzer(run_op, 
         == 1
     )
     assert cli("run", "sets/found.yaml", "--all", "--impl", "kernel.py").status == 1
+
+
+def test_sizes_shrink_below_their_defaults(run_op, cli):
+    run_op("update", UPDATE + "total += 1")
+    shrunk = cli("shrink", "update.py", "--impl", "kernel.py", records=True).cases[-1]["config"]
+    assert (shrunk["batch"], shrunk["dim"]) == (1, 1)

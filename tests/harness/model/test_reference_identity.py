@@ -44,8 +44,21 @@ def test_an_edit_to_a_module_or_a_data_file_starts_afresh(run_op, file, content,
     assert run_op("update", kernel, edits, cache="always").status == "failed"
 
 
-def test_nothing_is_cached_where_the_reference_cannot_be_traced(run_op):
-    edits = using("import os", "float(os.environ.get('EXTRA', 0))")
+def test_every_fill_is_found_again_by_a_fresh_worker(run_op):
+    assert [run_op("update", cache="always").cache_hits for _ in range(2)] == [0, 2]
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        using("import os", "float(os.environ.get('EXTRA', 0))"),
+        using("from pathlib import Path", "Path('override').exists()"),
+        using("import sqlite3", "sqlite3.connect('k.db').execute('select 0').fetchone()[0]"),
+        using("import xxhash", "0"),
+        using("", "__import__('os').path.exists('override')"),
+    ],
+)
+def test_nothing_is_cached_where_the_reference_cannot_be_traced(run_op, edits):
     assert [run_op("update", None, edits, cache="always").cache_hits for _ in range(2)] == [0, 0]
 
 

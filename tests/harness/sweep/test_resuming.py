@@ -102,6 +102,12 @@ def test_an_edit_to_anything_that_the_kernel_read_is_refused(cli, kernel, reads,
     assert cli(*arguments).status == 0
 
 
+def test_only_the_kernels_own_files_are_recorded(cli, kernel):
+    records = cli(*RUN, "--impl", kernel(), records=True).records[:-1]
+    read = {name for record in records for name in record["read_files"] if not name.startswith("package:")}
+    assert read == {"wrong.py"}
+
+
 def test_a_file_that_the_kernel_writes_itself_may_change(cli, kernel):
     tunes = "open('tuned', 'a').write('x'); open('tuned').read()"
     arguments = *RUN, "--impl", kernel(tunes), "--resume", "out.jsonl"
