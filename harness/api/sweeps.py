@@ -147,6 +147,14 @@ def assert_passes(dataset: Source, /, impl: Impl | None = None, **options: Any) 
     return results
 
 
+def _pins(given: Any) -> dict[str, Any]:
+    if isinstance(given, Mapping):
+        return dict(given)
+    return dict(
+        str(text).partition("=")[::2] for text in (given if isinstance(given, list | tuple) else [given])
+    )
+
+
 def unpack(
     dataset: Source, options: Mapping[str, Any], impl: Impl | None = None
 ) -> tuple[str | stored.Dataset, dict[str, Any]]:
@@ -156,6 +164,8 @@ def unpack(
     source, earlier = (
         (dataset._source, dataset._options) if isinstance(dataset, Dataset) else (os.fsdecode(dataset), {})
     )
+    if earlier.get("set") and options.get("set"):
+        options = {**options, "set": _pins(earlier["set"]) | _pins(options["set"])}
     options = {**earlier, **options, **({} if impl is None else {"impl": impl})}
     return source, options | {
         name: impl_text(options[name]) for name in ("impl", "against") if options.get(name) is not None

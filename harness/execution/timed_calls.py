@@ -23,7 +23,7 @@ def time_step(context: WorkerContext, caller: Caller, fill_run: FillRun, step: S
     try:
         return calls.measure()
     except KernelRaised:
-        if step is fill_run.steps[0]:
+        if step is fill_run.steps[0] or calls.count:
             raise
     return calls.measure(primer=fill_run.steps[0].call)  # Autograd, for one, goes through a graph only once.
 
@@ -33,7 +33,7 @@ class _TimedCalls:
         self._context, self._caller, self._step = context, caller, step
         self._criteria = fill_run.criteria(step.call.kernel.step, step.call.kernel.conventions)
         self._passed = [step.fingerprints()] if context.settings.validate else []
-        self._earlier_calls, self._count = len(caller.calls), 0
+        self._earlier_calls, self.count = len(caller.calls), 0
         self._unjudged: Call | None = None
 
     def measure(self, primer: Call | None = None) -> dict[str, float]:
@@ -72,7 +72,7 @@ class _TimedCalls:
         call, self._unjudged = self._unjudged, None
         if call is None:
             return
-        self._count += 1
+        self.count += 1
         self._context.wait(Wait.FOR_KERNEL)
         step = StepRun(call, self._step.judge, self._caller.collect(call))
         self._context.wait(Wait.FOR_BUFFERS)
@@ -86,7 +86,7 @@ class _TimedCalls:
         if judgement.passed:
             step.written.damage = harm
         if harm or not judgement.passed:
-            raise WrongWhenTimed(step, judgement, self._count)
+            raise WrongWhenTimed(step, judgement, self.count)
         self._passed.append(bits)
 
     def _see_through(self, work: Coroutine[Any, None, Any]) -> None:

@@ -10,7 +10,8 @@ from pathlib import Path
 from kernsweep.harness.implementations.finding import Target
 
 _C_SUFFIXES = (".cu", ".cuh", ".h", ".hpp", ".c", ".cc", ".cpp", ".inl", ".inc")
-_NAMED_SUFFIXES = (*_C_SUFFIXES, ".py", ".ptx", ".cubin", ".so", ".onnx", ".npy", ".json")
+_BINARY_SUFFIXES = (".ptx", ".cubin", ".fatbin", ".hsaco", ".so", ".onnx", ".pt", ".pt2", ".safetensors")
+_NAMED_SUFFIXES = (*_C_SUFFIXES, *_BINARY_SUFFIXES, ".py", ".npy", ".json")
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"', re.MULTILINE)
 
 

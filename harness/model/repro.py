@@ -17,13 +17,20 @@ class Repro:
         """`space_words` are the dataset's name and the flags that number its cases."""
         self.impl, self.settings, self.space_words = impl, settings, space_words
         self._op = shlex.quote(op_target(op))
+        # `run OP` starts from the example, so a default that the example changes has to be spelled out.
+        self._undoing_the_example = {
+            axis.name: axis.default
+            for axis in op.axes
+            if not axis.required and op.example.get(axis.name, axis.default) != axis.default
+        }
         self._impl = shlex.join([f"--impl={impl}"] if impl.startswith("-") else ["--impl", impl])
         # Timing calls a kernel many more times, and any of those calls may be the one that goes wrong.
         words = repro_words(settings, "verdict") + repro_words(settings, "timing") * settings.time
         self._ending = "".join(f" {shlex.quote(word)}" for word in words)
 
     def alone(self, case: Case) -> str:
-        flags = [_quoted_flag(name, value, repr(value)) for name, value in case.values.items()]
+        values = {**self._undoing_the_example, **case.values}
+        flags = [_quoted_flag(name, value, repr(value)) for name, value in values.items()]
         return " ".join(["kernsweep run", self._op, self._impl, *flags]) + self._ending
 
     def by_index(self, index: int) -> str | None:

@@ -61,6 +61,9 @@ class Reader:
             elif found:
                 self._refuse_unless_it_applies(found, one, dataset)
                 options.append(one)
+                if op.find_axis(one.name) and not has_own_flag(one.name):
+                    how = f"{spelled('set', self._place)} {one.name}=VALUE"
+                    notes = [*notes, f"{spelled(one.name, self._place)} is the option; {how} pins the axis"]
             elif one.name == "dtype":
                 raise UsageError(f"{op.name} has no dtype axis; {suggestion('dtype', op.defaults)}")
             else:

@@ -130,7 +130,7 @@ class Console:
             yield f"{skipped} skipped for {counted(len(rest), 'other reason')}; --verbose lists them"
         yield from (f"left out: {sentence}" for sentence in summary.left_out)
         if summary.weak:
-            yield f"{summary.weak} weak: an all-zero output would also pass"
+            yield f"{summary.weak} weak: an all-zero or unchanged output would also pass"
         if summary.flaky:
             yield f"{summary.flaky} flaky: passed only when tried again"
         if self._warned > SHOWN_IN_FULL:

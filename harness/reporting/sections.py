@@ -162,7 +162,7 @@ def _notes(report: Report) -> Iterator[str]:
         cases = counted(report.comparison.other_device, "case")
         yield f"the times of {cases} were not compared, as the baseline ran on another device"
     if report.weak:
-        yield f"{report.weak} weak: an all-zero output would also pass"
+        yield f"{report.weak} weak: an all-zero or unchanged output would also pass"
     summaries = [(run.title, run.summary) for run in report.results.runs if run.summary]
     yield from dict.fromkeys(f"{title}: {note}" for title, summary in summaries for note in summary.notes)
     yield from dict.fromkeys(f"{title}: left out: {cut}" for title, s in summaries for cut in s.left_out)

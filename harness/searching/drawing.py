@@ -83,7 +83,8 @@ def _variations(axis: Axis, usual: Value) -> st.SearchStrategy[Any]:
     elif isinstance(usual, tuple):
         others = st.tuples(*[sizes] * len(usual))
     elif isinstance(usual, int | float):
-        others = st.sampled_from((-2, -1, 0, 1, 2, 3, 8)).map(type(usual))
+        near = st.sampled_from((-2, -1, usual - 1, usual + 1, 2 * usual + 1))
+        others = st.one_of(sizes, near).map(type(usual))
     else:
         return st.just(usual)
     others = others.map(lambda value: value if is_legal(axis, value) else usual)

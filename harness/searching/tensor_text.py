@@ -25,10 +25,10 @@ def tensor_lines(op: Op, record: CaseRecord, folder: Path) -> list[str]:
     wrong = {c["tensor"]: c for c in record.checks if c["step"] == step.name and not c["passed"]}
     focus = next((check["first"]["at"] for check in wrong.values() if check.get("first")), ())
     lines: list[str] = []
-    for name in (*step.inputs, *step.carried, *(wrong or step.outputs)):
-        files = {"": name}
-        if name in step.outputs:
-            files = {"got": name, "expected": f"expected_{name}"}
+    shown = [(name, {"": name}) for name in (*step.inputs, *step.carried)]
+    for name in wrong or step.outputs:
+        shown.append((name, {"got": "got_" * (name in step.inputs) + name, "expected": f"expected_{name}"}))
+    for name, files in shown:
         paths = {label: folder / f"{file}.npy" for label, file in files.items()}
         if arrays := {label: np.load(path) for label, path in paths.items() if path.exists()}:
             lines += _table(name, arrays, (wrong.get(name, {}).get("first") or {}).get("at", focus))
@@ -93,4 +93,6 @@ def _aligned(blocks: list[list[list[Any]]]) -> list[list[str]]:
 
 
 def _number(value: float, digits: int) -> str:
+    if isinstance(value, int):
+        return f"{value:d}"
     return f"{value:.0f}" if abs(value) < 1e9 and value == int(value) else f"{value:.{digits}g}"

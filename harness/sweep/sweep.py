@@ -216,9 +216,11 @@ class _Sweep:
 
     def _is_part(self) -> bool:
         space, asked = self._space, self._request.selection
-        is_one_case = not space.is_sweep or (space.dataset.is_an_op and space.size == 1)
+        if self._request.rerun_failed or (asked.shard or (1, 1))[1] > 1:
+            return True
+        is_one_case = not space.is_sweep or (space.dataset.is_an_op and space.size == 1 and bool(asked.pins))
         is_range = asked.index is not None or asked.start > 0 or 0 <= (asked.end or -1) < space.size
-        return bool(is_one_case or is_range or self._request.rerun_failed or (asked.shard or (1, 1))[1] > 1)
+        return (is_one_case or is_range) and not self._request.cell
 
     def _is_empty_shard(self) -> bool:
         """Whether the sweep has cases to run, and none fell to this shard."""

@@ -36,7 +36,7 @@ Tallies = dict[str, Tally]
 class Judgement:
     checks: dict[str, dict[str, Any]]
     telling: set[str]
-    """The outputs that would have failed had they been all zeros."""
+    """The outputs that would have failed had they been all zeros, or been left as they came in."""
     wrong_tiles: list[Tile]
 
     @property
@@ -144,17 +144,15 @@ class Judge:
         tile, specs = self.tiles[number], self.question.specs
         answer, got = self._ready.pop(number, None) or self._answer(number), TileArrays(outputs, tile)
         expected = self._settle(answer, got)
-        return {
-            name: tally_tile(
-                got[name],
-                expected[name],
-                criteria[name],
-                specs[name].shape,
-                tile.get(name),
-                partial(got.exact, name),
-            )
-            for name in outputs
-        }
+
+        def tally(name: str, wide: np.ndarray, exact: TileArrays) -> Tally:
+            place = specs[name].shape, tile.get(name)
+            return tally_tile(wide, expected[name], criteria[name], *place, partial(exact.exact, name))
+
+        tallies = {name: tally(name, got[name], got) for name in outputs}
+        for name in filter(outputs.__contains__, self.question.step.in_place):
+            tallies[name].untouched = tally(name, answer.inputs.exact(name).astype(float), answer.inputs)
+        return tallies
 
     def _tally_all(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]) -> list[Tallies]:
         finish(self._threads)
@@ -179,7 +177,8 @@ class Judge:
         judgement = Judgement({}, set(), [])
         for name in outputs:
             judgement.checks[name], zero_would_fail = judge_output([t[name] for t in tallies], criteria[name])
-            if zero_would_fail:
+            untouched = [one for t in tallies if (one := t[name].untouched)]
+            if zero_would_fail and not (untouched and judge_output(untouched, criteria[name])[0]["passed"]):
                 judgement.telling.add(name)
         if not judgement.passed:
             pairs = zip(self.tiles, tallies, strict=True)

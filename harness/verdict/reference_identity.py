@@ -23,7 +23,11 @@ _TRANSPARENT = frozenset(
     heapq itertools json math numbers operator re statistics string struct textwrap types typing
     typing_extensions warnings""".split()  # noqa: SIM905
 )
-_WAYS_ROUND = frozenset({"__import__", "eval", "exec", "cpp_extension", "ctypeslib", "load_library", "hub"})
+_WAYS_ROUND = frozenset(
+    {"__import__", "eval", "exec", "cpp_extension", "ctypeslib", "load_library", "from_file", "hub"}
+)
+# Other libraries' `load`, such as torch.jit's, may open the file from C.
+_WATCHED_LOADS = frozenset({"json.load", "yaml.load", "np.load", "numpy.load", "tl.load"})
 
 
 class _Untraceable(Exception):
@@ -69,6 +73,8 @@ class ReferenceIdentity:
         for node in ast.walk(ast.parse(path.read_bytes())):
             words = " ".join(str(getattr(node, field, "")) for field in ("id", "attr", "name", "module"))
             if not _WAYS_ROUND.isdisjoint(words.replace(".", " ").split()):
+                raise _Untraceable
+            if "load" in words.split() and ast.unparse(node) not in _WATCHED_LOADS:
                 raise _Untraceable
             if isinstance(node, ast.Import):
                 for alias in node.names:

@@ -100,6 +100,8 @@ class References:
                 expected[name] = one = Expected(np.asarray(one.value), np.asarray(one.bound))
             if one.value.shape != (shape := region_shape(question.specs[name].shape, inputs.region(name))):
                 raise BadOp(f"{title} gave {name} the shape {one.value.shape}, where {shape} is needed")
+            if not question.specs[name].dtype.is_float and _skips_integers(one):
+                raise BadOp(f"{title} gave {name} as floats too large to be exact; give an integer array")
         return expected
 
     def _key(self, question: Question, tile: Tile) -> str | None:
@@ -116,6 +118,13 @@ class References:
     @cached_property
     def _identity(self) -> ReferenceIdentity:
         return ReferenceIdentity(self.op)
+
+
+def _skips_integers(expected: Expected) -> bool:
+    value = expected.value
+    if value.dtype.kind != "f" or not value.size or np.spacing(max(value.max(), -value.min())) <= 1:
+        return False
+    return bool((np.spacing(np.abs(value)) > np.maximum(expected.bound, 1)).any())
 
 
 def _flatten(expected: Mapping[str, Expected]) -> dict[str, np.ndarray]:

@@ -74,6 +74,8 @@ class Tally:
     value_norm: float
     """The norms are divided by `peak`, so that they cannot overflow."""
     detail: "Detail | None" = None
+    untouched: "Tally | None" = None
+    """For a tensor that is changed in place: that of a kernel which does nothing."""
 
 
 @dataclass(slots=True)

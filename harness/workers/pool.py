@@ -94,10 +94,6 @@ class WorkerPool:
         self._large.clear()
         self._stop([worker for worker in self._workers.values() if worker.queue])
 
-    @property
-    def is_busy(self) -> bool:
-        return any(worker.queue for worker in self._workers.values())
-
     def close(self) -> None:
         self._stop(list(self._workers.values()))
 

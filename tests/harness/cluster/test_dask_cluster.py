@@ -66,7 +66,7 @@ def run(cli, tmp_path, monkeypatch):
 
 
 def lasting(result):
-    passing = ("seconds", "started", "arguments", "cache_hits")
+    passing = ("seconds", "started", "arguments", "options", "read_files", "cache_hits")
     return [{key: value for key, value in record.items() if key not in passing} for record in result.records]
 
 

@@ -38,6 +38,18 @@ def test_a_wrong_update_in_place_fails(run_op, kernel, kind):
     assert run_op("update", kernel).kind == kind
 
 
+def test_a_case_is_weak_if_doing_nothing_would_pass(run_op):
+    edits = [
+        (
+            "Expected(total + step, bound)",
+            "Expected(total + 1e-12 * np.nan_to_num(step, posinf=0, neginf=0), 1e-6)",
+        )
+    ]
+    edits += [("import kernsweep as ks", "import numpy as np\nimport kernsweep as ks")]
+    case = run_op("update", "def f(step, total): pass", edits)
+    assert (case.status, case.weak) == ("passed", True)
+
+
 def test_jax_returns_the_tensor_that_others_change_in_place(run_op):
     pytest.importorskip("jax")
     assert run_op("update", "def f(step, total): return total + step", arrays="jax").status == "passed"
@@ -90,6 +102,7 @@ def test_a_bound_holds_on_wide_integers_too(run_op):
             "makes order gave the shape 3; the case needs 1200000",
         ),
         (("permutation(config.length)", "random(config.length)"), "values that int32 cannot hold"),
+        (("offsets[0]]))", "offsets[0]]) * 1.0)"), "as floats too large to be exact"),
         (("edges[1:]", "edges[1:-1]"), "must hold each element of sums exactly once"),
         (('"sums": np.s_[a:b]', '"sums": np.s_[0 : b - a]'), "must hold each element of sums exactly once"),
         (('{"sums": Expected', '{"sum": Expected'), "gave no Expected for sums"),
@@ -182,5 +195,19 @@ def test_an_op_in_a_file_has_datasets_repro_lines_an_audit_and_a_fuzzer(run_op, 
 
 def test_sizes_shrink_below_their_defaults(run_op, cli):
     run_op("update", UPDATE + "total += 1")
-    shrunk = cli("shrink", "update.py", "--impl", "kernel.py", records=True).cases[-1]["config"]
-    assert (shrunk["batch"], shrunk["dim"]) == (1, 1)
+    result = cli("shrink", "update.py", "--impl", "kernel.py", records=True)
+    assert {"batch": 1, "dim": 1}.items() <= result.cases[-1]["config"].items()
+    assert (result.out.count("|   total 1x1\n"), result.out.count("|  expected")) == (2, 1)
+
+
+def test_a_repro_line_names_a_default_that_the_example_changes(run_op, cli):
+    edits = [("ClassVar = {}", 'ClassVar = {"dim": 2}')]
+    case = run_op("update", UPDATE + "total[:, 4:] = 0", edits, dim=5)
+    (again,) = cli(*shlex.split(case.repro)[1:], records=True).cases
+    assert (again["id"], again["status"]) == (case.id, "failed")
+
+
+def test_pins_of_a_loaded_dataset_stay_beside_those_of_the_run(run_op):
+    dataset = ks.load_dataset("update.py", set={"seed": 1, "batch": 1})
+    config = ks.run(dataset, set={"batch": 2}, dry_run=True).cases[0].config
+    assert (config["seed"], config["batch"]) == (1, 2)

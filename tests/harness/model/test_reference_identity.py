@@ -55,6 +55,8 @@ def test_every_fill_is_found_again_by_a_fresh_worker(run_op):
         using("from pathlib import Path", "Path('override').exists()"),
         using("import sqlite3", "sqlite3.connect('k.db').execute('select 0').fetchone()[0]"),
         using("import xxhash", "0"),
+        using("import numpy as torch; unused = lambda: torch.jit.load('reference.pt')", "0"),
+        using("from concurrent.futures import ThreadPoolExecutor", "0"),
         using("", "__import__('os').path.exists('override')"),
     ],
 )

@@ -32,6 +32,7 @@ def test_an_axis_named_like_an_option_is_pinned_by_set(cli, folder):
     shutil.copy(UPDATE, folder)
     result = cli("run", "update.py", "--dry-run", "--set", "seed=3", "--seed", 8, "--dim", 2, records=True)
     assert result.records[0]["seed"] == 8
+    assert "--seed is the option; --set seed=VALUE pins the axis" in result.summary["notes"]
     assert {"seed": 3, "dim": 2, "batch": 3}.items() <= result.cases[0]["config"].items()
     refused = cli("run", "update.py", "--batch", 2)
     assert refused.status == 2 and "--set batch=VALUE" in refused.err

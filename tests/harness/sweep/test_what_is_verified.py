@@ -33,6 +33,26 @@ def test_a_part_may_be_weak_and_the_report_judges_the_whole(cli, kernel, parts):
     assert report.status == 5 and "nothing verified" in report.out
 
 
+def test_one_case_is_the_whole_in_a_matrix_or_if_nothing_names_it(cli, kernel):
+    Path("known.yaml").write_text("[{op: pooling}]")
+    run = "run", "pooling", "--all", "--impl", kernel("y += 1"), "--known", "known.yaml"
+    assert (cli(*run).status, cli(*run, "--pad", 1).status) == (5, 0)
+    for whole in ("true", "false"):
+        Path("m.yaml").write_text(f"dataset: pooling\nimpl: wrong.py\ninput: 0x2x6x6\nall: {whole}")
+        assert cli("matrix", "m.yaml").status == 5
+
+
+def test_an_exception_in_a_timed_backward_call_is_an_error(cli, folder):
+    Path("late.py").write_text(
+        "import itertools, kernsweep as ks\ncalls = itertools.count()\n"
+        "@ks.kernel('pooling.forward')\ndef f(x): return x.copy()\n"
+        "@ks.kernel('pooling.backward')\ndef b(dy):\n assert next(calls) != 9\n return dy.copy()"
+    )
+    flags = "--window 1 --mode avg --fill signed --impl late.py --time"
+    (case,) = cli("run", "pooling", *flags.split(), records=True).cases
+    assert (case["status"], case["step"], case["time_ms"]) == ("error", "backward", {})
+
+
 def test_skipped_cases_are_no_pass_under_any_flag(cli, kernel):
     run = *RUN, "--impl", kernel("raise ks.Unsupported('no')")
     assert [cli(*run, flag).status for flag in ("--allow-weak", "--index=0")] == [5, 5]
