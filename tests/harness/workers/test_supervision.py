@@ -199,3 +199,17 @@ def test_a_signal_leaves_whole_records_and_no_process(kernel_file, tmp_path, num
     if number != signal.SIGKILL:
         summary = json.loads(results.read_text().splitlines()[-1])
         assert (summary["counts"], summary["stopped"]) == ({"passed": 1}, "interrupted")
+
+
+def test_workers_start_with_the_narrow_types_loaded(run_kernel):
+    """Else each new worker would spend a second importing them."""
+    record = run_kernel(
+        """
+        BFLOAT16 = np.dtype("bfloat16")
+
+        @ks.kernel("pooling.forward")
+        def forward(config, x):
+            return right(config, x)
+        """
+    )
+    assert record.status == "passed"
