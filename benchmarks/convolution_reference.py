@@ -1,7 +1,7 @@
-"""Convolution's two speed targets, on the layers of ResNet-50.
+"""The speed of convolution's reference and of its cache, on the layers of ResNet-50.
 
-    python benchmarks/convolution_reference.py reference    # against PyTorch in float64 on the CPU; 2 at most
-    python benchmarks/convolution_reference.py cache        # a second sweep against the first; 5 at least
+    python benchmarks/convolution_reference.py reference    # against PyTorch in float64 on the CPU
+    python benchmarks/convolution_reference.py cache        # a second sweep against the first
 
 With neither word it measures both. Both sides of `reference` get the same float64 inputs, made beforehand,
 and all the cores. Ours includes the error bound. `cache` times whole commands, start-up included.
