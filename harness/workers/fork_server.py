@@ -27,7 +27,6 @@ def main(descriptor: int) -> None:
     control = socket.socket(fileno=descriptor)
     gc.disable()
     opened_files.watch()
-    _import("ml_dtypes")  # Slow to import, and a kernel file may say np.dtype("bfloat16") without it.
     _import("kernsweep.harness.workers.worker")
     _import("kernsweep.harness.memory.gpu")
     woken, waker = socket.socketpair()

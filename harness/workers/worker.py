@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
+import ml_dtypes  # noqa: F401  # Slow, so the fork server does it once; np.dtype("bfloat16") needs it.
 import numpy as np
 
 from kernsweep.harness.base import opened_files
