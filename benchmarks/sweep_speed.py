@@ -1,11 +1,12 @@
 """The harness beside the plain PyTorch loop, in one run. Name the parts to run, or none for all.
 
-    python benchmarks/sweep_speed.py [large small cold overlap cache huge torch-cpu overlap-cpu start memory]
+    python benchmarks/sweep_speed.py [PART ...]
 
-The first six need a GPU, and `memory` needs psutil.
+`large`, `small`, `timed`, `cold`, `overlap`, `cache` and `huge` need a GPU, and `memory` needs psutil.
 For two cores on a larger machine, put `taskset -c 0,1` first.
 """
 
+import itertools
 import json
 import math
 import os
@@ -22,15 +23,33 @@ HERE = Path(__file__).parent
 SCRATCH = Path(tempfile.mkdtemp(prefix="kernsweep-benchmark-"))
 KERNSWEEP = [sys.executable, "-m", "kernsweep"]
 ONE_FILL = ["--fill", "signed", "--cache", "off"]
-KERNELS = {"PyTorch's kernel": HERE / "users_kernel.py", "our CUDA kernels": "cuda"}
+KERNELS = {"torch-cuda": "torch-cuda", "the same kernel with no option": HERE / "users_kernel.py"}
 
 RESNET = {"input": [64, 64, 112, 112], "window": 3, "stride": 2, "pad": 1, "mode": "max"}
+INCEPTION = {"input": [256, 288, 35, 35], "window": 3, "stride": 1, "pad": 1, "mode": "avg_in"}
+CONVOLUTION = {"input": [128, 128, 28, 28], "filters": 128, "window": 3, "pad": 1}
 LAYERS = [
-    {**RESNET, "input": [32, 64, 112, 112]},
-    {"input": [8, 64, 224, 224], "window": 2, "stride": 2, "pad": 0, "mode": "max"},
-    {"input": [32, 288, 35, 35], "window": 3, "stride": 1, "pad": 1, "mode": "avg_in"},
-    {"input": [128, 2048, 7, 7], "window": 7, "stride": 1, "pad": 0, "mode": "avg"},
-    {"input": [32, 512, 20, 20], "window": 5, "stride": 1, "pad": 2, "mode": "max"},
+    ("pooling", RESNET),
+    ("softmax", {"input": [4096, 32000]}),
+    ("layernorm", {"input": [8192, 4096]}),
+    ("activation", {"input": [8192, 11008], "mode": "silu"}),
+    ("convolution", CONVOLUTION),
+    ("pooling", INCEPTION),
+    ("softmax", {"input": [2048, 128256], "log": True, "dtype": "bfloat16"}),
+    ("layernorm", {"input": [16384, 8192], "rms": True, "parameters": "weight", "dtype": "bfloat16"}),
+    ("batchnorm", {"input": [128, 256, 56, 56]}),
+    ("reduce", {"input": [16384, 8192], "axes": [1], "mode": "sum"}),
+]
+CPU_LAYERS = [
+    ("pooling", {**RESNET, "input": [32, 64, 112, 112]}),
+    ("pooling", {**INCEPTION, "input": [32, 288, 35, 35]}),
+    ("pooling", {"input": [32, 512, 20, 20], "window": 5, "stride": 1, "pad": 2, "mode": "max"}),
+    ("softmax", {"input": [1024, 32000]}),
+    ("layernorm", {"input": [8192, 4096]}),
+    ("activation", {"input": [2048, 11008], "mode": "silu"}),
+    ("convolution", {**CONVOLUTION, "input": [32, 128, 28, 28]}),
+    ("batchnorm", {"input": [32, 256, 56, 56]}),
+    ("reduce", {"input": [8192, 4096], "axes": [1], "mode": "sum"}),
 ]
 
 
@@ -59,23 +78,48 @@ def sweep(*arguments, status=0, **environment):
     return seconds, [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def warm_case_seconds(case, repeats, *arguments, **environment):
-    """The median time for one case in a sweep that is under way."""
-    dataset = write("warm.yaml", {"op": "pooling", "cases": [case] * (repeats + 1)})
-    records = sweep(dataset, "--all", "--jobs", "1", *ONE_FILL, *arguments, **environment)[1]
-    assert records[-1]["counts"] == {"passed": repeats + 1}, records[-1]
-    return statistics.median(record["seconds"] for record in records[2:-1])
+def warm_case_seconds(op, case, repeats, *arguments, **environment):
+    """The median time from one case's record to the next, in a sweep that is under way."""
+    dataset = write("warm.yaml", {"op": op, "cases": [case] * (repeats + 2)})
+    command = [*KERNSWEEP, "run", dataset, "--all", "--jobs", "1", *ONE_FILL, "--jsonl", "-", *arguments]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(map(str, command), env={**os.environ, **environment}, **streams) as process:
+        times, records = zip(
+            *((time.perf_counter(), json.loads(line)) for line in process.stdout), strict=True
+        )
+    assert records[-1]["counts"] == {"passed": repeats + 2}, records[1]
+    return statistics.median(after - before for before, after in itertools.pairwise(times[2:-1]))
 
 
-def warm_plain_seconds(case, repeats, device):
+def warm_plain_seconds(op, case, repeats, device):
     import plain_loop
 
-    plain_loop.check(case, device)
-    return statistics.median(seconds_of(lambda: plain_loop.check(case, device)) for _ in range(repeats))
+    plain_loop.check(op, case, device)
+    seconds = statistics.median(
+        seconds_of(lambda: plain_loop.check(op, case, device)) for _ in range(repeats)
+    )
+    plain_loop.torch.cuda.empty_cache()
+    return seconds
 
 
 def compare(work, ours, plain):
-    print(f"{work}: kernsweep {ours:.3f} s, plain loop {plain:.3f} s, {plain / ours:.1f} times faster")
+    print(
+        f"{work}: kernsweep {ours:.4f} s, plain loop {plain:.4f} s, {plain / ours:.2f} times its speed",
+        flush=True,
+    )
+    return plain / ours
+
+
+def beside_the_loop(layers, repeats, device):
+    speeds = [
+        compare(
+            f"{op} {' '.join(f'{axis}={value}' for axis, value in case.items())}",
+            warm_case_seconds(op, case, repeats, "--impl", f"torch-{device}"),
+            warm_plain_seconds(op, case, repeats, device),
+        )
+        for op, case in layers
+    ]
+    print(f"geometric mean {statistics.geometric_mean(speeds):.2f}, least {min(speeds):.2f}")
 
 
 def small_dataset(count):
@@ -85,9 +129,17 @@ def small_dataset(count):
 
 
 def large():
-    plain = warm_plain_seconds(RESNET, 5, "cuda")
-    for name, impl in KERNELS.items():
-        compare(f"64x64x112x112, {name}", warm_case_seconds(RESNET, 24, "--impl", impl), plain)
+    beside_the_loop(LAYERS, 15, "cuda")
+
+
+def timed():
+    rms = "--input", "8192x4096", "--rms", "true", "--parameters", "weight", "--dtype", "bfloat16"
+    arguments = "layernorm", *rms, "--impl", "torch-cuda", "--time", "--against", "cuda"
+    for which in ("first", "second"):
+        seconds, (_, case, _) = sweep(*arguments)
+        print(
+            f"--time --against, {which} run: {seconds:.1f} s; {case['time_ms']}, {case['against']['time_ms']}"
+        )
 
 
 def small():
@@ -103,7 +155,7 @@ def small():
     plain = min(process_seconds(loop) for _ in range(2))  # The first may find PyTorch's files cold.
     for name, impl in KERNELS.items():
         command = [*KERNSWEEP, "run", dataset, "--all", "--impl", impl, *ONE_FILL]
-        ours = [process_seconds(command) for _ in range(4)][1:]  # The first compiles.
+        ours = [process_seconds(command) for _ in range(2)][1:]  # The first compiles.
         compare(f"{len(cases)} small cases, whole processes, {name}", statistics.median(ours), plain)
 
 
@@ -118,9 +170,9 @@ def cold():
 
 def overlap():
     case = {"input": [4, 16, 255, 255], "window": 151, "pad": 75, "mode": "avg"}
-    arguments = "--impl", HERE / "busy_kernel.py", "--direction", "forward"
-    alone = warm_case_seconds(case, 8, *arguments, BUSY_MS="0")
-    both = warm_case_seconds(case, 8, *arguments, BUSY_MS=str(1e3 * alone))
+    arguments = "--impl", HERE / "busy_kernel.py", "--judge", "cpu", "--direction", "forward"
+    alone = warm_case_seconds("pooling", case, 8, *arguments, BUSY_MS="0")
+    both = warm_case_seconds("pooling", case, 8, *arguments, BUSY_MS=str(1e3 * alone))
     print(f"overlap: a case of {alone:.3f} s takes {both:.3f} s with the GPU busy for {alone:.3f} s more")
 
 
@@ -135,28 +187,21 @@ def cache():
 
 
 def huge():
-    seconds, (_, *cases, summary) = sweep("pooling-huge", "--all", "--impl", "cuda")
-    slowest = max(case["seconds"] for case in cases)
-    print(f"pooling-huge: {summary['counts']} in {seconds:.1f} s, the slowest in {slowest:.1f} s")
-    planted = "--impl", f"{HERE.parent / 'tests/gpu/planted.py'}:wraps"
-    flags = "--input", "1025x64x256x256", "--window", "1", "--int8", "--sampled"
-    seconds, (_, case, _) = sweep("pooling", *flags, *planted, status=1)
-    print(f"a planted 32-bit offset: {case['status']} ({case['reason']}), whole process {seconds:.1f} s")
+    for op in dict(LAYERS):
+        seconds, (_, *cases, summary) = sweep(f"{op}-huge", "--all", "--impl", "cuda")
+        slowest, least = max(case["seconds"] for case in cases), min(case["compared"] for case in cases)
+        print(f"{op}-huge: {summary['counts']} in {seconds:.0f} s, slowest {slowest:.1f} s, saw {least:.0%}")
 
 
 def torch_cpu():
-    ours = [warm_case_seconds(case, 3, "--impl", "torch-cpu") for case in LAYERS]
-    plain = [warm_plain_seconds(case, 3, "cpu") for case in LAYERS]
-    for case, *pair in zip(LAYERS, ours, plain, strict=True):
-        compare(f"  {'x'.join(map(str, case['input']))} {case['mode']} {case['window']}", *pair)
-    compare(f"torch-cpu on {len(os.sched_getaffinity(0))} cores, {len(LAYERS)} layers", sum(ours), sum(plain))
+    beside_the_loop(CPU_LAYERS, 3, "cpu")
 
 
 def overlap_cpu():
     case = {"input": [4, 32, 128, 128], "window": 41, "pad": 20, "mode": "avg"}
     arguments = "--impl", HERE / "waiting_kernel.py", "--direction", "forward"
-    alone = warm_case_seconds(case, 8, *arguments, WAIT_SECONDS="0")
-    both = warm_case_seconds(case, 8, *arguments, WAIT_SECONDS=str(alone))
+    alone = warm_case_seconds("pooling", case, 8, *arguments, WAIT_SECONDS="0")
+    both = warm_case_seconds("pooling", case, 8, *arguments, WAIT_SECONDS=str(alone))
     print(f"overlap: a case of {alone:.3f} s takes {both:.3f} s with its kernel waiting {alone:.3f} s more")
 
 
@@ -211,7 +256,7 @@ def memory():
 
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (large, small, cold, overlap, cache, huge, torch_cpu, overlap_cpu, start, memory)
+    for part in (large, small, timed, cold, overlap, cache, huge, torch_cpu, overlap_cpu, start, memory)
 }
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from kernsweep.harness.auditing.planted import Planted, Planter, Where, collect, everywhere
 from kernsweep.harness.base.compiled import compiled
 from kernsweep.harness.base.errors import BadValue, Mismatch
+from kernsweep.harness.base.threads import map_on_all_cores
+from kernsweep.harness.data.tiles import cut
 from kernsweep.harness.importing.descriptors import Problem
 from kernsweep.harness.importing.driver_lines import DriverLine, DriverTensor, layout_of_letters
 from kernsweep.harness.importing.layouts import layout_of_strides
@@ -55,6 +57,7 @@ from kernsweep.harness.model.tensors import (
 from kernsweep.harness.verdict.bounds import allowed_error
 
 if TYPE_CHECKING:
+    from kernsweep.harness.fusion.loops import parallel_loop, perhaps
     from kernsweep.harness.verdict.sum_bounds import (
         SUM_LIMITS,
         SumLimits,
@@ -113,6 +116,7 @@ __all__ = [
     "check_layout",
     "collect",
     "compiled",
+    "cut",
     "dtype_axis",
     "everywhere",
     "flushed",
@@ -121,8 +125,11 @@ __all__ = [
     "layout_like",
     "layout_of_letters",
     "layout_of_strides",
+    "map_on_all_cores",
+    "parallel_loop",
     "parse_boolean",
     "parse_layout",
+    "perhaps",
     "real",
     "roundoff",
     "sum_bound",
@@ -133,7 +140,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """The helpers for bounds load NumPy and Numba, so they are imported on first use."""
+    """The helpers for bounds and loops load NumPy and Numba, so they are imported on first use."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("kernsweep.harness.verdict.sum_bounds"), name)
+    module = "fusion.loops" if name in ("parallel_loop", "perhaps") else "verdict.sum_bounds"
+    return getattr(import_module(f"kernsweep.harness.{module}"), name)

@@ -41,6 +41,18 @@ def no_gpu():
         pytest.skip("is about a machine with no GPU")
 
 
+@pytest.fixture(scope="session", params=["emulated", pytest.param("real", marks=pytest.mark.gpu)])
+def gpu(request):
+    """What the GPU's judge works with."""
+    from gpu_on_host import DriverOnHost
+
+    from kernsweep.harness.memory.driver import Driver
+    from kernsweep.harness.memory.gpu import GpuMemory
+    from kernsweep.harness.verdict.on_gpu import Gpu
+
+    return Gpu(GpuMemory(Driver() if request.param == "real" else DriverOnHost()))
+
+
 @pytest.fixture
 def shared():
     folder = ROOT.parent / "shared"

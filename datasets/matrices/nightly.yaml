@@ -36,6 +36,12 @@ tiers:
       - dataset:
           - pooling-paths
           - pooling-huge
+          - convolution-huge
+          - softmax-huge
+          - layernorm-huge
+          - batchnorm-huge
+          - reduce-huge
+          - activation-huge
           - pooling-networks
           - convolution-networks
           - softmax-networks

@@ -33,25 +33,17 @@ def compiled(signature: Any = None, **options: Any) -> Callable[[Callable[..., A
         if not signature:
             return numba.njit(**settings)(function)
         signatures = [signature] if isinstance(signature, str) else signature
-        return _kept_on_disk(numba.njit, function, [_spell_out(text) for text in signatures], **settings)
+        return _kept_on_disk(function, [_spell_out(text) for text in signatures], **settings)
 
     return compile_function
 
 
-@cache
-def callback(function: Callable[..., Any], signature: str) -> Any:
-    """A function compiled for other compiled code to call through its `address`."""
-    import numba
-
-    return _kept_on_disk(numba.cfunc, function, _spell_out(signature), error_model="numpy")
-
-
-def _kept_on_disk(decorator: Any, function: Callable[..., Any], signature: Any, **settings: Any) -> Any:
+def _kept_on_disk(function: Callable[..., Any], signature: Any, **settings: Any) -> Any:
     import numba
 
     code = function.__code__
     name = function.__module__, function.__qualname__, code.co_filename, code.co_firstlineno
-    key = decorator.__name__, name, _callee_digest(function), sys.version, numba.__version__
+    key = name, _callee_digest(function), sys.version, numba.__version__
     with _changing_numba:
         config = numba.config
         chosen = config.CACHE_DIR, getattr(config, "CACHE_LOCATOR_CLASSES", "")
@@ -59,9 +51,9 @@ def _kept_on_disk(decorator: Any, function: Callable[..., Any], signature: Any, 
             with _unpacked(key) as folder:
                 # Left to choose, Numba may fall back on unchecked files beside the source.
                 config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = folder, "UserProvidedCacheLocator"
-                return decorator(signature, cache=True, **settings)(function)
+                return numba.njit(signature, cache=True, **settings)(function)
         except (RuntimeError, OSError):  # The folder cannot be written, or has gone: that only costs time.
-            return decorator(signature, **settings)(function)
+            return numba.njit(signature, **settings)(function)
         finally:
             config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = chosen
 

@@ -71,7 +71,7 @@ class CudaSource:
         kernel = self._kernels.get(key)
         if kernel is None:
             try:
-                kernel = _build(Instance.of(self._program, name, defines or {}), device)
+                kernel = build_kernel(Instance.of(self._program, name, defines or {}), device)
             except UsageError as error:
                 kernel = str(error)
             kernel = self._kernels.setdefault(key, kernel)
@@ -93,7 +93,7 @@ def _device(name: str, arguments: Sequence[Any], types: tuple[type, ...]) -> str
     return devices[0]
 
 
-def _build(instance: Instance, device: str) -> _Kernel:
+def build_kernel(instance: Instance, device: str) -> _Kernel:
     require_support()
     if device == "cuda":
         from kernsweep.harness.cuda.gpu import GpuKernel

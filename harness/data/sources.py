@@ -8,7 +8,7 @@ import xxhash
 
 from kernsweep.harness.base.errors import BadOp
 from kernsweep.harness.data.generate import Recipe, generate
-from kernsweep.harness.data.tiles import TILE_ELEMENTS, Region, Tile, cut, region_shape
+from kernsweep.harness.data.tiles import TILE_ELEMENTS, Region, Tile, cut, has_some, region_shape
 from kernsweep.harness.data.widening import bits_of, narrow, widen
 from kernsweep.harness.model.tensors import TensorSpec
 
@@ -114,8 +114,10 @@ def _in_a_type_of_their_own(integers: np.ndarray) -> np.ndarray:
 class TileArrays(Mapping[str, np.ndarray]):
     """One tile of several tensors, each made when it is first read."""
 
-    def __init__(self, sources: Mapping[str, Source], tile: Tile) -> None:
-        self._sources, self._tile = sources, tile
+    def __init__(self, sources: Mapping[str, Source], tile: Tile, room_on_gpu: int = 0) -> None:
+        self._sources, self._tile, self.on_gpu = sources, tile, bool(room_on_gpu)
+        self.room = room_on_gpu or TILE_ELEMENTS
+        """About how many elements to work on at once: far more on the GPU than on a core."""
         self._made: dict[str, np.ndarray] = {}
 
     def __getitem__(self, name: str) -> np.ndarray:
@@ -135,14 +137,18 @@ class TileArrays(Mapping[str, np.ndarray]):
         """Where this tile lies in any tensor of the step; None if it has the whole."""
         return self._tile.get(name)
 
+    def has_some(self, name: str) -> bool:
+        """Whether this tile holds any of that output. If not, the reference may leave it out."""
+        return has_some(self._tile, name)
+
     def pieces(self, name: str, shape: tuple[int, ...]) -> Iterator[tuple[Region, np.ndarray]]:
         """The tile of a tensor of `shape`, in row-major pieces, each with its place in the tile."""
         tile = self._tile.get(name) or tuple(slice(0, size) for size in shape)
         sizes = region_shape(shape, tile)
-        if math.prod(sizes) <= 2 * TILE_ELEMENTS:
+        if math.prod(sizes) <= 2 * self.room:
             yield tuple(slice(0, size) for size in sizes), self[name]
             return
-        for box in cut(sizes, math.prod(sizes) / TILE_ELEMENTS):
+        for box in cut(sizes, math.prod(sizes) / self.room):
             pairs = zip(tile, box, strict=True)
             yield box, self.read(name, tuple(slice(a.start + b.start, a.start + b.stop) for a, b in pairs))
 

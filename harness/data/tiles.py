@@ -15,12 +15,15 @@ from kernsweep.harness.model.tensors import TensorSpec
 Region = tuple[slice, ...]
 Tile = Mapping[str, Region]
 """Each tensor's part of a tile. A tensor that is left out is needed whole."""
+Dims = Mapping[str, Sequence[int | None]]
 
 # Small enough to stay in a core's cache, large enough that Python's share of the time is slight.
 TILE_ELEMENTS = 2**19
 _TILE_WORK = 2**23
 _TILES_FOR_ALL_CORES = 48
 _SAMPLED_TILES = 24
+# A core computes a small tile while the GPU judges a layer. An op's own tiles may all have to be listed.
+_SMALL_ELEMENTS, _SMALL_WORK, _SMALL_OWN_ELEMENTS = 2**12, 2**16, 2**16
 _WRAP_POINTS = (2**31, 2**32)
 
 WHOLE: Tile = {}
@@ -32,12 +35,35 @@ def region_shape(shape: tuple[int, ...], region: Region | None) -> tuple[int, ..
 
 def cut(sizes: Sequence[int], pieces: float) -> list[Region]:
     """About `pieces` boxes that cover `sizes`, each as whole along the last dimensions as it can be."""
-    room, parts = max(1, int(math.prod(sizes) / max(pieces, 1))), []
+    starts = _starts(sizes, pieces)
+    return [_box(sizes, starts, corner) for corner in itertools.product(*starts)]
+
+
+def _starts(sizes: Sequence[int], pieces: float) -> list[range]:
+    room, starts = max(1, int(math.prod(sizes) / max(pieces, 1))), []
     for size in reversed(sizes):
-        length = math.ceil(size / math.ceil(size / room)) if size else 1
-        parts.append([slice(start, min(start + length, size)) for start in range(0, max(size, 1), length)])
+        starts.append(range(0, max(size, 1), math.ceil(size / math.ceil(size / room)) if size else 1))
         room = max(1, room // max(size, 1))
-    return list(itertools.product(*reversed(parts)))
+    return starts[::-1]
+
+
+def _box(sizes: Sequence[int], starts: Sequence[range], corner: Sequence[int]) -> Region:
+    return tuple(
+        slice(at, min(at + own.step, size)) for size, own, at in zip(sizes, starts, corner, strict=True)
+    )
+
+
+def has_some(tile: Tile, name: str) -> bool:
+    """False if it has an empty region of that tensor. One with no dimensions is marked by `()`."""
+    region = tile.get(name)
+    return region is None or (bool(region) and all(part.start < part.stop for part in region))
+
+
+def overlap(one: Tile, other: Tile, name: str) -> bool:
+    """Whether they share an element of that tensor."""
+    regions = [region for tile in (one, other) if (region := tile.get(name)) is not None]
+    dims = zip(*regions, strict=True)
+    return all(max(part.start for part in parts) < min(part.stop for part in parts) for parts in dims)
 
 
 def tiles_of(
@@ -51,22 +77,50 @@ def tiles_of(
     """The step's tiles, or with a seed a sample of them. They never depend on the machine."""
     pieces = max(max(spec.size for spec in specs.values()) / TILE_ELEMENTS, op.work(config) / _TILE_WORK)
     # Each tile makes its thread queue for the GIL a dozen times, which tells once there are many.
-    pieces = min(pieces, max(pieces / 2, _TILES_FOR_ALL_CORES))
-    if pieces <= 1:
-        return [WHOLE]
-    own = op.split_into_tiles(config, step, inputs, math.ceil(pieces))
-    if own is None:
-        tiles = _along_dims(op.independent_dims(config, step), specs, pieces)
-    else:
-        tiles = [{name: _in_full(tile[name], specs[name]) for name in tile if name in specs} for tile in own]
-    for name in op.outputs_for(config, step):
-        if name in specs and not _cover_once([tile.get(name) for tile in tiles], specs[name].shape):
-            raise BadOp(f"the tiles of {op.name}.{step.name} must hold each element of {name} exactly once")
+    tiles = split(op, config, step, specs, inputs, min(pieces, max(pieces / 2, _TILES_FOR_ALL_CORES)))
     return (
         _sample(tiles, specs, sample_seed)
         if sample_seed is not None and len(tiles) > _SAMPLED_TILES
         else tiles
     )
+
+
+def split(
+    op: Op, config: Any, step: Step, specs: Mapping[str, TensorSpec], inputs: Any, pieces: float
+) -> list[Tile]:
+    """Into about that many tiles."""
+    if pieces <= 1:
+        return [WHOLE]
+    own = op.split_into_tiles(config, step, inputs, math.ceil(pieces))
+    if own is None:
+        dims, sizes = _problems(op.independent_dims(config, step), specs)
+        boxes = cut(sizes, pieces)
+        tiles = [_tile(dims, specs, box) for box in boxes] if len(boxes) > 1 else [WHOLE]
+    else:
+        tiles = [_own_tile(tile, specs) for tile in own]
+    for name in op.outputs_for(config, step):
+        if name in specs and not _cover_once([tile.get(name) for tile in tiles], specs[name].shape):
+            raise BadOp(f"the tiles of {op.name}.{step.name} must hold each element of {name} exactly once")
+    return tiles
+
+
+def small_tile(
+    op: Op, config: Any, step: Step, specs: Mapping[str, TensorSpec], inputs: Any, seed: str
+) -> Tile:
+    """One that is drawn without listing the others. It may hold nothing of some outputs."""
+    pieces = max(max(spec.size for spec in specs.values()) / _SMALL_ELEMENTS, op.work(config) / _SMALL_WORK)
+    if pieces <= 1:
+        return WHOLE
+    draw, (dims, sizes) = random.Random(seed), _problems(op.sample_dims(config, step), specs)
+    if not dims:
+        own = op.split_into_tiles(
+            config, step, inputs, math.ceil(pieces * _SMALL_ELEMENTS / _SMALL_OWN_ELEMENTS)
+        )
+        return _own_tile(draw.choice(own), specs) if own else WHOLE
+    starts = _starts(sizes, pieces)
+    left_out = [name for name in step.outputs if name in specs and name not in dims]
+    nothing = {name: (slice(0, 0),) * len(specs[name].shape) for name in left_out}
+    return {**nothing, **_tile(dims, specs, _box(sizes, starts, [*map(draw.choice, starts)]))}
 
 
 def largest_tile(tiles: Sequence[Tile], step: Step, specs: Mapping[str, TensorSpec]) -> Tile:
@@ -79,17 +133,21 @@ def tile_bytes(tile: Tile, step: Step, specs: Mapping[str, TensorSpec]) -> int:
     return sum(8 * size * (4 if name in step.outputs else 1) for name, size in sizes.items())
 
 
-def _along_dims(
-    dims: Mapping[str, Sequence[int | None]], specs: Mapping[str, TensorSpec], pieces: float
-) -> list[Tile]:
+def _problems(dims: Dims, specs: Mapping[str, TensorSpec]) -> tuple[Dims, list[int]]:
+    """The tensors that are cut, and the size of each independent dimension."""
     dims = {name: own for name, own in dims.items() if name in specs and any(dim is not None for dim in own)}
     sizes: dict[int, int] = {}
     for name, own in dims.items():
         sizes |= {at: specs[name].shape[dim] for at, dim in enumerate(own) if dim is not None}
-    boxes = cut([sizes[at] for at in sorted(sizes)], pieces)
-    if len(boxes) == 1:
-        return [WHOLE]
-    return [{name: _region(specs[name].shape, own, box) for name, own in dims.items()} for box in boxes]
+    return dims, [sizes[at] for at in sorted(sizes)]
+
+
+def _tile(dims: Dims, specs: Mapping[str, TensorSpec], box: Region) -> Tile:
+    return {name: _region(specs[name].shape, own, box) for name, own in dims.items()}
+
+
+def _own_tile(tile: Tile, specs: Mapping[str, TensorSpec]) -> Tile:
+    return {name: _in_full(tile[name], specs[name]) for name in tile if name in specs and specs[name].shape}
 
 
 def _region(shape: tuple[int, ...], dims: Sequence[int | None], box: Region) -> Region:

@@ -53,6 +53,13 @@ class Written:
     specs: dict[str, TensorSpec] = field(default_factory=dict)
     damage: list[Damage] = field(default_factory=list)
     ignored_result: bool = False
+    inputs_on_gpu: dict[Any, Buffer] = field(default_factory=dict)
+    """By their sources."""
+
+    def holders(self) -> dict[Source, Buffer]:
+        """The buffers from which the GPU's judge may read inputs: those that the kernel left alone."""
+        damaged = [damage.buffer for damage in self.damage]
+        return {source: buffer for source, buffer in self.inputs_on_gpu.items() if buffer not in damaged}
 
 
 class Caller:
@@ -114,6 +121,8 @@ class Caller:
         kept = [one for key, one in self._buffers.items() if key[0] == kernel.device and one.contents]
         for buffer in dict.fromkeys((*call.buffers.values(), *kept)):
             memory.inspect(buffer, written.damage)
+        if not isinstance(memory, HostMemory):
+            written.inputs_on_gpu = {buffer.contents: buffer for buffer in kept}
         for name in call.wanted:
             if name in kernel.filled:
                 written.specs[name] = call.specs[name]

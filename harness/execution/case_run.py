@@ -3,6 +3,7 @@
 An `await` is a wait for the GPU, during which `driving.py` may give other small cases a turn.
 """
 
+import contextlib
 from collections.abc import Sequence
 
 from kernsweep.harness.base.errors import Unsupported
@@ -10,13 +11,13 @@ from kernsweep.harness.execution.call import Call, Caller, KernelRaised, Written
 from kernsweep.harness.execution.context import Wait, WorkerContext
 from kernsweep.harness.execution.evidence import Evidence
 from kernsweep.harness.execution.explaining import explaining_conventions, outputs_to_zero
-from kernsweep.harness.execution.fill_run import FillRun, StepRun
+from kernsweep.harness.execution.fill_run import AnyJudge, FillRun, StepRun
 from kernsweep.harness.execution.plan import Plan
 from kernsweep.harness.execution.timed_calls import WrongWhenTimed, time_step
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.implementations.results import BadResult
 from kernsweep.harness.model.case import Case
-from kernsweep.harness.verdict.judge import Judge, Judgement
+from kernsweep.harness.verdict.judge import Judgement
 
 
 class CaseRun:
@@ -32,9 +33,8 @@ class CaseRun:
         """Sets threads to work on the first reference, before the case's turn has come."""
         kernel = self.plan.kernels[0]
         if self._settings.validate and kernel.step is self._context.op.steps[0]:
-            judge = self._fill_run.judge_of(kernel)
-            if not judge.is_patient:
-                judge.start()
+            with contextlib.suppress(Unsupported):  # Its turn will say so.
+                self._fill_run.judge_of(kernel).start()
 
     async def run(self) -> None:
         evidence = self.evidence
@@ -83,7 +83,7 @@ class CaseRun:
             judge.stop()
         step = self._fill_run.add(StepRun(call, judge, written))
         if self._settings.validate:
-            judgement = judge.judge(written.outputs, self._fill_run.criteria(kernel.step, kernel.conventions))
+            judgement = step.judged(self._fill_run.criteria(kernel.step, kernel.conventions))
             self.evidence.outcome.cache_hits += judge.cache_hit
             if kernel in self.plan.judged:
                 self.evidence.add_judgement(step, judgement)
@@ -93,7 +93,7 @@ class CaseRun:
                 return  # A later step then gets the reference's outputs.
         self._fill_run.carry(written)
 
-    async def _call(self, kernel: Kernel, judge: Judge, zeroed: Sequence[str]) -> tuple[Call, Written]:
+    async def _call(self, kernel: Kernel, judge: AnyJudge, zeroed: Sequence[str]) -> tuple[Call, Written]:
         asked, wanted, caller = judge.question, self.plan.wanted[kernel.step.name], self._caller
         call = caller.stage(Call(kernel, self._fill_run.fill, asked.specs, asked.sources, wanted, zeroed))
         await Wait.FOR_BUFFERS
@@ -119,10 +119,10 @@ class CaseRun:
         names = [] if self._settings.sampled else outputs_to_zero(step, judgement, evidence.outcome.kind)
         if names:
             try:
-                _, written = await self._call(kernel, step.judge, names)
+                call, written = await self._call(kernel, step.judge, names)
             except (KernelRaised, BadResult, Unsupported):
                 return
-            again = step.judge.judge(written.outputs, criteria(kernel.step, kernel.conventions))
+            again = StepRun(call, step.judge, written).judged(criteria(kernel.step, kernel.conventions))
             if again.passed and not written.damage:
                 evidence.add_explanation("zeroed", names)
 

@@ -6,6 +6,7 @@ from collections.abc import Generator, Mapping
 from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property, lru_cache
+from typing import Any
 
 from kernsweep.harness.base import opened_files
 from kernsweep.harness.base.errors import Unavailable
@@ -17,12 +18,17 @@ from kernsweep.harness.implementations.loading import load_implementation
 from kernsweep.harness.memory.base import Memory
 from kernsweep.harness.memory.driver import Driver, gpu_problem
 from kernsweep.harness.memory.footprint import host_memory
+from kernsweep.harness.memory.gpu import GpuMemory
 from kernsweep.harness.memory.host import HostMemory
 from kernsweep.harness.model.dtypes import DTYPES
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.settings import Settings
+from kernsweep.harness.verdict.on_gpu import Gpu
 from kernsweep.harness.verdict.references import References
 from kernsweep.harness.verdict.tally import Criteria, criteria_for
+
+# Launching a reference takes a millisecond or two, and compiling it the first time some seconds.
+_WORK_FOR_THE_GPU = 2**20
 
 
 class Wait(Enum):
@@ -69,14 +75,19 @@ class WorkerContext:
             self.driver.stop_pooling()
         self.device_name = self.driver.name if self.driver else "gpu" if "cuda" in devices else "cpu"
         memories = {device: self._memory(device) for device in devices}
+        if settings.judge == "gpu" and settings.validate and not self.driver:
+            if problem := gpu_problem():
+                raise Unavailable(f"--judge gpu needs a GPU, and {problem}")
+            memories["judge"] = GpuMemory(Driver())
         self.memories = list(memories.values())
+        self._gpu_memory = next((one for one in self.memories if isinstance(one, GpuMemory)), None)
         self.arrays = {
             step: ARRAYS[kernel.arrays](memories[str(kernel.device)], str(kernel.device))
             for step, kernel in self.kernels.items()
         }
         self.capacity: Mapping[str, int] = {
             "host": host_memory(),
-            "GPU": self.driver.memory if self.driver else 0,
+            "GPU": self._gpu_memory.driver.memory if self._gpu_memory else 0,
         }
 
     def wait(self, what: Wait) -> None:
@@ -106,11 +117,20 @@ class WorkerContext:
     def _memory(self, device: str) -> Memory:
         if device == "cpu" or self.driver is None:
             return HostMemory()
-        from kernsweep.harness.memory.gpu import GpuMemory
+        return GpuMemory(self.driver, guarded=self.settings.sanitize != "memcheck")
 
-        return GpuMemory(
-            self.driver, guarded=self.settings.sanitize != "memcheck", mirrored=not self.settings.sampled
-        )
+    @cached_property
+    def gpu(self) -> Gpu:
+        assert self._gpu_memory
+        return Gpu(self._gpu_memory)
+
+    def judges_on_gpu(self, config: Any) -> bool:
+        settings = self.settings
+        if not (self._gpu_memory and self.op.judges_on_gpu and settings.validate) or settings.judge == "cpu":
+            return False
+        # The sanitizer would watch the judge's kernels too, and slow them a hundredfold.
+        is_quicker = self.op.work(config) >= _WORK_FOR_THE_GPU and not settings.sanitize
+        return settings.judge == "gpu" or (is_quicker and self.memories == [self._gpu_memory])
 
     @cached_property
     def stopwatches(self) -> Mapping[str | None, HostStopwatch]:

@@ -59,6 +59,8 @@ class Evidence:
         ]
 
     def add_judgement(self, step: StepRun, judgement: Judgement) -> None:
+        self.outcome.judged_on = "cpu" if self.outcome.judged_on == "cpu" else judgement.judged_on
+        self.outcome.notes += judgement.notes
         for name, check in judgement.checks.items():
             self._add_check(step, name, check)
             if name in judgement.telling or name in step.call.kernel.step.index_outputs:
@@ -101,7 +103,7 @@ class Evidence:
         if folder is None:
             return
         if self._settings.sampled:
-            self.outcome.warnings.append("nothing was dumped: --sampled computes only part of the reference")
+            self.outcome.warnings.append("nothing was dumped: --sampled never holds the whole reference")
             return
         try:
             self.outcome.notes.append(f"its tensors are in {fill_run.dump(folder, self._case)}")

@@ -1,6 +1,8 @@
 """One fill of a case: its inputs, what each step is judged against, and what each has written."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from kernsweep.harness.base.errors import Unsupported
@@ -15,16 +17,22 @@ from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.fills import RMS_FILL
 from kernsweep.harness.model.op import Conventions, Step, accumulator
-from kernsweep.harness.verdict.judge import Judge
+from kernsweep.harness.verdict.gpu_judge import GpuJudge
+from kernsweep.harness.verdict.judge import Judge, Judgement
 from kernsweep.harness.verdict.references import Question
 from kernsweep.harness.verdict.tally import Criteria
+
+AnyJudge = Judge | GpuJudge
 
 
 @dataclass(slots=True)
 class StepRun:
     call: Call
-    judge: Judge
+    judge: AnyJudge
     written: Written
+
+    def judged(self, criteria: Mapping[str, Criteria]) -> Judgement:
+        return self.judge.judge(self.written.outputs, criteria, self.written.holders())
 
     def fingerprints(self) -> dict[str, str]:
         """Of each output, as far as it is judged."""
@@ -43,15 +51,15 @@ class FillRun:
         self._context, self._plan = context, plan
         self._inputs, self._specs = plan.sources(fill), dict(plan.specs)
         self._carried: dict[str, Source] = {}
-        self._judges: dict[str, Judge] = {}
+        self._judges: dict[str, AnyJudge] = {}
 
-    def judge_of(self, kernel: Kernel) -> Judge:
+    def judge_of(self, kernel: Kernel) -> AnyJudge:
         step = kernel.step
         if step.name not in self._judges:
             carried = [name for name in step.carried if name in kernel.parameters and name in self._specs]
             if lacking := [name for name in carried if name not in self._carried]:
                 self._carry_the_references(lacking, kernel.conventions)
-            self._judges[step.name] = self._new_judge(step, kernel.conventions, carried)
+            self._judges[step.name] = self._new_judge(self._question(step, kernel.conventions, carried))
         return self._judges[step.name]
 
     def criteria(self, step: Step, conventions: Conventions) -> dict[str, Criteria]:
@@ -97,12 +105,19 @@ class FillRun:
         known = [prefix + name for step in op.steps for name in step.outputs for prefix in prefixes]
         return dump_case(root, case, self.fill, tensors, known)
 
-    def _new_judge(self, step: Step, conventions: Conventions, carried: list[str]) -> Judge:
+    def _question(self, step: Step, conventions: Conventions, carried: list[str]) -> Question:
         sources = {name: self._inputs[name] for name in step.inputs if name in self._specs}
         sources |= {name: self._carried[name] for name in carried}
         specs = {name: self._specs[name] for name in (*sources, *self._plan.wanted[step.name])}
-        question = Question(self._plan.config, step, conventions, specs, sources)
-        return Judge(self._context.references, question, self._plan.tiles(step, self._inputs))
+        return Question(self._plan.config, step, conventions, specs, sources)
+
+    def _new_judge(self, question: Question) -> AnyJudge:
+        context, plan, step, inputs = self._context, self._plan, question.step, self._inputs
+        report, on_cpu = context.progress.judged, partial(_on_cpu, context, plan, question, inputs)
+        if not plan.on_gpu:
+            return on_cpu()
+        cuts = plan.pieces(step, inputs), plan.sample(step, inputs, self.fill)
+        return GpuJudge(context.gpu, context.references, question, *cuts, on_cpu, report)
 
     def _carry_the_references(self, names: list[str], conventions: Conventions) -> None:
         if self._context.settings.sampled:
@@ -110,6 +125,13 @@ class FillRun:
                 f"--sampled cannot take {names[0]} from the reference; it needs a forward kernel"
             )
         specs = {name: self._plan.specs[name] for name in names}
-        judge = self._new_judge(self._context.op.steps[0], conventions, [])
+        question = self._question(self._context.op.steps[0], conventions, [])
+        judge = _on_cpu(self._context, self._plan, question, self._inputs)
         for name, values in judge.whole_reference(specs, {}).items():
             self._carried[name] = Stored.of(narrow(values, specs[name].dtype))
+
+
+def _on_cpu(context: WorkerContext, plan: Plan, question: Question, inputs: Mapping[str, Source]) -> Judge:
+    return Judge(
+        context.references, question, plan.tiles(question.step, inputs), report=context.progress.judged
+    )

@@ -10,7 +10,7 @@ from kernsweep.harness.base.errors import BadOp, Unsupported, UsageError
 from kernsweep.harness.data.files import input_folder, load_tensor, saved_fill
 from kernsweep.harness.data.inputs import sources_of
 from kernsweep.harness.data.sources import Given, Source, TileArrays
-from kernsweep.harness.data.tiles import WHOLE, Tile, largest_tile, tile_bytes, tiles_of
+from kernsweep.harness.data.tiles import WHOLE, Tile, largest_tile, small_tile, split, tile_bytes, tiles_of
 from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.memory.base import Memory
@@ -25,6 +25,7 @@ LOADED = "loaded"
 _USABLE_SHARE = 0.75
 _TILES_MATTER_FROM = 2**24
 _MOST_EMPTY_PLACES = 2**33
+_MIRRORED_BYTES, _SLOW_SAMPLE_BYTES = 2**20, 2**26
 
 
 class Plan:
@@ -51,6 +52,9 @@ class Plan:
         self.fills = [name for name in settings.fills or op.default_fills(self.config) if name in self._fills]
         if not self.fills:
             raise Unsupported(f"the fill {', '.join(settings.fills)} does not apply to this config")
+        self.on_gpu = context.judges_on_gpu(self.config)
+        self._is_sampled = settings.sampled and not self.on_gpu
+        self._has_a_sample = False
         self.needs = {memory: self._needs(memory) for memory in context.memories}
         self._tiles: dict[str, list[Tile]] = {}
         totals = self._check_fit()
@@ -74,9 +78,26 @@ class Plan:
         op, settings = self._context.op, self._context.settings
         # An op's own cut may follow the data, as with a ragged batch.
         if step.name not in self._tiles or type(op).split_into_tiles is not Op.split_into_tiles:
-            seed, inputs = settings.seed if settings.sampled else None, TileArrays(sources, WHOLE)
+            seed, inputs = settings.seed if self._is_sampled else None, TileArrays(sources, WHOLE)
             self._tiles[step.name] = tiles_of(op, self.config, step, self._specs_of(step), seed, inputs)
         return self._tiles[step.name]
+
+    def pieces(self, step: Step, sources: Mapping[str, Source]) -> list[Tile]:
+        """What the GPU judges at a time."""
+        specs = self._specs_of(step)
+        count = max(spec.size for spec in specs.values()) / self._context.gpu.piece_elements
+        return split(self._context.op, self.config, step, specs, TileArrays(sources, WHOLE), count)
+
+    def sample(self, step: Step, sources: Mapping[str, Source], fill: str) -> Tile | None:
+        """What the CPU checks meanwhile. Where even the least is slow, a case gets only its first."""
+        specs, seed = self._specs_of(step), f"{self._identity} {fill} {step.name}"
+        tile = small_tile(self._context.op, self.config, step, specs, TileArrays(sources, WHOLE), seed)
+        size = tile_bytes(tile, step, specs)
+        if size > _SLOW_SAMPLE_BYTES and self._has_a_sample:
+            return None
+        self._require({"host": size})
+        self._has_a_sample = True
+        return tile
 
     def memory_checks(self, judged: Iterable[tuple[str, str]]) -> list[str]:
         """Those that ran, given the step and the name of each output that was judged."""
@@ -116,7 +137,9 @@ class Plan:
             if name in self.specs and (name not in k.step.outputs or name in k.step.inputs)
         }
         outputs = [name for kernel in kernels for name in self.wanted[kernel.step.name]]
-        return memory.needs([self.specs[name] for name in inputs], [self.specs[name] for name in outputs])
+        needs = memory.needs([self.specs[name] for name in inputs], [self.specs[name] for name in outputs])
+        stays = self._is_sampled or (self.on_gpu and needs["host"] > _MIRRORED_BYTES)
+        return {**needs, "host": 0} if stays and "GPU" in needs else needs
 
     def _check_fit(self) -> Counter[str]:
         for name, spec in self.specs.items():
@@ -133,7 +156,7 @@ class Plan:
 
     def _check_tiles_fit(self, totals: Counter[str]) -> None:
         """Only after the tensors, since listing the tiles of an absurd case would itself take for ever."""
-        if self._context.settings.validate and sum(totals.values()) > _TILES_MATTER_FROM:
+        if self._context.settings.validate and not self.on_gpu and sum(totals.values()) > _TILES_MATTER_FROM:
             sources, needs = self.sources(self.fills[0]), []
             for step in (kernel.step for kernel in self.kernels):
                 specs = self._specs_of(step)

@@ -11,7 +11,8 @@ _CALL = struct.Struct("d32s32s")
 _CASES = struct.Struct("qq")
 _CLOCK = struct.Struct("d")
 _COLLECTOR = _CALL.size + _CASES.size
-SIZE = _COLLECTOR + _CLOCK.size
+_JUDGED = _COLLECTOR + _CLOCK.size
+SIZE = _JUDGED + _CLOCK.size
 
 
 class Activity(NamedTuple):
@@ -22,6 +23,8 @@ class Activity(NamedTuple):
     ticket: int
     together: int
     """How many cases, from `ticket` on, are being run; 0 between cases."""
+    judged: float
+    """The share of the step's outputs that has been compared."""
 
 
 class Progress:
@@ -34,6 +37,10 @@ class Progress:
 
     def enter_kernel(self, step: str, fill: str) -> None:
         _CALL.pack_into(self._page, 0, time.monotonic(), step.encode(), fill.encode())
+        self.judged(0.0)
+
+    def judged(self, share: float) -> None:
+        _CLOCK.pack_into(self._page, _JUDGED, share)
 
     def keep_waiting(self) -> None:
         """Starts the clock again, for more of the same step."""
@@ -58,7 +65,8 @@ class Progress:
         since, *names = _CALL.unpack_from(self._page)
         step, fill = (name.rstrip(b"\0").decode(errors="replace") for name in names)
         since = since or _CLOCK.unpack_from(self._page, _COLLECTOR)[0]
-        return Activity(since, step, fill, *_CASES.unpack_from(self._page, _CALL.size))
+        ticket, together = _CASES.unpack_from(self._page, _CALL.size)
+        return Activity(since, step, fill, ticket, together, _CLOCK.unpack_from(self._page, _JUDGED)[0])
 
     def close(self) -> None:
         self._page.close()

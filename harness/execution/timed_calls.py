@@ -8,7 +8,7 @@ from kernsweep.harness.execution.call import Call, Caller, KernelRaised
 from kernsweep.harness.execution.context import Wait, WorkerContext
 from kernsweep.harness.execution.fill_run import FillRun, StepRun
 from kernsweep.harness.execution.timing import Launch
-from kernsweep.harness.verdict.judge import Judgement
+from kernsweep.harness.verdict.judge import Judge, Judgement
 
 
 class WrongWhenTimed(Exception):
@@ -32,7 +32,9 @@ class _TimedCalls:
     def __init__(self, context: WorkerContext, caller: Caller, fill_run: FillRun, step: StepRun) -> None:
         self._context, self._caller, self._step = context, caller, step
         self._criteria = fill_run.criteria(step.call.kernel.step, step.call.kernel.conventions)
-        self._passed = [step.fingerprints()] if context.settings.validate else []
+        # On the CPU, bits that have passed before are quicker to recognise than to judge.
+        self._remembers = context.settings.validate and isinstance(step.judge, Judge)
+        self._passed = [step.fingerprints()] if self._remembers else []
         self._earlier_calls, self.count = len(caller.calls), 0
         self._unjudged: Call | None = None
 
@@ -80,9 +82,10 @@ class _TimedCalls:
             return
         # Poison that passes is a right answer by chance.
         harm = [damage for damage in step.written.damage if damage.kind != "unwritten"]
-        if (bits := step.fingerprints()) in self._passed and not harm:
+        bits = step.fingerprints() if self._remembers else {}
+        if self._remembers and bits in self._passed and not harm:
             return
-        judgement = step.judge.judge(step.written.outputs, self._criteria)
+        judgement = step.judged(self._criteria)
         if judgement.passed:
             step.written.damage = harm
         if harm or not judgement.passed:

@@ -59,7 +59,7 @@ class Arena:
         self._used = 0
         if size > self._size:
             # With room to grow: pinning takes about a second for two gigabytes, each time afresh.
-            roomy = max(size + size // 2 * (size < 2 * self._size), 2**22)
+            roomy = max(size + min(size // 2, 2**30) * (size < 2 * self._size), 2**22)
             self._whole, self._size = None, 0
             try:
                 self._whole, self._size = self._fresh(roomy), roomy

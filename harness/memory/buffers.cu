@@ -5,16 +5,22 @@ typedef unsigned long long u64;
 typedef long long i64;
 
 enum Action { WRITE_INPUT, POISON_OUTPUT, INSPECT_INPUT, INSPECT_OUTPUT };
-enum { MAX_RANK = 8, PATTERN_FIELDS = 12 };
+enum { MAX_RANK = 8, THREADS = 256, AT_ONCE = 8 };
 
 // A place is kept as its complement, so that all four start from zero.
 struct Results { u64 stray_count, stray_place, inner_count, inner_place; };
+
+// A row of generate.py's table.
+struct Pattern {
+    double low, width, high, whole, spread, nan_below, inf_below, neg_inf_below, drawn_below;
+    double cut_bits, min_normal, min_subnormal;
+};
 
 struct Job {
     u64 action, guards[2], poisons[2];
     const void* other;       // Laid out like `data`: an input's values, or an output's earlier run.
     void* mirror;            // Pinned memory to which an inspected output is copied, or null.
-    const double* patterns;  // With no `other`, an input is made from these.
+    const Pattern* patterns; // With no `other`, an input is made from these.
     u64 pattern_count, key, run, last_run;
     void* data;
     u64 total, first, span;
@@ -38,35 +44,42 @@ __device__ u64 quotient(u64 a, u64 b) {
     return a < b ? 0 : (a >> 32) ? a / b : (unsigned)a / (unsigned)b;
 }
 
-__device__ double fill_value(const Job& job, u64 number) {
+__device__ const Pattern& pattern_at(const Job& job, u64 number) {
+    if (job.pattern_count == 1) return job.patterns[0];
     u64 run = quotient(number, job.run);
     bool at_an_end = job.last_run && (run == 0 || run == job.last_run);
-    unsigned choice = at_an_end ? 0 : draw(run, ~job.key) % (unsigned)job.pattern_count;
-    const double* pattern = job.patterns + PATTERN_FIELDS * choice;
-    unsigned coarse = draw(number, job.key), fine = scramble(coarse + 0x7F4A7C15u);
-    if (fine < pattern[5]) return __longlong_as_double((u64)fine << 63 | 0x7FF8ULL << 48);
-    if (fine < pattern[6]) return __longlong_as_double(0x7FF0LL << 48);
-    if (fine < pattern[7]) return -__longlong_as_double(0x7FF0LL << 48);
-    if (!(fine < pattern[8])) return 0.0;
+    return job.patterns[at_an_end ? 0 : draw(run, ~job.key) % (unsigned)job.pattern_count];
+}
+
+__device__ double fill_value(const Pattern& pattern, u64 key, u64 number) {
+    unsigned coarse = draw(number, key), fine = scramble(coarse + 0x7F4A7C15u);
+    if (fine < pattern.neg_inf_below) {
+        u64 infinity = 0x7FF0ULL << 48, sign = fine < pattern.inf_below ? 0 : 1ULL << 63;
+        return __longlong_as_double(fine < pattern.nan_below ? (u64)fine << 63 | 0x7FF8ULL << 48 : sign | infinity);
+    }
+    if (!(fine < pattern.drawn_below)) return 0.0;
     double fraction = (double)((u64)coarse << 21 | fine >> 11) * 0x1p-53;
     // Rounded twice, as on the host: a fused multiply-add would give other bits.
-    double value = fmin(__dadd_rn(pattern[0], __dmul_rn(pattern[1], fraction)), pattern[2]);
-    if (pattern[3] != 0) value = floor(value);
-    i64 halvings = (fine & 255) * (unsigned)(pattern[4] + 1) >> 8;
+    double value = __dadd_rn(pattern.low, __dmul_rn(pattern.width, fraction));
+    value = value < pattern.high ? value : pattern.high;
+    if (pattern.whole != 0) value = floor(value);
+    i64 halvings = (fine & 255) * (unsigned)(pattern.spread + 1) >> 8;
     value = __dmul_rn(value, __longlong_as_double((1023 - halvings) << 52));
-    if (fabs(value) < pattern[10]) return trunc(value / pattern[11]) * pattern[11];
-    return __longlong_as_double(__double_as_longlong(value) & (i64)(~0ULL << (int)pattern[9]));
+    if (fabs(value) < pattern.min_normal && value != 0)
+        return trunc(value / pattern.min_subnormal) * pattern.min_subnormal;
+    return __longlong_as_double(__double_as_longlong(value) & (i64)(~0ULL << (int)pattern.cut_bits));
 }
 
 // The value fits the type, so nothing is rounded here.
-__device__ u64 encode(double value, const Job& job) {
+template <class Bits>
+__device__ Bits encode(double value, const Job& job) {
     if (!job.precision) return value < 0 ? (u64)(i64)value : (u64)value;
-    u64 sign = 1ULL << (8 * job.itemsize - 1), bits = __double_as_longlong(value);
-    u64 negative = bits >> 63 ? sign : 0;
+    u64 sign = 1ULL << (8 * sizeof(Bits) - 1), bits = __double_as_longlong(value);
+    Bits negative = bits >> 63 ? sign : 0;
     if (value != value && !job.has_infinity) return negative | (sign - 1);
     // Scaled like this, a double has the type's exponent field, subnormals included.
     if (value == value) bits = __double_as_longlong(__dmul_rn(value, __longlong_as_double(job.bias << 52)));
-    return negative | (bits >> (53 - job.precision) & (sign - 1));
+    return negative | (Bits)(bits >> (53 - job.precision) & (sign - 1));
 }
 
 // Whether this place holds an element and no guard or gap, and if so its row-major number.
@@ -83,38 +96,76 @@ __device__ bool locate(const Job& job, u64 place, u64& number) {
     return offset == 0;
 }
 
+// A stretch that is all elements, in order, as most of a large tensor is. False if an inspection finds anything.
+template <class Bits>
+__device__ bool serve_quickly(const Job& job, u64 start) {
+    Bits *data = (Bits*)job.data + start, wanted[AT_ONCE], found[AT_ONCE];
+    bool input = job.action == WRITE_INPUT || job.action == INSPECT_INPUT, is_intact = true;
+    bool inspects = job.action == INSPECT_INPUT || job.action == INSPECT_OUTPUT;
+#pragma unroll
+    for (int n = 0; n < AT_ONCE; n++) {
+        if (inspects) found[n] = data[n * THREADS];
+        wanted[n] = input && job.other ? ((const Bits*)job.other)[start + n * THREADS] : job.poisons[start & 1];
+    }
+    if (input && !job.other && job.pattern_count == 1) {
+        const Pattern pattern = job.patterns[0];
+#pragma unroll
+        for (int n = 0; n < AT_ONCE; n++)
+            wanted[n] = encode<Bits>(fill_value(pattern, job.key, start - job.first + n * THREADS), job);
+    } else if (input && !job.other) {
+#pragma unroll
+        for (int n = 0; n < AT_ONCE; n++) {
+            u64 number = start - job.first + n * THREADS;
+            wanted[n] = encode<Bits>(fill_value(pattern_at(job, number), job.key, number), job);
+        }
+    }
+#pragma unroll
+    for (int n = 0; n < AT_ONCE; n++) {
+        if (!inspects) data[n * THREADS] = wanted[n];
+        else is_intact &= input ? found[n] == wanted[n] : found[n] != wanted[n] || !wanted[n];
+    }
+    return is_intact;
+}
+
 template <class Bits>
 __device__ void serve(const Job& job, Results& results) {
     Bits* data = (Bits*)job.data;
     const Bits* other = (const Bits*)job.other;
     bool input = job.action == WRITE_INPUT || job.action == INSPECT_INPUT;
-    u64 stray = 0, inner = 0, first_stray = 0, first_inner = 0, step = (u64)gridDim.x * blockDim.x;
-    for (u64 place = (u64)blockIdx.x * blockDim.x + threadIdx.x; place < job.total; place += step) {
-        u64 number;
-        bool inside = locate(job, place, number);
-        u64 end = job.first + job.span, from_edge = place < end ? job.first - 1 - place : place - end;
-        Bits wanted = !inside ? (Bits)job.guards[from_edge & 1]
-                      : !input ? (Bits)job.poisons[place & 1]
-                      : other  ? other[place]
-                               : (Bits)encode(fill_value(job, number), job);
-        if (job.action == WRITE_INPUT || job.action == POISON_OUTPUT) {
-            data[place] = wanted;
+    bool is_dense = job.rank == 1 && job.dims[0].stride == 1 && !job.mirror;
+    u64 stray = 0, inner = 0, first_stray = 0, first_inner = 0, end = job.first + job.span;
+    for (u64 stretch = (u64)blockIdx.x * THREADS * AT_ONCE; stretch < job.total; stretch += (u64)gridDim.x * THREADS * AT_ONCE) {
+        u64 start = stretch + threadIdx.x, stop = min(stretch + THREADS * AT_ONCE, job.total);
+        if (is_dense && stretch >= job.first && stretch + THREADS * AT_ONCE <= end && serve_quickly<Bits>(job, start))
             continue;
-        }
-        Bits found = data[place];
-        if (inside && job.mirror) ((Bits*)job.mirror)[place] = found;
-        if (!inside) {
-            if (found != wanted && !stray++) first_stray = place;
-        } else if (input ? found != wanted
-                         : wanted && found == wanted && (!other || other[place] == (Bits)job.poisons[~place & 1])) {
-            if (!inner++) first_inner = place;
+#pragma unroll 1
+        for (u64 place = start; place < stop; place += THREADS) {
+            u64 number;
+            bool inside = locate(job, place, number);
+            u64 from_edge = place < end ? job.first - 1 - place : place - end;
+            Bits wanted = !inside ? (Bits)job.guards[from_edge & 1]
+                          : !input ? (Bits)job.poisons[place & 1]
+                          : other  ? other[place]
+                                   : encode<Bits>(fill_value(pattern_at(job, number), job.key, number), job);
+            if (job.action == WRITE_INPUT || job.action == POISON_OUTPUT) {
+                data[place] = wanted;
+                continue;
+            }
+            Bits found = data[place];
+            if (inside && job.mirror) ((Bits*)job.mirror)[place] = found;
+            if (!inside) {
+                if (found != wanted && !stray++) first_stray = place;
+            } else if (input ? found != wanted
+                             : wanted && found == wanted && (!other || other[place] == (Bits)job.poisons[~place & 1])) {
+                if (!inner++) first_inner = place;
+            }
         }
     }
     if (stray) atomicAdd(&results.stray_count, stray), atomicMax(&results.stray_place, ~first_stray);
     if (inner) atomicAdd(&results.inner_count, inner), atomicMax(&results.inner_place, ~first_inner);
 }
 
-extern "C" __global__ void serve_jobs(const Job* __restrict__ jobs, Results* results) {
+extern "C" __global__ void __launch_bounds__(THREADS, 3) serve_jobs(const Job* __restrict__ jobs, Results* results) {
     const Job& job = jobs[blockIdx.y];
     switch (job.itemsize) {
         case 1: return serve<unsigned char>(job, results[blockIdx.y]);

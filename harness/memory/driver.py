@@ -10,6 +10,8 @@ import numpy as np
 from kernsweep.harness.base.errors import Unavailable
 from kernsweep.harness.cuda.presence import has_driver
 
+_SCRATCH_KEPT = 1 / 8
+
 
 class DeviceFailure(Exception):
     """The GPU reported an error that outlasts the call, so this process can no longer use it."""
@@ -42,6 +44,9 @@ class Driver:
         properties = self._runtime.getDeviceProperties(self._runtime.getDevice())
         self.name, self.memory = properties["name"].decode(), properties["totalGlobalMem"]
         self.cache_bytes = properties["l2CacheSize"]
+        # Apart from CuPy's own pool, which would hand a kernel memory that holds the right answer.
+        self._scratch = cupy.cuda.MemoryPool()
+        self._aside = cupy.cuda.Stream(non_blocking=True)
 
     def stop_pooling(self) -> None:
         """CuPy's pool would hide a kernel's own stray and uninitialised reads from the sanitizer."""
@@ -52,6 +57,21 @@ class Driver:
         with self._memory_errors():
             pointer = self.arrays.cuda.MemoryPointer(self.arrays.cuda.Memory(size), 0)
         return self.arrays.ndarray(size, np.uint8, pointer), pointer.ptr
+
+    def scratch(self, size: int) -> tuple[Any, int]:
+        """For the judge's own work. It is used again as soon as the array is let go."""
+        pointer = self._scratch.malloc(size)
+        return self.arrays.ndarray(size, np.uint8, pointer), pointer.ptr
+
+    def in_scratch(self) -> contextlib.AbstractContextManager[None]:
+        return self.arrays.cuda.using_allocator(self._scratch.malloc)
+
+    def trim_scratch(self) -> None:
+        if self._scratch.total_bytes() > _SCRATCH_KEPT * self.memory:
+            self._scratch.free_all_blocks()
+
+    def address_of(self, array: Any) -> int:
+        return array.data.ptr
 
     def allocate_pinned(self, size: int) -> tuple[np.ndarray, int]:
         with self._memory_errors():
@@ -69,7 +89,14 @@ class Driver:
             self._runtime.memcpyAsync(target, source, size, self._runtime.memcpyDefault, stream)
 
     def to_host(self, array: Any) -> np.ndarray:
-        return array.get()
+        """Once all that was asked for so far is done."""
+        with self.in_scratch(), self._failures():
+            return array.get()
+
+    def peek(self, array: Any) -> np.ndarray:
+        """Of values that are complete already, so it waits for no other work."""
+        with self._aside:
+            return self.to_host(array)
 
     def synchronize(self) -> None:
         """Waits for every stream, since a kernel may have used any."""
@@ -82,8 +109,13 @@ class Driver:
         return partial(self._wait, event.synchronize)
 
     def _wait(self, wait: Callable[[], None]) -> None:
-        try:
+        with self._failures():
             wait()
+
+    @contextlib.contextmanager
+    def _failures(self) -> Iterator[None]:
+        try:
+            yield
         except self._runtime.CUDARuntimeError as error:
             raise DeviceFailure(str(error)) from None
 

@@ -1,4 +1,4 @@
-"""Buffers on the GPU. It fills and inspects them itself, so only outputs cross the bus."""
+"""Buffers on the GPU. It fills and inspects them itself, so at most outputs cross the bus."""
 
 import math
 import struct
@@ -31,7 +31,7 @@ _JOB_HEAD = struct.Struct("15Q")
 _JOB_TAIL = struct.Struct(f"{6 + 3 * MAX_RANK}Q")
 _RESULT_BYTES = 32
 
-_MOST_JOBS, _THREADS, _MOST_BLOCKS = 1024, 256, 8192
+_MOST_JOBS, _THREADS, _AT_ONCE, _MOST_BLOCKS = 1024, 256, 8, 8192
 _TABLE_BYTES = _MOST_JOBS * (_JOB_HEAD.size + _JOB_TAIL.size + _RESULT_BYTES)
 _PATTERN_BYTES = 2**22
 # Up to this size the inspecting kernel writes an output to the host itself, which saves a call.
@@ -39,9 +39,9 @@ _DIRECT_BYTES = 2**16
 
 
 class GpuMemory(Memory):
-    def __init__(self, driver: Driver, *, guarded: bool = True, mirrored: bool = True) -> None:
-        """Unguarded, each tensor is its own allocation, for memcheck. Unmirrored, it is read by region."""
-        self.driver, self.guarded, self._mirrored = driver, guarded, mirrored
+    def __init__(self, driver: Driver, *, guarded: bool = True) -> None:
+        """Unguarded, each tensor is its own allocation, for memcheck."""
+        self.driver, self.guarded, self._mirrored = driver, guarded, True
         self._arena, self._pinned = Arena(driver.allocate), Arena(driver.allocate_pinned)
         self._table, self._table_address = driver.allocate(_TABLE_BYTES)
         self._host_table, self._host_table_address = driver.allocate_pinned(_TABLE_BYTES)
@@ -56,11 +56,13 @@ class GpuMemory(Memory):
 
     def needs(self, inputs: list[TensorSpec], outputs: list[TensorSpec]) -> Mapping[str, int]:
         written = guarded_bytes(outputs)
-        return {"GPU": guarded_bytes(inputs) + written, "host": written * self._mirrored}
+        return {"GPU": guarded_bytes(inputs) + written, "host": written}
 
     def reset(self, needs: Mapping[str, int]) -> None:
+        """With no `host` memory, outputs stay where they are, and are read by region."""
         self._jobs, self._inspections, self._downloads, self._largest = [], [], [], 0
-        self._large_downloads = []
+        self._large_downloads, self._mirrored = [], needs["host"] > 0
+        self.driver.trim_scratch()
         self._arena.reset(needs["GPU"] * self.guarded)
         self._pinned.reset(needs["host"])
         if len(self._uploaded) > _MOST_JOBS:
@@ -86,6 +88,16 @@ class GpuMemory(Memory):
                 self._upload(twin, source)
             buffer.pristine = twin.block.address, 0, 0, 0, 0, 0, 0
         self._queue(_WRITE_INPUT, buffer, buffer.pristine)
+
+    def filled_aside(self, source: Filled) -> Buffer:
+        """A copy that no kernel is given."""
+        array, address = self.driver.scratch(
+            source.spec.nbytes + source.spec.offset * source.spec.dtype.itemsize
+        )
+        buffer = Buffer("", source.spec, Block(array, 0, address), 0, False)
+        self.write_input(buffer, source)
+        self.flush()
+        return buffer
 
     def poison_output(self, buffer: Buffer) -> None:
         self._queue(_POISON_OUTPUT, buffer, (0, 0, 0, 0, 0, 0, 0))
@@ -126,7 +138,7 @@ class GpuMemory(Memory):
         if jobs:
             self._host_table.data[:end] = b"".join(jobs).ljust(end, b"\0")
             self.driver.copy(self._table_address, self._host_table_address, end)
-            blocks = min(max(math.ceil(self._largest / (4 * _THREADS)), 1), _MOST_BLOCKS)
+            blocks = min(max(math.ceil(self._largest / (_AT_ONCE * _THREADS)), 1), _MOST_BLOCKS)
             KERNELS.launch(
                 "serve_jobs",
                 (blocks, len(jobs)),
@@ -180,7 +192,7 @@ class GpuMemory(Memory):
         bits = self._strided(buffer, BITS[buffer.itemsize])
 
         def fetch(region: Region | None) -> np.ndarray:
-            return self.driver.to_host(bits[region or ...].copy()).view(buffer.spec.dtype.numpy)
+            return self.driver.peek(bits[region or ...]).view(buffer.spec.dtype.numpy)
 
         return Stored(fetch, buffer)
 

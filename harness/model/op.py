@@ -5,11 +5,11 @@ from __future__ import annotations
 import importlib
 import importlib.util
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from kernsweep.harness.model.axes import Axis, Value, normal_name
 from kernsweep.harness.model.dtypes import DTYPES, DType
@@ -86,24 +86,6 @@ class Expected:
     Where `value` is NaN or infinite and the bound is not infinite, the output must be of the same kind."""
 
 
-class Stream(Protocol):
-    """A step's reference in the form that `verdict/streaming.py` runs. No part of the public API."""
-
-    inputs: tuple[str, ...]
-    outputs: tuple[str, ...]
-    """At most two, and four tensors in all. Only the second may be optional."""
-    problems: int
-    """Each tensor is this many equal stretches, one for each problem of `independent_dims`."""
-    bands: np.ndarray
-    """Cuts one problem into pieces: for each of them and each tensor, the first element and the end."""
-    integers: np.ndarray
-    reals: np.ndarray
-    loop: Callable[..., int]
-    """`loop(integers, reals, band, count, values, work)`, which the harness compiles, computes one band of
-    `count` problems, and returns 1. `values` has a row for each tensor. `work` has one for each output's
-    bound, and then spare ones, four in all."""
-
-
 class Op(ABC):
     """Subclass this, and put an instance in a file or a package as `OP`."""
 
@@ -118,6 +100,10 @@ class Op(ABC):
     """Values of the required axes, for `kernsweep run OP` with no dataset."""
     fill_names: ClassVar[tuple[str, ...]]
     """Every name that `fills` can give."""
+    judges_on_gpu: ClassVar[bool] = False
+    """`reference` and `settle` also take the GPU's stand-ins for NumPy arrays."""
+    settle_only_widens: ClassVar[bool] = False
+    """`settle` accepts all that is within the bounds of `reference`, so it is called only for what is not."""
     safe_to_preload: ClassVar[tuple[str, ...]] = ()
     """Modules to import once, before the workers are forked. None may start a thread or touch the GPU."""
     _file: str | None = None
@@ -171,6 +157,13 @@ class Op(ABC):
         """
         return {}
 
+    def sample_dims(self, config: Any, step: Step) -> Mapping[str, tuple[int | None, ...]]:
+        """As `independent_dims`, for the small sample that the CPU checks when the GPU judges.
+
+        An output that is left out is not sampled. With no dimensions, the sample is one of the step's tiles.
+        """
+        return self.independent_dims(config, step)
+
     def split_into_tiles(
         self, config: Any, step: Step, inputs: Arrays, count: int
     ) -> Sequence[Mapping[str, tuple[slice, ...]]] | None:
@@ -208,12 +201,6 @@ class Op(ABC):
     ) -> Mapping[str, Expected]:
         """Where the op leaves a choice, such as among ties: the legal answer nearest to the one given."""
         return expected
-
-    def _stream(
-        self, step: Step, config: Any, conventions: Conventions, inputs: Collection[str]
-    ) -> Stream | None:
-        """Only where `settle` leaves alone an answer that is within the bounds of `reference`."""
-        return None
 
     def part(self, name: str) -> ModuleType | None:
         """An optional module of the op's package, such as `faults`. A plain file is all its own parts."""

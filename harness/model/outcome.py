@@ -19,6 +19,7 @@ class Outcome:
     skipped_steps: dict[str, str] = field(default_factory=dict)
     memory_checks: list[str] = field(default_factory=list)
     compared: float = 1.0
+    judged_on: str | None = None
     weak: bool = False
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -88,6 +88,8 @@ class CaseRecord:
     memory_checks: Sequence[str] = ()
     compared: float = 1.0
     """The share of the output that was compared with the reference."""
+    judged_on: str | None = None
+    """`cpu` or `gpu`; None if nothing was judged."""
     weak: bool = False
     flaky: bool = False
     notes: Sequence[str] = ()

@@ -106,7 +106,8 @@ class Settings:
         None, f"run under compute-sanitizer: {', '.join(SANITIZERS)}", Choice(SANITIZERS), "TOOL",
         without=AUDIT, also=MIOPEN, repro="verdict")
     sampled: bool = option(
-        False, "compare regions of each output, for huge tensors", without=FUZZ, repro="verdict")
+        False, "on the CPU, compare only regions of each output, for huge tensors", without=FUZZ,
+        repro="verdict")
     load: str | None = option(
         None, "take the inputs from .npy files", str, "DIR", without=SHRINK | FUZZ, repro="verdict",
         is_path=True)
@@ -115,6 +116,9 @@ class Settings:
     conventions: str = option(
         "declared", "`default` ignores what kernels declare about precision (default: declared)",
         Choice(("declared", "default")), "WHICH", also=MIOPEN | MATRIX, repro="verdict")
+    judge: str = option(
+        "auto", "where cases are judged: auto (default), cpu or gpu", Choice(("auto", "cpu", "gpu")), "WHERE",
+        also=MIOPEN | MATRIX, repro="verdict")
 
     time: bool = option(
         False, "time each kernel that passed", section="running", without=_SEARCHES | MARK, repro="timing")

@@ -8,7 +8,13 @@ from typing import TextIO
 from kernsweep.harness.base.errors import ExitStatus
 from kernsweep.harness.model.records import RED, CaseRecord, Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting import describing
-from kernsweep.harness.reporting.progress import BarProgress, LogProgress, is_terminal
+from kernsweep.harness.reporting.progress import (
+    BarProgress,
+    Listener,
+    LogProgress,
+    is_terminal,
+    within_a_case,
+)
 from kernsweep.harness.reporting.run_facts import is_dry_run
 from kernsweep.harness.reporting.text import counted, duration, for_log, shell_line
 
@@ -40,6 +46,7 @@ class Console:
     def __init__(self, stream: TextIO, verbose: bool = False) -> None:
         self._stream, self._verbose = stream, verbose
         self._progress: BarProgress | LogProgress | None = None
+        self._listener = Listener(self._say)
         self._run: RunRecord | None = None
         self._done = self._red = self._warned = 0
 
@@ -52,6 +59,7 @@ class Console:
             self._finish(record)
 
     def close(self) -> None:
+        within_a_case.removeHandler(self._listener)
         if self._progress:
             self._progress.erase()
         self._progress = None
@@ -67,6 +75,7 @@ class Console:
         self._run = run
         self._done = self._red = self._warned = 0
         self._say(*_heading(run))
+        within_a_case.addHandler(self._listener)
         if run.selected != 1 and is_terminal(self._stream):
             self._progress = BarProgress(run.selected, self._stream)
         else:

@@ -1,5 +1,6 @@
 """How far a run has come: a bar on a terminal, and now and then a plain line in a log."""
 
+import logging
 import os
 import time
 from collections.abc import Callable
@@ -9,6 +10,18 @@ from kernsweep.harness.reporting.text import duration
 
 SECONDS_BETWEEN_LINES = 15.0
 SECONDS_BETWEEN_DRAWS = 0.1
+
+within_a_case = logging.Logger("kernsweep.progress")
+"""News of a long case, which has no record yet. It is apart from the program's own logging."""
+
+
+class Listener(logging.Handler):
+    def __init__(self, say: Callable[[str], None]) -> None:
+        super().__init__()
+        self._say = say
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._say(f"progress: {record.getMessage()}")
 
 
 def is_terminal(stream: TextIO) -> bool:

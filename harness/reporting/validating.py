@@ -77,7 +77,7 @@ _FIELDS: dict[str, dict[str, Test]] = {
     },
     "case": {
         **dict.fromkeys(("id", "op", "impl", "reason", "name", "repro", "repro_index"), _text),
-        **dict.fromkeys(("step", "fill", "kind", "output", "traceback"), _text),
+        **dict.fromkeys(("step", "fill", "kind", "judged_on", "output", "traceback"), _text),
         **dict.fromkeys(("fills", "memory_checks", "notes", "warnings"), _texts),
         **dict.fromkeys(("index", "cache_hits"), _integer),
         **dict.fromkeys(("compared", "seconds"), _amount),

@@ -1,4 +1,4 @@
-"""The per-element rule, in one pass. Every test is positive, so a NaN never passes by default."""
+"""The per-element rule, which the GPU runs too. Every test is positive, so a NaN never passes by default."""
 
 from typing import NamedTuple
 
@@ -52,33 +52,56 @@ def _allowed(value: float, bound: float, rule: Rule) -> float:
     return (atol + rtol * abs(value) if rtol >= 0 else allowed) + floor
 
 
+@compiled(inline="always")
+def allowed_for(value: float, bound: float, rule: Rule) -> float:
+    return np.inf if bound == np.inf else _allowed(value, bound, rule)
+
+
+@compiled(inline="always")
+def is_right(got: float, value: float, bound: float, rule: Rule) -> bool:
+    largest, bound_decides, allowed = rule[2], rule[7] > 0, _allowed(value, bound, rule)
+    finite = (abs(got) < np.inf) & (abs(value) < np.inf)
+    same_kind = (got == value) | ((got != got) & (value != value))
+    # The bound reaches past the largest number by half an ulp, from where rounding gives infinity.
+    reach = (value if got > 0 else -value) - largest + allowed
+    overflowed = (abs(got) == np.inf) & (abs(value) < np.inf) & (reach >= _ulp(largest, rule))
+    is_near = finite & ((abs(got - value) <= allowed) | (not bound_decides))
+    return (bound == np.inf) | same_kind | overflowed | is_near
+
+
+@compiled(inline="always")
+def refuses_zero(value: float, bound: float, rule: Rule) -> bool:
+    return not ((bound == np.inf) | ((abs(value) <= _allowed(value, bound, rule)) & (abs(value) < np.inf)))
+
+
+@compiled(inline="always")
+def is_unequal(got: float, value: float, bound: float, rule: Rule) -> bool:
+    """More than one ulp from the reference, rounded to the output's type."""
+    ulp = _ulp(abs(value), rule)
+    rounded = np.rint(value / ulp) * ulp if ulp else value
+    counts = (bound < np.inf) & (abs(got) < np.inf) & (abs(value) < np.inf)
+    return counts & (not abs(got - rounded) <= ulp + rule[6])
+
+
 @compiled(f"void(in1, in1, {RULE}, out1)")
 def allowed_errors(values: np.ndarray, bounds: np.ndarray, rule: Rule, allowed: np.ndarray) -> None:
     for i in range(len(values)):
-        allowed[i] = np.inf if bounds[i] == np.inf else _allowed(values[i], bounds[i], rule)
+        allowed[i] = allowed_for(values[i], bounds[i], rule)
 
 
 @compiled(fastmath={"reassoc"})
 def _compare_block(
     gots: np.ndarray, values: np.ndarray, bounds: np.ndarray, rule: Rule, wrong: np.ndarray
 ) -> Totals:
-    largest, bound_decides = rule[2], rule[7] > 0
     wrong_count = nonzero_count = peak_bits = 0
     squared_errors = squared_values = 0.0
     for i in range(len(gots)):
         got, value, bound = gots[i], values[i], bounds[i]
-        allowed, error = _allowed(value, bound, rule), abs(got - value)
-        free = bound == np.inf
-        finite = (abs(got) < np.inf) & (abs(value) < np.inf)
-        same_kind = (got == value) | ((got != got) & (value != value))
-        # The bound reaches past the largest number by half an ulp, from where rounding gives infinity.
-        reach = (value if got > 0 else -value) - largest + allowed
-        overflowed = (abs(got) == np.inf) & (abs(value) < np.inf) & (reach >= _ulp(largest, rule))
-        right = free | same_kind | overflowed | (finite & ((error <= allowed) | (not bound_decides)))
+        right, error = is_right(got, value, bound, rule), abs(got - value)
         wrong[i] = not right
         wrong_count += not right
-        nonzero_count += not (free | ((abs(value) <= allowed) & (abs(value) < np.inf)))
-        counted = finite & (not free)
+        nonzero_count += refuses_zero(value, bound, rule)
+        counted = (abs(got) < np.inf) & (abs(value) < np.inf) & (bound != np.inf)
         peak_bits = max(peak_bits, _bits(max(abs(got), abs(value)) if counted else 0.0))
         squared_errors += error * error if counted else 0.0
         squared_values += value * value if counted else 0.0
@@ -127,12 +150,8 @@ def compare(
 def mark_unequal(
     gots: np.ndarray, values: np.ndarray, bounds: np.ndarray, rule: Rule, wrong: np.ndarray
 ) -> int:
-    """Also marks what is more than one ulp from the reference, rounded to the output's type."""
     count = 0
     for i in range(len(gots)):
-        if bounds[i] < np.inf and abs(gots[i]) < np.inf and abs(values[i]) < np.inf:
-            ulp = _ulp(abs(values[i]), rule)
-            rounded = np.rint(values[i] / ulp) * ulp if ulp else values[i]
-            wrong[i] |= not abs(gots[i] - rounded) <= ulp + rule[6]
+        wrong[i] |= is_unequal(gots[i], values[i], bounds[i], rule)
         count += wrong[i]
     return count

@@ -1,10 +1,9 @@
 """Judges one step on one fill. The reference is computed ahead, while the kernel works."""
 
-import threading
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -14,10 +13,9 @@ from kernsweep.harness.base.threads import core_count, finish, map_on_all_cores,
 from kernsweep.harness.data.sources import Source, TileArrays
 from kernsweep.harness.data.tiles import Tile, largest_tile, tile_bytes
 from kernsweep.harness.memory.footprint import host_memory
-from kernsweep.harness.model.op import Expected
+from kernsweep.harness.model.op import Expected, Op
 from kernsweep.harness.model.tensors import TensorSpec
 from kernsweep.harness.verdict.references import Answer, Question, References
-from kernsweep.harness.verdict.streaming import stream_for, streamed_tallies
 from kernsweep.harness.verdict.tally import Criteria, Tally, judge_output, tally_tile
 
 # Below this, handing the reference to a thread costs more than computing it.
@@ -25,11 +23,10 @@ _WORK_FOR_A_THREAD = 2**17
 # A tile cannot be cut finer than the op allows; where that leaves it huge, fewer run at a time.
 _TILES_SHARE_OF_MEMORY, _TILES_SHARE_OF_TENSORS, _USUAL_TILE_BYTES = 1 / 8, 2, 2**27
 _LEAST_BYTES_AHEAD, _MOST_BYTES_AHEAD = 2**26, 2**29
-# A patient judge computes ahead only if the kernel outlasts a quick one and its download.
-_QUICK_SECONDS, _QUICK_BYTES_PER_SECOND = 2e-3, 3e10
-
 
 Tallies = dict[str, Tally]
+Report = Callable[[float], None]
+"""Is told what share of a step has been judged."""
 
 
 @dataclass(slots=True)
@@ -38,6 +35,8 @@ class Judgement:
     telling: set[str]
     """The outputs that would have failed had they been all zeros, or been left as they came in."""
     wrong_tiles: list[Tile]
+    judged_on: str
+    notes: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -45,22 +44,22 @@ class Judgement:
 
 
 class Judge:
-    def __init__(self, references: References, question: Question, tiles: Sequence[Tile], cache: bool = True):
+    def __init__(
+        self,
+        references: References,
+        question: Question,
+        tiles: Sequence[Tile],
+        cache: bool = True,
+        report: Report = lambda _: None,
+    ) -> None:
         self.question, self.tiles, self.cache_hit = question, tiles, False
-        self._references = references
+        self._references, self._report = references, report
         self._read = self._write = cache and references.worth_caching(question)
-        self._stream = None if self._read else stream_for(references.op, question)
-        self._stopped: threading.Event | None = None
         self._waiting = deque(range(len(tiles)))
         self._ready: dict[int, Answer] = {}
         self._threads: list[Future[None]] = []
         self._room = 0
         self._at_once = _tiles_at_once(question, tiles)
-
-    @property
-    def is_patient(self) -> bool:
-        """Streaming a light step costs about as much as comparing a reference that was computed ahead."""
-        return self._stream is not None and not self._references.is_heavy(self.question)
 
     def start(self) -> None:
         """Sets threads to work on the reference, if it is large enough to be worth them."""
@@ -68,31 +67,33 @@ class Judge:
             return
         own_bytes = sum(spec.nbytes for spec in self.question.specs.values())
         self._room = min(max(own_bytes // 4, _LEAST_BYTES_AHEAD), _MOST_BYTES_AHEAD)
-        if self.is_patient:
-            self._stopped, patience = threading.Event(), _QUICK_SECONDS + own_bytes / _QUICK_BYTES_PER_SECOND
-            self._threads.insert(0, thread_pool().submit(self._start_unless, self._stopped, patience))
-        else:
-            self._start_threads()
+        self._threads += [thread_pool().submit(self._work_ahead) for _ in self.tiles[: self._at_once]]
 
     def while_waiting(self) -> None:
         """Computes a small reference here and now: the GPU has its work, and this thread has none."""
         begun = self._threads or self._ready
-        if not (begun or self._stream or len(self.tiles) > 1):
+        if not (begun or len(self.tiles) > 1):
             self._ready[0] = self._answer(0)
 
     def stop(self) -> None:
         self._waiting.clear()
-        if self._stopped:
-            self._stopped.set()
 
-    def judge(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]) -> Judgement:
+    def judge(
+        self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria], _: object = None
+    ) -> Judgement:
         """A mismatch against a cached reference is computed again before it counts."""
         self.stop()
-        judgement = self._judge(outputs, criteria)
+        judgement = judgement_of(self.tiles, self.tallies(outputs, criteria), criteria)
         if self.cache_hit and not judgement.passed:
             self._read = self.cache_hit = False
-            judgement = self._judge(outputs, criteria)
+            return self.judge(outputs, criteria)
         return judgement
+
+    def tallies(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]) -> list[Tallies]:
+        finish(self._threads)
+        return map_on_all_cores(
+            partial(self._tally, outputs, criteria), range(len(self.tiles)), self._at_once
+        )
 
     def whole_reference(
         self, specs: Mapping[str, TensorSpec], outputs: Mapping[str, Source]
@@ -102,20 +103,16 @@ class Judge:
 
         def compute(number: int) -> None:
             tile, answer = self.tiles[number], self._answer(number)
-            expected = self._settle(answer, TileArrays(outputs, tile)) if outputs else answer.expected
+            expected, asked = answer.expected, self.question
+            if outputs:
+                got, settle = TileArrays(outputs, tile), self._references.op.settle
+                expected = settle(asked.step, asked.config, answer.inputs, asked.conventions, expected, got)
             for name, spec in specs.items():
                 value = expected[name].value
                 whole.setdefault(name, np.empty(spec.shape, value.dtype))[tile.get(name, ...)] = value
 
         map_on_all_cores(compute, range(len(self.tiles)), self._at_once)
         return whole
-
-    def _start_unless(self, stopped: threading.Event, within: float) -> None:
-        if not stopped.wait(within):
-            self._start_threads()
-
-    def _start_threads(self) -> None:
-        self._threads += [thread_pool().submit(self._work_ahead) for _ in self.tiles[: self._at_once]]
 
     def _work_ahead(self) -> None:
         while self._room > 0:
@@ -124,8 +121,6 @@ class Judge:
             except IndexError:
                 return
             self._ready[number] = answer = self._answer(number)
-            if self._stream:  # Then only an output in doubt needs them again.
-                answer.inputs = TileArrays(self.question.sources, self.tiles[number])
             self._room -= answer.nbytes + answer.inputs.nbytes
 
     def _answer(self, number: int) -> Answer:
@@ -135,55 +130,61 @@ class Judge:
         self.cache_hit |= answer.cached
         return answer
 
-    def _settle(self, answer: Answer, got: TileArrays) -> Mapping[str, Expected]:
-        asked = self.question
-        settle = self._references.op.settle
-        return settle(asked.step, asked.config, answer.inputs, asked.conventions, answer.expected, got)
-
     def _tally(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria], number: int) -> Tallies:
-        tile, specs = self.tiles[number], self.question.specs
+        self._report(number / len(self.tiles))
+        tile, asked = self.tiles[number], self.question
         answer, got = self._ready.pop(number, None) or self._answer(number), TileArrays(outputs, tile)
-        expected = self._settle(answer, got)
 
-        def tally(name: str, wide: np.ndarray, exact: TileArrays) -> Tally:
-            place = specs[name].shape, tile.get(name)
-            return tally_tile(wide, expected[name], criteria[name], *place, partial(exact.exact, name))
+        def tally(expected: Mapping[str, Expected]) -> Tallies:
+            def of(name: str, wide: np.ndarray, exact: TileArrays) -> Tally:
+                place = asked.specs[name].shape, tile.get(name)
+                return tally_tile(wide, expected[name], criteria[name], *place, partial(exact.exact, name))
 
-        tallies = {name: tally(name, got[name], got) for name in outputs}
-        for name in filter(outputs.__contains__, self.question.step.in_place):
-            tallies[name].untouched = tally(name, answer.inputs.exact(name).astype(float), answer.inputs)
-        return tallies
+            tallies = {name: of(name, got[name], got) for name in outputs}
+            for name in filter(outputs.__contains__, asked.step.in_place):
+                tallies[name].untouched = of(name, answer.inputs.exact(name).astype(float), answer.inputs)
+            return tallies
 
-    def _tally_all(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]) -> list[Tallies]:
-        finish(self._threads)
-        numbers = range(len(self.tiles))
-        done: dict[int, Tallies] = {}
-        if stream := self._stream:
+        return settled_tallies(
+            self._references.op, asked, answer.inputs, answer.expected, got, criteria, tally
+        )
 
-            def try_streaming(number: int) -> None:
-                if number in self._ready:
-                    return
-                if tallies := streamed_tallies(stream, self.question, self.tiles[number], outputs, criteria):
-                    done[number] = tallies
 
-            map_on_all_cores(try_streaming, numbers)
-        if rest := [number for number in numbers if number not in done]:
-            tallied = map_on_all_cores(partial(self._tally, outputs, criteria), rest, self._at_once)
-            done |= zip(rest, tallied, strict=True)
-        return [done[number] for number in numbers]
+def settled_tallies(
+    op: Op,
+    asked: Question,
+    inputs: TileArrays,
+    expected: Mapping[str, Expected],
+    got: TileArrays,
+    criteria: Mapping[str, Criteria],
+    tally: Callable[[Mapping[str, Expected]], Tallies],
+) -> Tallies:
+    """Of one tile, against the legal answer that is nearest to the kernel's."""
+    tallies = None
+    if op.settle_only_widens and all(criteria[name].holds_to_the_bound for name in got):
+        tallies = tally(expected)
+        if not any(one.wrong for one in tallies.values()):
+            return tallies
+    settled = op.settle(asked.step, asked.config, inputs, asked.conventions, expected, got)
+    return tallies if tallies and settled is expected else tally(settled)
 
-    def _judge(self, outputs: Mapping[str, Source], criteria: Mapping[str, Criteria]) -> Judgement:
-        tallies = self._tally_all(outputs, criteria)
-        judgement = Judgement({}, set(), [])
-        for name in outputs:
-            judgement.checks[name], zero_would_fail = judge_output([t[name] for t in tallies], criteria[name])
-            untouched = [one for t in tallies if (one := t[name].untouched)]
-            if zero_would_fail and not (untouched and judge_output(untouched, criteria[name])[0]["passed"]):
-                judgement.telling.add(name)
-        if not judgement.passed:
-            pairs = zip(self.tiles, tallies, strict=True)
-            judgement.wrong_tiles = [tile for tile, own in pairs if any(t.wrong for t in own.values())]
-        return judgement
+
+def judgement_of(
+    tiles: Sequence[Tile],
+    tallies: Sequence[Tallies],
+    criteria: Mapping[str, Criteria],
+    judged_on: str = "cpu",
+) -> Judgement:
+    wrong_tiles = [
+        tile for tile, own in zip(tiles, tallies, strict=False) if any(t.wrong for t in own.values())
+    ]
+    judgement = Judgement({}, set(), wrong_tiles, judged_on)
+    for name in tallies[0]:
+        judgement.checks[name], zero_would_fail = judge_output([t[name] for t in tallies], criteria[name])
+        untouched = [one for t in tallies if (one := t[name].untouched)]
+        if zero_would_fail and not (untouched and judge_output(untouched, criteria[name])[0]["passed"]):
+            judgement.telling.add(name)
+    return judgement
 
 
 def _tiles_at_once(question: Question, tiles: Sequence[Tile]) -> int:

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,7 @@ from kernsweep.harness.base.errors import BadOp, describe
 from kernsweep.harness.base.reference_cache import open_store
 from kernsweep.harness.data.sources import Source, TileArrays
 from kernsweep.harness.data.tiles import Tile, region_shape
+from kernsweep.harness.memory.driver import DeviceFailure
 from kernsweep.harness.model.op import Conventions, Expected, Op, Step
 from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.model.tensors import TensorSpec
@@ -77,7 +78,7 @@ class References:
         if read and (key := self._key(question, tile)) and (arrays := self.store.get(key)) is not None:
             return Answer(inputs, _unflatten(arrays), cached=True)
         started = time.perf_counter()
-        answer = Answer(inputs, self._compute(question, inputs), cached=False)
+        answer = Answer(inputs, self.compute(question, inputs), cached=False)
         seconds = math.inf if self._mode == "always" else time.perf_counter() - started
         worth_keeping = write and seconds > _READ_SECONDS + answer.nbytes / _READ_BYTES_PER_SECOND
         # The key is made again, since the reference may have opened files.
@@ -85,21 +86,28 @@ class References:
             self.store.put(key, _flatten(answer.expected))
         return answer
 
-    def _compute(self, question: Question, inputs: TileArrays) -> dict[str, Expected]:
+    def compute(
+        self, question: Question, inputs: TileArrays, as_array: Callable[[Any], Any] = np.asarray
+    ) -> dict[str, Expected]:
         step, title = question.step, f"the reference of {self.op.name}.{question.step.name}"
         try:
             expected = dict(self.op.reference(step, question.config, inputs, question.conventions))
-        except MemoryError:
+        except (MemoryError, DeviceFailure):
             raise
         except Exception as error:
+            if isinstance(error, NotImplementedError) and inputs.on_gpu:
+                raise  # The CPU will do it.
             raise BadOp(f"{title} raised {describe(error)}") from error
         for name in filter(question.specs.__contains__, self.op.outputs_for(question.config, step)):
+            shape = region_shape(question.specs[name].shape, inputs.region(name))
+            if not inputs.has_some(name):
+                expected[name] = Expected(np.empty(shape))
             if not isinstance(one := expected.get(name), Expected):
                 raise BadOp(f"{title} gave no Expected for {name}")
             if not isinstance(one.value, np.ndarray) or not isinstance(one.bound, np.ndarray | float | int):
-                expected[name] = one = Expected(np.asarray(one.value), np.asarray(one.bound))
-            if one.value.shape != (shape := region_shape(question.specs[name].shape, inputs.region(name))):
-                raise BadOp(f"{title} gave {name} the shape {one.value.shape}, where {shape} is needed")
+                expected[name] = one = Expected(as_array(one.value), as_array(one.bound))
+            if np.shape(one.value) != shape:
+                raise BadOp(f"{title} gave {name} the shape {np.shape(one.value)}, where {shape} is needed")
             if not question.specs[name].dtype.is_float and _skips_integers(one):
                 raise BadOp(f"{title} gave {name} as floats too large to be exact; give an integer array")
         return expected
@@ -122,6 +130,8 @@ class References:
 
 def _skips_integers(expected: Expected) -> bool:
     value = expected.value
+    if not isinstance(value, np.ndarray):
+        return False  # On the GPU, the comparison leaves such integers to the CPU.
     if value.dtype.kind != "f" or not value.size or np.spacing(max(value.max(), -value.min())) <= 1:
         return False
     return bool((np.spacing(np.abs(value)) > np.maximum(expected.bound, 1)).any())

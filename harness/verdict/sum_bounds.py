@@ -1,10 +1,14 @@
 """Error bounds that follow from floating-point arithmetic alone, for ops' references."""
 
 import math
+from typing import cast
 
 import numpy as np
 
 from kernsweep.harness.base.compiled import compiled
+from kernsweep.harness.fusion.lazy import Lazy
+from kernsweep.harness.fusion.loops import for_each
+from kernsweep.harness.fusion.nodes import REAL
 from kernsweep.harness.model.dtypes import DTYPES, DType
 
 SumLimits = tuple[float, float, float, float]
@@ -48,10 +52,12 @@ def sum_bound(
     2013). A rounding that underflows errs by a subnormal step instead, and a flushed term is lost. A sum
     whose magnitude the accumulator cannot hold may overflow on the way, so nothing is required of it.
     """
+    limits = sum_limits(accumulator, roundings, flushed_below)
+    if any(isinstance(part, Lazy) for part in (magnitude, terms, divisors)):
+        return cast(np.ndarray, for_each(bound_one_sum, REAL, magnitude, terms, 1 / divisors, limits))
     magnitude = np.require(magnitude, float, ["C", "W"])
     counts = np.ascontiguousarray(np.broadcast_to(terms, magnitude.shape), float)
     if magnitude.size:
-        limits = sum_limits(accumulator, roundings, flushed_below)
         if isinstance(divisors, np.ndarray) and divisors.size > 1:
             shape = -1, divisors.size
             _bound_rows(magnitude.reshape(shape), counts.reshape(shape), 1 / divisors.reshape(-1), limits)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -10,15 +10,17 @@ import numpy as np
 
 from kernsweep.harness.data.tiles import Region
 from kernsweep.harness.data.widening import narrow
+from kernsweep.harness.fusion.lazy import Lazy
+from kernsweep.harness.fusion.loops import for_each
+from kernsweep.harness.fusion.nodes import REAL
 from kernsweep.harness.model.dtypes import DTYPES, DType
 from kernsweep.harness.model.op import Expected
 from kernsweep.harness.model.settings import DEFAULT_TOLERANCE, Settings
-from kernsweep.harness.verdict.elements import Rule, allowed_errors, compare, mark_unequal
+from kernsweep.harness.verdict.elements import Rule, allowed_errors, allowed_for, compare, mark_unequal
 
 _SLICES = 32
 # From here on float64 skips integers, by up to this much in 64 bits.
-_EXACT_BELOW, _WIDEST_SKIP = 2.0**53, 2**12
-_UNCHANGED = tuple(Rule._field_defaults.values())
+EXACT_BELOW, _WIDEST_SKIP = 2.0**53, 2**12
 # Outside these magnitudes a square would leave float64's range.
 _SQUARABLE = (2.0**-400, 2.0**400)
 
@@ -33,9 +35,16 @@ class Criteria:
     dtype: DType
 
     @property
-    def is_bound_alone(self) -> bool:
-        """Whether each element is held to its bound as it stands, and to no other rule."""
-        return self.rule[3:] == _UNCHANGED and not self.equal
+    def holds_to_the_bound(self) -> bool:
+        """Whether an element passes only within its bound."""
+        return bool(self.rule.bound_decides) and self.rule.scale <= 1 and self.rule.rtol < 0
+
+    def scaled(self, factor: float) -> "Criteria":
+        """With that many times the allowed error."""
+        rule = self.rule
+        rtol = rule.rtol * factor if rule.rtol >= 0 else rule.rtol
+        rule = rule._replace(scale=rule.scale * factor, rtol=rtol, atol=rule.atol * factor)
+        return replace(self, rule=rule, rms_limit=self.rms_limit * factor)
 
 
 def criteria_for(
@@ -88,8 +97,9 @@ class Detail:
     picture: np.ndarray | None = None
 
 
-def is_squarable(peak: float) -> bool:
-    return not peak or _SQUARABLE[0] < peak < _SQUARABLE[1]
+def shrinking(peak: float) -> float:
+    """What to multiply values by, so that their squares stay in range."""
+    return 1.0 if not peak or _SQUARABLE[0] < peak < _SQUARABLE[1] else 2.0 ** (600 if peak < 1 else -600)
 
 
 def flat_bounds(bound: np.ndarray | float, shape: tuple[int, ...]) -> np.ndarray:
@@ -106,7 +116,9 @@ def _zeros(size_bits: int) -> np.ndarray:
     return np.zeros(2**size_bits)
 
 
-def allowed_error(expected: Expected, rule: Rule) -> np.ndarray:
+def allowed_error(expected: Expected, rule: Rule) -> Any:
+    if isinstance(expected.value, Lazy):
+        return for_each(allowed_for, REAL, expected.value, expected.bound, tuple(rule))
     allowed = np.empty(expected.value.shape)
     values = np.ascontiguousarray(expected.value, float).reshape(-1)
     allowed_errors(values, flat_bounds(expected.bound, allowed.shape), tuple(rule), allowed.reshape(-1))
@@ -125,18 +137,17 @@ def tally_tile(
     if expected.value.shape != got.shape:
         raise ValueError(f"the reference has shape {expected.value.shape}, and the output {got.shape}")
     if criteria.dtype.saturates:
-        expected = _with_either_overflow(got, expected, criteria)
+        expected = with_either_overflow(got, expected, criteria)
     flat = got.reshape(-1), np.ascontiguousarray(expected.value, float).reshape(-1)
     arguments = (*flat, flat_bounds(expected.bound, got.shape), tuple(criteria.rule))
-    marks, shrink = np.empty(got.size, bool), 1.0
+    marks = np.empty(got.size, bool)
     wrong, wrong_if_zero, peak, errors, values = compare(*arguments, False, marks)
-    if not is_squarable(peak):
-        shrink = 2.0 ** (600 if peak < 1 else -600)
+    if (shrink := shrinking(peak)) != 1:
         shrunk = flat[0] * shrink, flat[1] * shrink
         *_, errors, values = compare(*shrunk, *arguments[2:], False, np.empty_like(marks))
     if criteria.equal:
         wrong = mark_unequal(*arguments, marks)
-    if exact and peak >= _EXACT_BELOW and not criteria.dtype.is_float:
+    if exact and peak >= EXACT_BELOW and not criteria.dtype.is_float:
         got, expected = _compare_as_integers(exact(), expected, criteria.rule, marks)
         wrong = int(marks.sum())
     unit = peak * shrink or 1.0
@@ -146,7 +157,7 @@ def tally_tile(
     return tally
 
 
-def _with_either_overflow(got: np.ndarray, expected: Expected, criteria: Criteria) -> Expected:
+def with_either_overflow(got: np.ndarray, expected: Expected, criteria: Criteria) -> Expected:
     """Past float8's range, one conversion clamps and another gives infinity, or NaN where there is none."""
     value, dtype = expected.value, criteria.dtype
     clamped = (np.abs(value) > dtype.max) & (got == np.sign(value) * dtype.max)
@@ -162,7 +173,7 @@ def _compare_as_integers(
     gots, values = got.reshape(-1), expected.value.reshape(-1)
     wanted, allowed = narrow(values, DTYPES[got.dtype.name]), allowed_error(expected, rule).reshape(-1)
     wide = gots.astype(float)
-    near = (np.abs(wide) >= _EXACT_BELOW) & (np.abs(wide - values) <= allowed + _WIDEST_SKIP)
+    near = (np.abs(wide) >= EXACT_BELOW) & (np.abs(wide - values) <= allowed + _WIDEST_SKIP)
     gaps = (np.maximum(gots, wanted) - np.minimum(gots, wanted))[near].astype(np.uint64)
     marks[near] = gaps > allowed[near]
     return got, Expected(wanted.reshape(got.shape), expected.bound)

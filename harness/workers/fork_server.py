@@ -28,7 +28,6 @@ def main(descriptor: int) -> None:
     gc.disable()
     opened_files.watch()
     _import("kernsweep.harness.workers.worker")
-    _import("kernsweep.harness.memory.gpu")
     woken, waker = socket.socketpair()
     waker.setblocking(False)
     signal.set_wakeup_fd(waker.fileno())

@@ -16,6 +16,7 @@ from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.outcome import Outcome
 from kernsweep.harness.model.registry import op_target
 from kernsweep.harness.model.settings import Settings
+from kernsweep.harness.reporting.progress import within_a_case
 from kernsweep.harness.workers import sanitizer
 from kernsweep.harness.workers.fork_client import ForkClient, WorkerProcess
 from kernsweep.harness.workers.messages import Fatal, Finished, Read, Ready, Spoiled
@@ -24,7 +25,7 @@ from kernsweep.harness.workers.output import last_part, limit_output, take_outpu
 _POLL_SECONDS = 0.1
 _BATCH_SECONDS, _LARGEST_BATCH = 0.05, 64
 _LEAST_LOAD_SECONDS = 120
-_GRACE_SECONDS = 5
+_GRACE_SECONDS, _SECONDS_BETWEEN_NEWS = 5, 10
 # Safe to import before a fork: none starts CUDA or a thread pool until it is used.
 FORKABLE = ("cupy", "torch", "jax")
 _DEVICE_VARIABLES = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES")
@@ -58,6 +59,8 @@ class _Worker:
     ready: bool = False
     queue: deque[Ticket] = field(default_factory=deque)
     ran: tuple[int, ...] = ()
+    watched: tuple[int, float, float] = (0, 0.0, 0.0)
+    """A ticket's number, when it was first seen running, and when it was last spoken of."""
 
 
 class WorkerPool:
@@ -167,6 +170,7 @@ class WorkerPool:
             if process.ended:
                 self._record_death(worker, "crashed", process.describe_end())
             else:
+                _tell_of_a_long_case(worker)
                 self._check_hang(worker)
 
     def _read_messages(self, worker: _Worker) -> bool:
@@ -245,6 +249,18 @@ class WorkerPool:
                 ticket.suspicion = suspicion
         for ticket in reversed(tickets):
             (self._large if ticket.large else self._small).appendleft(ticket)
+
+
+def _tell_of_a_long_case(worker: _Worker) -> None:
+    activity, now = worker.process.progress.read(), time.monotonic()
+    number, began, told = worker.watched
+    if activity.ticket != number:
+        worker.watched = activity.ticket, now, now
+    elif now - told > _SECONDS_BETWEEN_NEWS and _is_current(activity, worker.queue):
+        worker.watched = number, began, now
+        doing = "the kernel is running" if activity.since else f"{activity.judged:.0%} judged"
+        stage = f"fill {activity.fill}, {activity.step}, {doing}" if activity.step else "making its inputs"
+        within_a_case.info("case %d after %.0f s: %s", worker.queue[0].case.index, now - began, stage)
 
 
 def _is_current(activity: Activity, tickets: Sequence[Ticket]) -> bool:

@@ -54,6 +54,8 @@ def serve(channel: int, page: int, printed: int) -> NoReturn:
         # Not the error itself, which may be of a user's class.
         kind = next(kind for kind in (NotHere, UsageError, Unavailable) if isinstance(error, kind))
         connection.send(Fatal(kind(message_of(error))))
+    except HarnessError as error:
+        connection.send(Fatal(error))
     except Exception:
         connection.send(Fatal(HarnessError(f"the harness broke in a worker:\n{traceback.format_exc()}")))
     finally:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernsweep.harness.opkit import DTYPES, Conventions, DType, Expected, accumulator, roundoff
+from kernsweep.harness.opkit import DTYPES, Conventions, DType, Expected, accumulator, perhaps, roundoff
 
 ULP = 2
 """An ulp is at most this many roundoffs."""
@@ -75,5 +75,6 @@ def product_error(
 
 def bounded(value: np.ndarray, bound: np.ndarray, free: np.ndarray | bool = False) -> Expected:
     """NaN and infinities must be matched in kind, unless `free`. A bound that overflowed allows anything."""
-    bound = np.where(np.isfinite(value), np.where(bound == bound, bound, np.inf), 0.0)
-    return Expected(value, np.where(free, np.inf, bound) if np.any(free) else bound)
+    if np.shape(bound) != value.shape or perhaps(~np.isfinite(value + bound)):
+        bound = np.where(np.isfinite(value), np.where(bound == bound, bound, np.inf), 0.0)
+    return Expected(value, np.where(free, np.inf, bound) if perhaps(free) else bound)

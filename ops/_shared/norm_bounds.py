@@ -4,11 +4,14 @@ Arrays keep every dimension, so that statistics and parameters broadcast against
 """
 
 import math
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from kernsweep.harness.opkit import DTYPES, Expected
+from kernsweep.harness.opkit import DTYPES, Expected, map_on_all_cores, perhaps
 from kernsweep.ops._shared.group_arithmetic import DIVISION, ULP, Arithmetic, Dims, bounded, product_error
 
 # Roundoffs: adding epsilon, `rsqrtf` (2 ulp in CUDA's guide), and dividing by a root instead.
@@ -17,6 +20,8 @@ _INVERSE_ROOT = 1 + 2 * ULP + DIVISION
 _MERGE = 4
 # x * scale + (bias - mean * scale) rounds three numbers as large as mean * scale.
 _FOLDING = 3
+# A long sum's stretches are added up in this many shares, so that no result depends on the number of cores.
+_SHARES = 16
 
 SCALAR_ROUNDOFF = DTYPES["float32"].roundoff
 """Epsilon and momentum are `float` in ONNX and in many a kernel, whatever the tensors' type."""
@@ -46,7 +51,9 @@ def measured(x: np.ndarray, dims: Dims, epsilon: float, centred: bool, arithmeti
     """
     count, size = max(math.prod(x.shape[dim] for dim in dims), 1), np.abs(x)
     peak, magnitude = size.max(dims, keepdims=True, initial=0), size.sum(dims, keepdims=True)
-    misread = (arithmetic.reading(x) + np.zeros_like(x)).max(dims, keepdims=True, initial=0)
+    misread = arithmetic.reading(x)
+    if np.ndim(misread):
+        misread = np.max(misread, dims, keepdims=True, initial=0)
     mean, mean_error = np.zeros_like(peak), np.zeros_like(peak)
     if centred:
         mean = x.sum(dims, keepdims=True) / count
@@ -62,7 +69,9 @@ def measured(x: np.ndarray, dims: Dims, epsilon: float, centred: bool, arithmeti
     most, least = np.square(np.sqrt(variance) + moved), np.square(np.maximum(np.sqrt(variance) - moved, 0))
     if centred and x.size:
         # A kernel may also take deviations from the first element, and correct for that afterwards.
-        first = squares[tuple(slice(0, 1) if dim in dims else slice(None) for dim in range(x.ndim))]
+        first = np.square(
+            x[tuple(slice(0, 1) if dim in dims else slice(None) for dim in range(x.ndim))] - mean
+        )
         rounding = arithmetic.after(count + _MERGE + DIVISION) * (most + first)
     else:
         rounding = arithmetic.adding(squares, dims, total) / count + arithmetic.after(1 + DIVISION) * most
@@ -153,20 +162,58 @@ def input_gradient(
     return _product(Inexact(value, error), rstd, arithmetic)
 
 
-def weight_gradient(normal: Inexact, dy: np.ndarray, dims: Dims, arithmetic: Arithmetic) -> Inexact:
-    return _sum(_product(_read(dy, arithmetic), normal, arithmetic), dims, arithmetic)
+def parameter_gradients(
+    parts: Sequence[Callable[[], tuple[Inexact, np.ndarray]]], dims: Dims, arithmetic: Arithmetic
+) -> tuple[Inexact, Inexact]:
+    """Those of weight and bias. Each of `parts` gives `normal` and dy for a stretch of the sums along `dims`.
 
+    It is asked twice, since the error of adding depends on the whole sum's magnitude.
+    """
 
-def bias_gradient(dy: np.ndarray, dims: Dims, arithmetic: Arithmetic) -> Inexact:
-    value, error = _sum(_read(dy, arithmetic), dims, arithmetic)
+    def over_parts(summarise: Callable[[Inexact, Inexact], list[np.ndarray]]) -> list[np.ndarray]:
+        def of_share(share: Sequence[Callable[[], tuple[Inexact, np.ndarray]]]) -> list[np.ndarray]:
+            return _added(summarise(*(only or terms(*part()))) for part in share)
+
+        return _added(
+            map_on_all_cores(of_share, [parts[n::_SHARES] for n in range(min(len(parts), _SHARES))])
+        )
+
+    def terms(normal: Inexact, dy: np.ndarray) -> tuple[Inexact, Inexact]:
+        return _product(read := _read(dy, arithmetic), normal, arithmetic), read
+
+    def totals(of_weight: Inexact, of_bias: Inexact) -> list[np.ndarray]:
+        dy = of_bias.value
+        arrays = *_spelled_out(of_weight), *_spelled_out(of_bias), np.abs(dy), dy != np.rint(dy)
+        return [array.sum(dims, keepdims=True) for array in arrays]
+
+    def adding(*both: Inexact) -> list[np.ndarray]:
+        pairs = zip(both, (weight_total, bias_total), strict=True)
+        return [arithmetic.adding(np.abs(one.value) + one.error, dims, total) for one, total in pairs]
+
+    only = terms(*parts[0]()) if len(parts) == 1 else None
+    dweight, weight_error, weight_total, dbias, bias_error, bias_total, size, fractions = over_parts(totals)
+    adding_weight, adding_bias = over_parts(adding)
     # Whole numbers add up exactly, for as long as the accumulator can count that far.
-    exact = np.abs(dy).sum(dims, keepdims=True) <= 1 / arithmetic.working.roundoff
-    exact &= (dy == np.rint(dy)).all(dims, keepdims=True)
-    return Inexact(value, np.where(exact, 0.0, error) + arithmetic.underflow)
+    exact = (size <= 1 / arithmetic.working.roundoff) & (fractions == 0)
+    bias_error = np.where(exact, 0.0, bias_error + adding_bias) + arithmetic.underflow
+    return Inexact(dweight, weight_error + adding_weight), Inexact(dbias, bias_error)
+
+
+def _added(lists: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
+    return reduce(lambda one, other: list(map(operator.add, one, other)), lists)
+
+
+def _spelled_out(terms: Inexact) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each term's value, error and greatest magnitude."""
+    errors = (
+        terms.error if terms.error.shape == terms.value.shape else terms.error + np.zeros_like(terms.value)
+    )
+    return terms.value, errors, np.abs(terms.value) + errors
 
 
 def _read(values: np.ndarray, arithmetic: Arithmetic) -> Inexact:
-    return Inexact(values, np.asarray(arithmetic.reading(values)))
+    error = arithmetic.reading(values)
+    return Inexact(values, np.asarray(error) if isinstance(error, float) else error)
 
 
 def _product(one: Inexact, other: Inexact, arithmetic: Arithmetic) -> Inexact:
@@ -174,10 +221,11 @@ def _product(one: Inexact, other: Inexact, arithmetic: Arithmetic) -> Inexact:
     error = product_error(np.abs(one.value), one.error, np.abs(other.value), other.error)
     most = np.abs(value) + error
     error += arithmetic.unit * most + np.minimum(most, arithmetic.underflow)
-    return Inexact(value, np.where(most > arithmetic.working.max, np.inf, error))
+    overflows = most > arithmetic.working.max
+    return Inexact(value, np.where(overflows, np.inf, error) if perhaps(overflows) else error)
 
 
 def _sum(terms: Inexact, dims: Dims, arithmetic: Arithmetic) -> Inexact:
-    errors = np.broadcast_to(terms.error, terms.value.shape)
-    error = errors.sum(dims, keepdims=True) + arithmetic.adding(np.abs(terms.value) + errors, dims)
-    return Inexact(terms.value.sum(dims, keepdims=True), error)
+    values, errors, magnitudes = _spelled_out(terms)
+    error = errors.sum(dims, keepdims=True) + arithmetic.adding(magnitudes, dims)
+    return Inexact(values.sum(dims, keepdims=True), error)

@@ -36,7 +36,7 @@ def forward(config: ActivationConfig, x: np.ndarray, conventions: Conventions) -
         reach = np.maximum(np.minimum(np.abs(x), _saturation(arithmetic)), np.abs(y))
         bound = gate * reach + arithmetic.after(2) * np.abs(y) + 2 * arithmetic.underflow
     else:
-        bound = np.full(x.shape, 2 * gate if config.mode == "tanh" else gate)
+        bound = np.full_like(x, 2 * gate if config.mode == "tanh" else gate)
     # Where the formula is -inf times 0, NaN is as right as the limit.
     free = np.isnan(y) & (~np.isnan(x) | (conventions["nan"] != "propagate"))
     return bounded(y, bound + steepest * arithmetic.reading(x), free)
@@ -85,14 +85,17 @@ def _leaking(config: ActivationConfig, values: np.ndarray, arithmetic: Arithmeti
 
 def _derivative_error(config: ActivationConfig, x: np.ndarray, arithmetic: Arithmetic) -> np.ndarray:
     """A kernel may work from x, or from a y that has been rounded to the tensors' type."""
-    gate, y = _GATE * arithmetic.unit, reference.value(config, x)
+    gate = _GATE * arithmetic.unit
     if config.mode in _TIMES_X:
         # g + lever g (1 - g): one gate's error, another's on the lever, and at most a third for the roundings
         # of a term below 1/2. The lever is at most 3 z.
         error = gate * (2 + np.minimum(np.abs(reference.lever(config, x)), 3 * _saturation(arithmetic)))
+        if config.mode != "silu":
+            return error
         # SiLU's is also written y + g (1 - y), which cancels for a large y.
-        from_y = gate * np.abs(y) + arithmetic.storing(np.minimum(np.abs(y), 1))
-        return error + from_y if config.mode == "silu" else error
+        size = np.abs(reference.value(config, x))
+        return error + (gate * size + arithmetic.storing(np.minimum(size, 1)))
+    y = reference.value(config, x)
     # y (1 - y) and 1 - y y are off by y's error times their own slope, by its square, and by two roundings.
     y_error = (2 * gate if config.mode == "tanh" else gate) + arithmetic.storing(np.abs(y))
     return y_error * (np.abs(2 * y if config.mode == "tanh" else 1 - 2 * y) + y_error) + arithmetic.after(2)

@@ -32,6 +32,7 @@ class Activation(Op):
     implementations = standard_implementations("kernsweep.ops.activation", __file__)
     example: ClassVar[Mapping[str, Value]] = {"input": (2, 3, 8, 8)}
     fill_names = fills.NAMES
+    judges_on_gpu = settle_only_widens = True
     safe_to_preload = ("kernsweep.ops.activation.expected",)
 
     def configure(self, values: Mapping[str, Any]) -> ActivationConfig:

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+from numba import prange
 
-from kernsweep.harness.opkit import compiled
+from kernsweep.harness.opkit import parallel_loop
 from kernsweep.ops.activation.config import ActivationConfig
 
 # GELU's tanh form is x sigmoid(z), with z = _LINEAR x + _CUBIC x^3.
@@ -66,12 +67,12 @@ def _sigmoid_slope(x: np.ndarray) -> np.ndarray:
 
 
 def _normal_cdf(x: np.ndarray) -> np.ndarray:
-    result = np.empty(x.shape)
+    result = np.empty(x.shape, like=x)
     _fill_normal_cdf(x.reshape(-1), result.reshape(-1))
     return result
 
 
-@compiled("void(in1, out1)")
+@parallel_loop("void(in1, out1)")
 def _fill_normal_cdf(x: np.ndarray, result: np.ndarray) -> None:
-    for i in range(len(x)):
+    for i in prange(len(x)):
         result[i] = math.erfc(-x[i] / math.sqrt(2)) / 2

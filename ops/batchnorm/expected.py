@@ -54,13 +54,9 @@ def backward(config: BatchNormConfig, inputs: Arrays, conventions: Conventions) 
     statistics = norms.measured(x, dims, config.epsilon, True, arithmetic)
     normal = norms.standardised(x, statistics, arithmetic)
     dx = norms.input_gradient(normal, dy, weight, statistics.rstd, dims, True, arithmetic)
-    small = {
-        # An empty batch has no statistics, but its gradients are plain zeros.
-        "dweight": bounded(
-            *norms.weight_gradient(normal, dy, dims, arithmetic), statistics.free & (x.size > 0)
-        ),
-        "dbias": bounded(*norms.bias_gradient(dy, dims, arithmetic)),
-    }
+    dweight, dbias = norms.parameter_gradients([lambda: (normal, dy)], dims, arithmetic)
+    # An empty batch has no statistics, but its gradients are plain zeros.
+    small = {"dweight": bounded(*dweight, statistics.free & (x.size > 0)), "dbias": bounded(*dbias)}
     return {"dx": statistics.expect(dx), **_squeezed(small, dims)}
 
 

@@ -39,6 +39,7 @@ class BatchNorm(Op):
     implementations = standard_implementations("kernsweep.ops.batchnorm", __file__)
     example: ClassVar[Mapping[str, Value]] = {"input": (4, 8, 5, 7)}
     fill_names = norm_fills.NAMES
+    judges_on_gpu = True
     safe_to_preload = ("kernsweep.ops.batchnorm.expected",)
 
     def configure(self, values: Mapping[str, Any]) -> BatchNormConfig:

@@ -3,13 +3,11 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from kernsweep.harness.opkit import DTYPES, Conventions, Expected, accumulator, sum_bound
+from kernsweep.harness.opkit import DTYPES, Conventions, Expected, accumulator, map_on_all_cores, sum_bound
 from kernsweep.ops.convolution import algorithms
 from kernsweep.ops.convolution.config import LARGE, ConvolutionConfig, sum_lengths
 from kernsweep.ops.convolution.reference import Windows
@@ -93,10 +91,10 @@ class Arithmetic:
         An accumulator that is narrower than the tensors rounds both operands first.
         """
         cuts = self.tf32 or self.dtype.itemsize == 2 < self.kind.itemsize
-        magnitude, terms = (np.array(part, order="C", ndmin=1) for part in (sums.magnitude, sums.terms))
+        magnitude, terms = sums.magnitude, sums.terms
         exact = self._adds_exactly(sums.survey, magnitude) & (magnitude > 0)
         operand_error = ((1 + algorithms.TF32_ERROR) ** 2 - 1) * magnitude if self.tf32 else 0.0
-        magnitude += operand_error
+        magnitude = magnitude + operand_error
         flushed_below = self.kind.min_normal * (self.flushes or self.tf32)
         roundings = 1 + cuts + 2 * self.narrows
         bound = sum_bound(magnitude, terms * (1 + cuts), self.kind, roundings, flushed_below=flushed_below)
@@ -146,15 +144,26 @@ def _plane_norms(tensor: np.ndarray, order: float) -> np.ndarray:
     planes = np.abs(tensor).reshape(*tensor.shape[:2], -1)
     # Scaled by each plane's largest, so that no square leaves float64's range.
     largest = planes.max(2)
+    if order == math.inf:
+        return largest.reshape(largest.shape + (1,) * (tensor.ndim - 2))
     planes /= np.where(largest > 0, largest, 1.0)[..., None]
-    norms = largest * np.linalg.norm(planes, order, axis=2)
+    norms = largest * (np.sqrt(np.square(planes).sum(2)) if order == 2 else planes.sum(2))
     return norms.reshape(norms.shape + (1,) * (tensor.ndim - 2))
 
 
-def _over_the_batch(arithmetic: Arithmetic, inputs: Arrays) -> Sums:
+def _over_the_batch(arithmetic: Arithmetic, inputs: Any) -> Sums:
     """Each core holds one piece of the batch at a time, and a running sum."""
-    config = arithmetic.config
-    batch, size = config.input[0], _images_in_a_piece(config)
+    config, on_gpu = arithmetic.config, getattr(inputs, "on_gpu", False)
+    shapes = {"x": config.input, "dy": config.output}
+    regions = {name: _region(inputs, name, shape) for name, shape in shapes.items()}
+    image = sum(math.prod(part.stop - part.start for part in region[1:]) for region in regions.values())
+    batch, size = config.input[0], max((inputs.room if on_gpu else _PIECE_ELEMENTS) // max(image, 1), 1)
+    if (
+        config.multiplications >= LARGE
+        and not on_gpu
+        and image == sum(math.prod(one[1:]) for one in shapes.values())
+    ):
+        size = min(size, math.ceil(max(batch / _PIECES, _PIECE_WINDOWS / math.prod(config.output[2:]))))
     if size >= batch:
         return arithmetic.sums(inputs["x"], inputs["dy"])
     starts = range(0, batch, math.ceil(batch / math.ceil(batch / size)))
@@ -162,35 +171,29 @@ def _over_the_batch(arithmetic: Arithmetic, inputs: Arrays) -> Sums:
     def pieces(own: range) -> Iterator[Sums]:
         for start in own:
             images = slice(start, min(start + starts.step, batch))
-            yield arithmetic.sums(
-                _read(inputs, "x", config.input, images), _read(inputs, "dy", config.output, images)
-            )
+            yield arithmetic.sums(*(_read(inputs, name, (images, *regions[name][1:])) for name in shapes))
 
+    if on_gpu:
+        return _total(pieces(starts))
     shares = [starts[core :: _cores()] for core in range(min(_cores(), len(starts)))]
-    threads = _threads(os.getpid())
-    total, *others = threads.map(lambda own: _total(pieces(own)), shares)
+    total, *others = map_on_all_cores(lambda own: _total(pieces(own)), shares)
 
     def add_values(filters: slice) -> None:
         for other in others:
             total.value[filters] += other.value[filters]
 
     step = max(_ADDED_AT_ONCE // max(math.prod(config.weight_shape[1:]), 1), 1)
-    list(threads.map(add_values, [slice(first, first + step) for first in range(0, config.filters, step)]))
+    map_on_all_cores(add_values, [slice(first, first + step) for first in range(0, config.filters, step)])
     for other in others:
         total.add_all_but_values(other)
     return total
 
 
-def _images_in_a_piece(config: ConvolutionConfig) -> int:
-    fitting = _PIECE_ELEMENTS // max(math.prod(config.input[1:]) + math.prod(config.output[1:]), 1)
-    if config.multiplications >= LARGE:
-        shared_out = max(config.input[0] / _PIECES, _PIECE_WINDOWS / math.prod(config.output[2:]))
-        fitting = min(fitting, math.ceil(shared_out))
-    return max(fitting, 1)
+def _region(inputs: Any, name: str, shape: tuple[int, ...]) -> tuple[slice, ...]:
+    return (hasattr(inputs, "region") and inputs.region(name)) or tuple(slice(0, size) for size in shape)
 
 
-def _read(inputs: Any, name: str, shape: tuple[int, ...], images: slice) -> np.ndarray:
-    region = (images, *(slice(0, size) for size in shape[1:]))
+def _read(inputs: Any, name: str, region: tuple[slice, ...]) -> np.ndarray:
     return inputs.read(name, region) if hasattr(inputs, "read") else inputs[name][region]
 
 
@@ -204,9 +207,3 @@ def _total(parts: Iterable[Sums]) -> Sums:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@cache
-def _threads(process: int) -> ThreadPoolExecutor:
-    """Not the harness's, one of which is waiting for these. A forked process needs its own."""
-    return ThreadPoolExecutor(_cores(), initializer=lambda: np.seterr(all="ignore"))

@@ -26,6 +26,12 @@ FORWARD = Step("forward", "forward", ("x", "weight"), ("y",))
 BACKWARD_DATA = Step("backward_data", "backward", ("x", "weight", "dy"), ("dx",))
 BACKWARD_WEIGHT = Step("backward_weight", "backward", ("x", "weight", "dy"), ("dweight",))
 
+_SAMPLE_DIMS: dict[Step, dict[str, tuple[int | None, ...]]] = {
+    FORWARD: {"x": (0, None), "weight": (None, 0), "y": (0, 1)},
+    BACKWARD_DATA: {"dy": (0, None), "weight": (None, 1), "dx": (0, 1)},
+    BACKWARD_WEIGHT: {"x": (None, 1), "dy": (1, None), "dweight": (0, 1)},
+}
+
 # BLAS multiplies about this many times while a plain loop goes round once.
 _BLAS_SPEEDUP = 64
 # Making, unfolding and bounding an element cost about this many rounds, whatever the sums' length.
@@ -54,6 +60,7 @@ class Convolution(Op):
     implementations = _implementations()
     example: ClassVar[Mapping[str, Value]] = {"input": (2, 3, 8, 8)}
     fill_names = fills.NAMES
+    judges_on_gpu = True
     safe_to_preload = ("kernsweep.ops.convolution.expected",)
 
     def configure(self, values: Mapping[str, Any]) -> ConvolutionConfig:
@@ -89,6 +96,11 @@ class Convolution(Op):
         if config.is_channelwise:
             return {**dict.fromkeys(("x", "y", "dy", "dx"), (0, 1)), "weight": (None, 0)}
         return dict.fromkeys(("x", "y", "dy", "dx"), (0,))
+
+    def sample_dims(self, config: ConvolutionConfig, step: Step) -> Mapping[str, tuple[int | None, ...]]:
+        if config.is_channelwise and step is BACKWARD_WEIGHT:
+            return {"x": (1,), "dy": (1,), "dweight": (0,)}
+        return _SAMPLE_DIMS[step] if config.groups == 1 else self.independent_dims(config, step)
 
     def rms_scale(self, config: ConvolutionConfig, conventions: Conventions) -> float:
         return algorithms.rms_scale(config, conventions)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernsweep.harness.opkit import compiled
 from kernsweep.ops.convolution import reference
 from kernsweep.ops.convolution.reference import Windows
 
@@ -29,7 +28,7 @@ class Product(NamedTuple):
     groups: int
 
     def __call__(self, data: np.ndarray, filter: np.ndarray) -> np.ndarray:
-        operands = (np.ascontiguousarray(operand, float) for operand in (data, filter))
+        operands = (np.ascontiguousarray(operand, float, like=data) for operand in (data, filter))
         return _PRODUCTS[self.output](self.windows, self.groups, *operands)
 
     def of_planes(self, data: np.ndarray, filter: np.ndarray) -> np.ndarray:
@@ -48,7 +47,11 @@ class Survey(NamedTuple):
 
     @classmethod
     def of(cls, data: np.ndarray, filter: np.ndarray) -> "Survey":
-        return cls(*_survey(data.reshape(-1))).joined(cls(*_survey(filter.reshape(-1))))
+        found = np.stack([*_surveyed(data), *_surveyed(filter)]).tolist()
+        one, other = (
+            cls(largest, smallest, not fraction) for largest, smallest, fraction in (found[:3], found[3:])
+        )
+        return one.joined(other)
 
     def joined(self, other: "Survey") -> "Survey":
         largest = float(np.maximum(self.largest, other.largest))
@@ -96,72 +99,49 @@ def estimated_terms(product: Product, data: np.ndarray, filter: np.ndarray) -> t
     By Cauchy and Schwarz, the magnitude is at most the window's 2-norm times the filter's. There are no more
     terms than either has elements other than 0.
     """
-    filter_squares, filter_counts = _filter_sums(product, filter)
-    if product.groups == 1 and filter_squares.max() <= 4 * filter_squares.min():
-        # Filters within a factor of 2 share one bound, which is then far smaller than the output.
-        filter_squares, filter_counts = (part.max(keepdims=True) for part in (filter_squares, filter_counts))
     if product.output == "dweight":
-        per_group = filter_squares.shape[0] // product.groups
-        shape = (product.groups, -1, *(1,) * (data.ndim - 2))
-        squares, counts = (part.reshape(shape).repeat(per_group, 0) for part in _channel_sums(data))
-        return np.sqrt(squares * filter_squares), np.minimum(counts, filter_counts)
-    box, shape = np.ones((product.groups, 1, *filter.shape[2:])), (len(data), product.groups, *data.shape[2:])
-    across_channels = _middle_sums(data.reshape(len(data) * product.groups, -1, math.prod(data.shape[2:])))
-    squares, counts = (product(part.reshape(shape), box) for part in across_channels)
-    per_group = filter_squares.shape[1] // product.groups
+        return _estimated_by_image(product, data, filter)
+    filter_squares, filter_counts = _filter_sums(product, filter)
+    box = np.ones((product.groups, 1, *filter.shape[2:]), like=data)
+    across_channels = _squares_and_counts(data.reshape(len(data), product.groups, -1, *data.shape[2:]), (2,))
+    squares, counts = (product(part, box) for part in across_channels)
+    # One group's window broadcasts against all its filters.
+    per_group = filter_squares.shape[1] // product.groups if product.groups > 1 else 1
     norms, counts = np.sqrt(squares).repeat(per_group, 1), counts.repeat(per_group, 1)
     return norms * np.sqrt(filter_squares), np.minimum(counts, filter_counts)
 
 
+def _estimated_by_image(product: Product, x: np.ndarray, dy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Image by image, so that it does not depend on how the batch is cut."""
+    spatial, groups = tuple(range(2, x.ndim)), product.groups
+    (x_squares, x_counts), (dy_squares, dy_counts) = (_squares_and_counts(one, spatial) for one in (x, dy))
+    norms = (np.sqrt(part).reshape(*part.shape, *[1] * len(spatial)) for part in (x_squares, dy_squares))
+    magnitude = product.of_planes(*norms)
+    counts = np.minimum(x_counts.reshape(len(x), groups, 1, -1), dy_counts.reshape(len(x), groups, -1, 1))
+    return magnitude, counts.sum(0).reshape(magnitude.shape)
+
+
 def meets_padding(product: Product, data: np.ndarray, marked: np.ndarray) -> np.ndarray:
     """The outputs for which a marked element of the filter falls on padding."""
-    return product(np.ones(data.shape), marked) < _filter_sums(product, marked.astype(float))[1]
+    return product(np.ones_like(data), marked) < _filter_sums(product, marked.astype(float))[1]
 
 
 def _filter_sums(product: Product, filter: np.ndarray) -> list[np.ndarray]:
     """The sum of squares and the nonzero count of the filter that each output meets, ready to broadcast."""
-    spatial, taps = (1,) * (filter.ndim - 2), math.prod(filter.shape[2:])
+    spatial, rest = (1,) * (filter.ndim - 2), tuple(range(2, filter.ndim))
     if product.output == "dweight":
-        return [part.reshape(-1, 1, *spatial) for part in _channel_sums(filter)]
-    if product.output == "y":
-        parts = _middle_sums(filter.reshape(len(filter), -1, 1))
-        return [part.reshape(1, -1, *spatial) for part in parts]
-    parts = _middle_sums(filter.reshape(product.groups, len(filter) // product.groups, -1))
-    return [part.reshape(-1, taps).sum(1).reshape(1, -1, *spatial) for part in parts]
+        return [part.reshape(-1, 1, *spatial) for part in _squares_and_counts(filter, (0, *rest))]
+    if product.output == "dx":
+        filter, rest = filter.reshape(product.groups, -1, filter.shape[1], math.prod(filter.shape[2:])), (3,)
+    return [part.reshape(1, -1, *spatial) for part in _squares_and_counts(filter, (1, *rest))]
 
 
-def _channel_sums(tensor: np.ndarray) -> list[np.ndarray]:
-    planes = _middle_sums(tensor.reshape(math.prod(tensor.shape[:2]), -1, 1))
-    return [part.reshape(tensor.shape[:2]).sum(0) for part in planes]
+def _squares_and_counts(values: np.ndarray, dims: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    return np.square(values).sum(dims), (values != 0).sum(dims).astype(float)
 
 
-@compiled("UniTuple(out2, 2)(in3)", fastmath={"reassoc"})
-def _middle_sums(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sums of squares and the nonzero counts along the middle dimension."""
-    outer, middle, inner = values.shape
-    squares, counts = np.zeros((outer, inner)), np.zeros((outer, inner))
-    for i in range(outer):
-        if inner == 1:
-            row, square, count = values[i].reshape(middle), 0.0, 0.0
-            for j in range(middle):
-                square += row[j] * row[j]
-                count += 1.0 if row[j] != 0 else 0.0
-            squares[i, 0], counts[i, 0] = square, count
-            continue
-        for j in range(middle):
-            for k in range(inner):
-                squares[i, k] += values[i, j, k] * values[i, j, k]
-                counts[i, k] += 1.0 if values[i, j, k] != 0 else 0.0
-    return squares, counts
-
-
-@compiled("Tuple((float64, float64, boolean))(in1)")
-def _survey(values: np.ndarray) -> tuple[float, float, bool]:
-    # Magnitudes are ordered as their bits are, with NaN above infinity, and integer comparisons vectorise.
-    infinity = np.int64(0x7FF << 52)
-    largest, smallest, fractions = np.int64(0), infinity, 0
-    for i in range(len(values)):
-        bits = np.float64(abs(values[i])).view(np.int64)
-        largest, smallest = max(largest, bits), min(smallest, bits if bits else infinity)
-        fractions |= values[i] != np.floor(values[i])
-    return np.int64(largest).view(np.float64), np.int64(smallest).view(np.float64), fractions == 0
+def _surveyed(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The largest magnitude, the smallest but 0, and whether any is not whole."""
+    sizes = np.abs(values)
+    smallest = np.where(sizes > 0, sizes, np.inf).min(initial=np.inf)
+    return sizes.max(initial=0.0), smallest, (sizes != np.floor(sizes)).any() * 1.0

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from kernsweep.harness.opkit import Axis, Choice, parse_boolean, real, whole
+from kernsweep.harness.opkit import Axis, Choice, cut, parse_boolean, real, whole
 from kernsweep.ops._shared.group_axes import (
     STORAGE_AXES,
     GroupedConfig,
@@ -64,3 +64,9 @@ def configure(values: Mapping[str, Any]) -> LayerNormConfig:
         parameters=values["parameters"],
         zero_bias=values["rms"] if values["zero_bias"] is None else values["zero_bias"],
     )
+
+
+def stretches_of_rows(config: LayerNormConfig, count: float) -> list[tuple[slice, ...]]:
+    """About that many regions of x that hold whole rows."""
+    whole_row = tuple(slice(0, size) for size in config.input[config.axis :])
+    return [(*rows, *whole_row) for rows in cut(config.input[: config.axis], count)]

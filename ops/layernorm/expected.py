@@ -1,19 +1,22 @@
 """What layer norm's outputs should be. The bounds are derived in `_shared/norm_bounds.py`."""
 
 import math
+import operator
 from collections.abc import Mapping
+from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
 from kernsweep.harness.opkit import Conventions, Expected
 from kernsweep.ops._shared import norm_bounds as norms
 from kernsweep.ops._shared.group_arithmetic import Arithmetic, bounded
-from kernsweep.ops.layernorm.config import LayerNormConfig
+from kernsweep.ops.layernorm.config import LayerNormConfig, stretches_of_rows
 
 Arrays = Mapping[str, np.ndarray]
 
-# Backward cannot be tiled, so it goes through this many elements at a time to keep its temporaries small.
-_CHUNK = 2**17
+# The sums across rows go through this many elements at a time, so that their temporaries stay in the cache.
+_STRETCH = 2**16
 
 
 @np.errstate(all="ignore")
@@ -30,43 +33,44 @@ def forward(config: LayerNormConfig, inputs: Arrays, conventions: Conventions) -
 
 
 @np.errstate(all="ignore")
-def backward(config: LayerNormConfig, inputs: Arrays, conventions: Conventions) -> dict[str, Expected]:
-    """From x, with room for the error of saved statistics: so a kernel may use those, or make its own."""
-    shape, arithmetic = inputs["x"].shape, Arithmetic.declared(config.dtype, conventions)
-    rows, length = math.prod(shape[: config.axis]), math.prod(shape[config.axis :])
-    x, dy = (inputs[name].reshape(rows, length) for name in ("x", "dy"))
-    weight = inputs.get("weight", np.ones(1)).reshape(1, -1)
-    dx, dx_bound, normal = np.empty_like(x), np.empty_like(x), norms.Inexact(*np.empty((2, *x.shape)))
-    any_free = False
-    for part in _chunks(rows, length):
-        statistics = norms.measured(x[part], (1,), config.epsilon, not config.rms, arithmetic)
-        statistics = _as_saved(statistics, arithmetic, conventions)
-        own = norms.standardised(x[part], statistics, arithmetic)
-        gradient = statistics.expect(
-            norms.input_gradient(own, dy[part], weight, statistics.rstd, (1,), not config.rms, arithmetic)
-        )
-        dx[part], dx_bound[part] = gradient.value, gradient.bound
-        normal.value[part], normal.error[part] = own
-        any_free |= bool(statistics.free.any())
-    dweight, dbias = np.empty((2, 2, 1, length))
-    for part in _chunks(length, rows):
-        own = norms.Inexact(normal.value[:, part], normal.error[:, part])
-        dweight[..., part] = norms.weight_gradient(own, dy[:, part], (0,), arithmetic)
-        dbias[..., part] = norms.bias_gradient(dy[:, part], (0,), arithmetic)
-    dweight, dbias = (both.reshape(2, *shape[config.axis :]) for both in (dweight, dbias))
-    return {
-        "dx": Expected(dx.reshape(shape), dx_bound.reshape(shape)),
-        "dweight": bounded(dweight[0], dweight[1], any_free),
-        "dbias": bounded(dbias[0], dbias[1]),
-    }
+def backward(config: LayerNormConfig, inputs: Any, conventions: Conventions) -> dict[str, Expected]:
+    """From x, with room for the error of saved statistics: so a kernel may use those, or make its own.
+
+    A tile has either some rows of dx or the sums across all rows, unless it is the whole.
+    """
+    arithmetic, rank = Arithmetic.declared(config.dtype, conventions), len(config.input)
+    across, along = tuple(range(config.axis)), tuple(range(config.axis, rank))
+    results, known = {}, dict[int, norms.Statistics]()
+
+    def normalised(x: np.ndarray, part: int) -> norms.Inexact:
+        if part not in known:
+            statistics = norms.measured(x, along, config.epsilon, not config.rms, arithmetic)
+            known[part] = _as_saved(statistics, arithmetic, conventions)
+        return norms.standardised(x, known[part], arithmetic)
+
+    def read(part: int, region: tuple[slice, ...]) -> tuple[norms.Inexact, np.ndarray]:
+        return normalised(inputs.read("x", region), part), inputs.read("dy", region)
+
+    has_some = getattr(inputs, "has_some", lambda name: True)
+    parts: list[Any]
+    if has_some("dx"):
+        normal, dy, weight = normalised(inputs["x"], 0), inputs["dy"], inputs.get("weight", np.ones(1))
+        dx = norms.input_gradient(normal, dy, weight, known[0].rstd, along, not config.rms, arithmetic)
+        results["dx"], parts = known[0].expect(dx), [lambda: (normal, dy)]
+    else:
+        # The GPU holds no more than each row's statistics, so it takes all the rows at once.
+        at_once = math.inf if inputs.on_gpu else _STRETCH
+        regions = stretches_of_rows(config, math.prod(config.input) / at_once)
+        parts = [partial(read, *numbered) for numbered in enumerate(regions)]
+    if config.parameters != "none" and has_some("dweight"):
+        dweight, dbias = norms.parameter_gradients(parts, across, arithmetic)
+        any_free = reduce(operator.or_, (statistics.free.any() for statistics in known.values()))
+        results["dweight"] = bounded(dweight.value.squeeze(across), dweight.error.squeeze(across), any_free)
+        results["dbias"] = bounded(dbias.value.squeeze(across), dbias.error.squeeze(across))
+    return results
 
 
 def _as_saved(
     statistics: norms.Statistics, arithmetic: Arithmetic, conventions: Conventions
 ) -> norms.Statistics:
     return norms.stored_narrow(statistics, arithmetic) if conventions["statistics"] == "input" else statistics
-
-
-def _chunks(count: int, elements_each: int) -> list[slice]:
-    step = max(_CHUNK // max(elements_each, 1), 1)
-    return [slice(start, start + step) for start in range(0, count, step)]

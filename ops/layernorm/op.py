@@ -20,9 +20,10 @@ from kernsweep.ops._shared import norm_fills
 from kernsweep.ops._shared.group_axes import broadcasts, full_size_tensors
 from kernsweep.ops._shared.implementations import standard_implementations
 from kernsweep.ops._shared.torch_on_gpu import with_own_torch_cuda
-from kernsweep.ops.layernorm.config import AXES, LayerNormConfig, configure
+from kernsweep.ops.layernorm.config import AXES, LayerNormConfig, configure, stretches_of_rows
 
 _SAVED = ("mean", "rstd")
+_BY_ROW = ("x", "y", "dy", "dx", *_SAVED)
 _PARAMETERS = {"both": ("weight", "bias"), "weight": ("weight",), "none": ()}
 
 FORWARD = Step("forward", "forward", ("x", "weight", "bias"), ("y", *_SAVED), optional=_SAVED)
@@ -48,6 +49,7 @@ class LayerNorm(Op):
     implementations = with_own_torch_cuda(standard_implementations("kernsweep.ops.layernorm", __file__))
     example: ClassVar[Mapping[str, Value]] = {"input": (8, 100)}
     fill_names = norm_fills.NAMES
+    judges_on_gpu = True
     safe_to_preload = ("kernsweep.ops.layernorm.expected",)
 
     def configure(self, values: Mapping[str, Any]) -> LayerNormConfig:
@@ -72,8 +74,23 @@ class LayerNorm(Op):
         return norm_fills.default_fills(_groups(config))
 
     def independent_dims(self, config: LayerNormConfig, step: Step) -> Mapping[str, tuple[int | None, ...]]:
-        # Backward sums along the rows for dx, and across them for dweight.
-        return dict.fromkeys(("x", "y", *_SAVED), tuple(range(config.axis))) if step is FORWARD else {}
+        return self.sample_dims(config, step) if step is FORWARD or config.parameters == "none" else {}
+
+    def sample_dims(self, config: LayerNormConfig, step: Step) -> Mapping[str, tuple[int | None, ...]]:
+        return dict.fromkeys(_BY_ROW, tuple(range(config.axis)))
+
+    def split_into_tiles(self, config: LayerNormConfig, step: Step, inputs: Any, count: int) -> Any:
+        """Backward sums along the rows for dx. Its sums across them are one more tile."""
+        if self.independent_dims(config, step):
+            return None
+        if len(stretches := stretches_of_rows(config, count)) == 1:
+            return [{}]
+        nothing = (slice(0, 0),)
+        tiles = [
+            {**dict.fromkeys(_BY_ROW, rows[: config.axis]), "dweight": nothing, "dbias": nothing}
+            for rows in stretches
+        ]
+        return [dict.fromkeys(_BY_ROW, nothing), *tiles]
 
     def reference(
         self, step: Step, config: LayerNormConfig, inputs: Any, conventions: Conventions

@@ -13,7 +13,6 @@ from kernsweep.harness.opkit import (
     accumulator,
     flushed,
     sum_bound,
-    sum_limits,
 )
 from kernsweep.ops.pooling import reference
 from kernsweep.ops.pooling.config import PoolingConfig
@@ -43,7 +42,7 @@ def forward(config: PoolingConfig, inputs: Arrays, conventions: Conventions) -> 
     if free is None:
         return {"y": Expected(y), "indices": Expected(indices)}
     # Larger than any index type: stored as one, it becomes the largest value, which marks an empty window.
-    indices[indices == reference.NO_TAP] = 2.0**64
+    indices = np.where(indices == reference.NO_TAP, 2.0**64, indices)
     bound = np.where(free, np.inf, 0.0)
     return {"y": Expected(y, bound), "indices": Expected(indices, bound)}
 
@@ -56,11 +55,11 @@ def backward(config: PoolingConfig, inputs: Arrays, conventions: Conventions) ->
         offsets = offsets_of(config, inputs["indices"], config.index_mode)
     else:
         offsets = maxima(config, compared_values(config, inputs, conventions), conventions, "image")[1]
-    dx, bound = (np.empty(dy.shape[:2] + config.input[2:]) for _ in range(2))
-    limits = sum_limits(*scatter_arithmetic(config, conventions))
-    reference.scatter(rows(dy), rows(offsets), limits, rows(dx), rows(bound))
+    dx, magnitude, terms = (np.zeros(dy.shape[:2] + config.input[2:], like=dy) for _ in range(3))
+    reference.scatter(*map(rows, (dy, offsets, dx, magnitude, terms)))
+    bound = bound_of_sums(magnitude, terms, scatter_arithmetic(config, conventions))
     if (loose := loose_elements(config, inputs, conventions)) is not None:
-        bound[loose] = np.inf
+        bound = np.where(loose, np.inf, bound)
     return {"dx": Expected(dx, bound)}
 
 
@@ -131,22 +130,22 @@ def divides_by_window(config: PoolingConfig, conventions: Conventions) -> bool:
     return not overhangs and (counts_padding or max(*config.pad, *config.pad_end) <= 0)
 
 
-def _divisors(config: PoolingConfig, conventions: Conventions) -> np.ndarray | float:
+def _divisors(config: PoolingConfig, conventions: Conventions, like: np.ndarray) -> np.ndarray | float:
     if divides_by_window(config, conventions):
         return float(math.prod(config.window))
-    return np.maximum(taps_inside(config, with_padding=config.mode == "avg_in"), 1)
+    return np.maximum(taps_inside(config, with_padding=config.mode == "avg_in", like=like), 1)
 
 
 def _average(config: PoolingConfig, x: np.ndarray, conventions: Conventions) -> Expected:
     total, magnitude, terms = window_sums(config, x)
-    divisors = _divisors(config, conventions)
+    divisors = _divisors(config, conventions, x)
     bound = bound_of_sums(magnitude, terms, average_arithmetic(config, conventions), divisors)
     if may_have_empty_windows(config):
-        bound[:, :, taps_inside(config, with_padding=False) == 0] = np.inf
+        bound = np.where(taps_inside(config, with_padding=False, like=x) == 0, np.inf, bound)
     total /= divisors
     return Expected(total, bound)
 
 
 def _average_gradient(config: PoolingConfig, dy: np.ndarray, conventions: Conventions) -> Expected:
-    dx, magnitude, terms = window_sums(config, dy / _divisors(config, conventions), spread=True)
+    dx, magnitude, terms = window_sums(config, dy / _divisors(config, conventions, dy), spread=True)
     return Expected(dx, bound_of_sums(magnitude, terms, average_arithmetic(config, conventions)))

@@ -22,6 +22,7 @@ Answers = Mapping[str, Expected]
 
 # An even split divides by the number of ties, perhaps through a rounded reciprocal.
 _SPLIT_ROUNDINGS = 2
+_LARGEST_PLANE_FOR_A_THREAD = 2**16
 
 
 def settle_forward(
@@ -64,16 +65,18 @@ def settle_backward(
     loose = np.isinf(first.bound)
     if (loose | (np.abs(dx - first.value) <= allowed_error(first, config.dtype))).all():
         return expected
+    if not isinstance(dx, np.ndarray) and math.prod(dx.shape[2:]) > _LARGEST_PLANE_FOR_A_THREAD:
+        raise NotImplementedError("ties are followed through a plane in order, which a core does sooner")
 
     x = compared_values(config, inputs, conventions)
     y = maxima(config, x, conventions, "image")[0]
     any_tie = conventions["ties"] == "any"
     # Padding ties with a maximum of -inf, so such a window's gradient may go there and be lost.
-    padded = taps_inside(config, with_padding=False) < math.prod(config.window)
+    padded = taps_inside(config, with_padding=False, like=y) < math.prod(config.window)
     if any_tie and (tied_with_padding := padded & (y == -np.inf)).any():
         loose = loose | elements_in(config, tied_with_padding)
-    low, high, owed, magnitude, terms = (np.zeros(x.shape) for _ in range(5))
-    groups = np.full(x.shape, ties.ALONE, np.int64)
+    low, high, owed, magnitude, terms = (np.zeros(x.shape, like=x) for _ in range(5))
+    groups = np.full(x.shape, ties.ALONE, np.int64, like=x)
     ties.share_out(
         *map(volumes, (x, y, inputs["dy"])),
         geometry(config),
@@ -86,10 +89,11 @@ def settle_backward(
     splitting = scatter_arithmetic(config, conventions, _SPLIT_ROUNDINGS)
     bound = np.where(tied, bound_of_sums(magnitude, terms, splitting), first.bound)
     # Nor can a non-finite gradient be traced through ties.
-    bound[loose | tied & ~np.isfinite(high - low)] = np.inf
+    bound = np.where(loose | tied & ~np.isfinite(high - low), np.inf, bound)
     allowed = allowed_error(Expected(nearest, bound), config.dtype)
-    ties.balance(*map(rows, (nearest, dx, allowed, owed, groups)))
+    sums_of_groups = (np.zeros(x.shape, like=x) for _ in range(3))
+    ties.balance(*map(rows, (nearest, dx, allowed, owed, groups, *sums_of_groups)))
     # Moved below a power of two, a value's half ulp is smaller than the one that was shared out.
     now = allowed_error(Expected(nearest, bound), config.dtype)
-    shrunk = np.subtract(allowed, now, out=np.zeros_like(now), where=now < allowed)
+    shrunk = np.where(now < allowed, allowed - now, 0.0)
     return {"dx": Expected(nearest, bound + shrunk)}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -21,6 +21,7 @@ from kernsweep.harness.opkit import (
 )
 from kernsweep.ops._shared.implementations import standard_implementations
 from kernsweep.ops.pooling import fills
+from kernsweep.ops.pooling.bands import Band, Bands, needs_bands
 from kernsweep.ops.pooling.config import AXES, INDEX_TYPES, PoolingConfig, configure, narrowest_index_type
 
 FORWARD = Step(
@@ -44,11 +45,8 @@ class Pooling(Op):
     implementations = standard_implementations("kernsweep.ops.pooling", __file__)
     example: ClassVar[Mapping[str, Value]] = {"input": (2, 3, 8, 8)}
     fill_names = fills.NAMES
-    safe_to_preload = (
-        "kernsweep.ops.pooling.expected",
-        "kernsweep.ops.pooling.freedom",
-        "kernsweep.ops.pooling.streams",
-    )
+    judges_on_gpu = settle_only_widens = True
+    safe_to_preload = ("kernsweep.ops.pooling.expected", "kernsweep.ops.pooling.freedom")
 
     def configure(self, values: Mapping[str, Any]) -> PoolingConfig:
         return configure(values)
@@ -93,14 +91,21 @@ class Pooling(Op):
         return math.prod(config.input) + math.prod(config.output) * math.prod(config.window)
 
     def independent_dims(self, config: PoolingConfig, step: Step) -> Mapping[str, tuple[int | None, ...]]:
-        return dict.fromkeys(("x", "y", "indices", "dy", "dx"), (0, 1))
+        whole_planes = not needs_bands(config, step is FORWARD)
+        return dict.fromkeys(("x", "y", "indices", "dy", "dx"), (0, 1)) if whole_planes else {}
+
+    def split_into_tiles(self, config: PoolingConfig, step: Step, inputs: Any, count: int) -> Bands | None:
+        return Bands(config, step is FORWARD, count) if needs_bands(config, step is FORWARD) else None
 
     def reference(
         self, step: Step, config: PoolingConfig, inputs: Any, conventions: Conventions
     ) -> Mapping[str, Expected]:
         from kernsweep.ops.pooling import expected
 
-        return (expected.forward if step is FORWARD else expected.backward)(config, inputs, conventions)
+        compute = expected.forward if step is FORWARD else expected.backward
+        if band := Band.of(config, inputs):
+            return band.outward(compute(band.config, band.arrays(inputs), conventions))
+        return compute(config, inputs, conventions)
 
     def settle(
         self,
@@ -114,14 +119,12 @@ class Pooling(Op):
         from kernsweep.ops.pooling import freedom
 
         settle = freedom.settle_forward if step is FORWARD else freedom.settle_backward
+        if band := Band.of(config, inputs):
+            got = band.arrays(got) if step is FORWARD else {"dx": band.widened(got["dx"], 0.0)}
+            return band.outward(
+                settle(band.config, band.arrays(inputs), conventions, band.inward(expected), got)
+            )
         return settle(config, inputs, conventions, expected, got)
-
-    def _stream(
-        self, step: Step, config: PoolingConfig, conventions: Conventions, inputs: Collection[str]
-    ) -> Any:
-        from kernsweep.ops.pooling import streams
-
-        return streams.stream_of(config, conventions, step is FORWARD, "indices" in inputs)
 
 
 def _fitting_index_type(config: PoolingConfig) -> str:

@@ -5,8 +5,9 @@ chooses or splits, each element's gradient lies in a known range, and each group
 """
 
 import numpy as np
+from numba import prange
 
-from kernsweep.harness.opkit import compiled
+from kernsweep.harness.opkit import compiled, parallel_loop
 from kernsweep.ops.pooling.reference import finite_magnitude
 from kernsweep.ops.pooling.windowing import GEOMETRY, Geometry, position, real_taps
 
@@ -23,7 +24,7 @@ def _leader(groups: np.ndarray, p: int, element: int) -> int:
     return element
 
 
-@compiled(f"void(in4, in4, in4, {GEOMETRY}, boolean, out2, out2, out2, out2, out2, int64[:, ::1])")
+@parallel_loop(f"void(in4, in4, in4, {GEOMETRY}, boolean, out2, out2, out2, out2, out2, int64[:, ::1])")
 def share_out(
     x: np.ndarray,
     y: np.ndarray,
@@ -39,50 +40,60 @@ def share_out(
 ) -> None:
     """Finds each element's range and group. Over a group, `owed` adds up to its total."""
     depth, height, width = geometry
-    holders = np.empty(low.shape[1], np.int64)
-    for p, od, oh, ow in np.ndindex(y.shape):
-        best, gradient, count = y[p, od, oh, ow], dy[p, od, oh, ow], 0
-        for kd in real_taps(depth, od):
-            for kh in real_taps(height, oh):
-                for kw in real_taps(width, ow):
-                    d, h, w = position(depth, od, kd), position(height, oh, kh), position(width, ow, kw)
-                    value = x[p, d, h, w]
-                    if (value == best and (any_tie or count == 0)) or (value != value and best != best):
-                        holders[count] = (d * x.shape[2] + h) * x.shape[3] + w
-                        count += 1
-        for n in range(count):
-            element = holders[n]
-            low[p, element] += gradient if count == 1 or not gradient > 0 else 0.0
-            high[p, element] += gradient if count == 1 or not gradient < 0 else 0.0
-            owed[p, element] += gradient if n == 0 else 0.0
-            magnitude[p, element] += finite_magnitude(gradient)
-            terms[p, element] += gradient != 0
-            if count > 1:
-                leader = _leader(groups, p, holders[0])
-                groups[p, _leader(groups, p, element)] = leader
+    for p in prange(y.shape[0]):
+        for window in range(y.shape[1] * y.shape[2] * y.shape[3]):
+            line, ow = window // y.shape[3], window % y.shape[3]
+            od, oh = line // y.shape[2], line % y.shape[2]
+            best, gradient, first, count = y[p, od, oh, ow], dy[p, od, oh, ow], -1, 0
+            layers, rows, columns = real_taps(depth, od), real_taps(height, oh), real_taps(width, ow)
+            for kd in range(layers[0], layers[1]):
+                for kh in range(rows[0], rows[1]):
+                    for kw in range(columns[0], columns[1]):
+                        d, h, w = position(depth, od, kd), position(height, oh, kh), position(width, ow, kw)
+                        value, element = x[p, d, h, w], (d * x.shape[2] + h) * x.shape[3] + w
+                        if (value == best and (any_tie or count == 0)) or (value != value and best != best):
+                            magnitude[p, element] += finite_magnitude(gradient)
+                            terms[p, element] += gradient != 0
+                            first, count = first if count else element, count + 1
+                            if count > 1:
+                                low[p, element] += 0.0 if gradient > 0 else gradient
+                                high[p, element] += 0.0 if gradient < 0 else gradient
+                                leader = _leader(groups, p, first)
+                                groups[p, _leader(groups, p, element)] = leader
+            if count:
+                low[p, first] += 0.0 if count > 1 and gradient > 0 else gradient
+                high[p, first] += 0.0 if count > 1 and gradient < 0 else gradient
+                owed[p, first] += gradient
 
 
-@compiled("void(out2, in2, in2, in2, int64[:, ::1])")
+@parallel_loop("void(out2, in2, in2, in2, int64[:, ::1], out2, out2, out2)")
 def balance(
-    nearest: np.ndarray, got: np.ndarray, allowed: np.ndarray, owed: np.ndarray, groups: np.ndarray
+    nearest: np.ndarray,
+    got: np.ndarray,
+    allowed: np.ndarray,
+    owed: np.ndarray,
+    groups: np.ndarray,
+    missing: np.ndarray,
+    room: np.ndarray,
+    weight: np.ndarray,
 ) -> None:
     """Moves `nearest` so that each group has its total, each element by its share of the error left to it.
 
-    So a kernel stays within every element's bound just if its sum is within the sum of the bounds.
+    So a kernel stays within every element's bound just if its sum is within the sum of the bounds. The last
+    three arrays start as zeros, and gather each group's sums at its leader.
     """
-    for p in range(len(nearest)):
-        tied = [element for element in range(nearest.shape[1]) if groups[p, element] != ALONE]
-        missing, room, weight = np.zeros((3, nearest.shape[1]))
-        for element in tied:
-            leader = _leader(groups, p, element)
-            missing[leader] += owed[p, element] - nearest[p, element]
-            room[leader] += allowed[p, element] - abs(got[p, element] - nearest[p, element])
-            weight[leader] += allowed[p, element]
-        for element in tied:
-            leader = _leader(groups, p, element)
-            spare = allowed[p, element] - abs(got[p, element] - nearest[p, element])
+    for p in prange(len(nearest)):
+        for element in range(nearest.shape[1]):
+            if groups[p, element] != ALONE:
+                leader = _leader(groups, p, element)
+                missing[p, leader] += owed[p, element] - nearest[p, element]
+                room[p, leader] += allowed[p, element] - abs(got[p, element] - nearest[p, element])
+                weight[p, leader] += allowed[p, element]
+        for element in range(nearest.shape[1]):
+            leader = ALONE if groups[p, element] == ALONE else _leader(groups, p, element)
             # A group with an element of which nothing is required has no known total.
-            if 0 < weight[leader] < np.inf:
-                fits = abs(missing[leader]) < room[leader]
-                share = spare / room[leader] if fits else allowed[p, element] / weight[leader]
-                nearest[p, element] += missing[leader] * share
+            if leader != ALONE and 0 < weight[p, leader] < np.inf:
+                spare = allowed[p, element] - abs(got[p, element] - nearest[p, element])
+                fits = abs(missing[p, leader]) < room[p, leader]
+                share = spare / room[p, leader] if fits else allowed[p, element] / weight[p, leader]
+                nearest[p, element] += missing[p, leader] * share

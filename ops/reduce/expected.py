@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernsweep.harness.opkit import Conventions, Expected, sum_bound
+from kernsweep.harness.opkit import Conventions, Expected, perhaps, sum_bound
 from kernsweep.ops._shared.group_arithmetic import DIVISION, ULP, Arithmetic
 from kernsweep.ops.reduce.config import SELECTING, ReduceConfig
 from kernsweep.ops.reduce.extrema import extrema
@@ -36,7 +36,7 @@ def _sum(
     def summarise(rows: np.ndarray, first: int, outputs: Region) -> Parts:
         terms = rows * rows if config.mode == "norm2" else np.abs(rows) if config.mode == "norm1" else rows
         magnitude = np.abs(terms).sum(-1)
-        if not np.isfinite(magnitude).all():
+        if perhaps(~np.isfinite(magnitude)):
             magnitude = np.abs(terms).sum(-1, where=np.isfinite(rows))
         return terms.sum(-1), magnitude, (rows != np.rint(rows)).any(-1)
 
@@ -67,9 +67,10 @@ def _sum_error(config: ReduceConfig, magnitude: np.ndarray, arithmetic: Arithmet
     steps = len(config.axes) + math.log(max(config.length, 1))
     roundings = {"mean": math.ceil((DIVISION + 1) * steps), "norm2": 2 * DIVISION + 1}.get(config.mode, 0)
     roundings += 2 * (arithmetic.working.precision < arithmetic.stored.precision)
-    terms = np.full(magnitude.shape, float(config.length))
     lost = max(arithmetic.stored.min_normal, arithmetic.underflow) if arithmetic.flushes else 0.0
-    return sum_bound(magnitude.copy(order="C"), terms, arithmetic.working, roundings, flushed_below=lost)
+    return sum_bound(
+        magnitude.copy(order="C"), float(config.length), arithmetic.working, roundings, flushed_below=lost
+    )
 
 
 def _product(config: ReduceConfig, inputs: Any, arithmetic: Arithmetic) -> tuple[np.ndarray, np.ndarray]:

@@ -41,6 +41,7 @@ class Reduce(Op):
     implementations = standard_implementations("kernsweep.ops.reduce", __file__)
     example: ClassVar[Mapping[str, Value]] = {"input": (2, 3, 8, 8)}
     fill_names = fills.NAMES
+    judges_on_gpu = settle_only_widens = True
     safe_to_preload = ("kernsweep.ops.reduce.expected", "kernsweep.ops.reduce.extrema")
 
     def configure(self, values: Mapping[str, Any]) -> ReduceConfig:

@@ -36,7 +36,7 @@ def fold(
         found[corner] = outputs, combine(found[corner][1], parts) if corner in found else parts
     if len(found) == 1:
         return found[corner][1]
-    wholes = [np.empty([part.stop for part in outputs]) for _ in parts]
+    wholes = [np.empty([part.stop for part in outputs], like=x) for _ in parts]
     for outputs, parts in found.values():
         for whole, part in zip(wholes, parts, strict=True):
             whole[outputs] = part

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernsweep.harness.opkit import Conventions, Expected
+from kernsweep.harness.opkit import Conventions, Expected, perhaps
 from kernsweep.ops._shared.group_arithmetic import DIVISION, ULP, Arithmetic, bounded, product_error
 from kernsweep.ops.softmax.config import SoftmaxConfig
 
@@ -28,29 +28,35 @@ class _Rows(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def forward(config: SoftmaxConfig, inputs: Arrays, conventions: Conventions) -> dict[str, Expected]:
+def forward(
+    config: SoftmaxConfig, inputs: Arrays, conventions: Conventions, online: bool
+) -> dict[str, Expected]:
     if not inputs["x"].size:
         return {"y": Expected(inputs["x"])}
-    rows = _rows(config, inputs["x"], Arithmetic.declared(config.dtype, conventions))
+    rows = _rows(config, inputs["x"], Arithmetic.declared(config.dtype, conventions), online)
     return {"y": bounded(rows.y, rows.y_error, rows.free)}
 
 
 @np.errstate(all="ignore")
-def backward(config: SoftmaxConfig, inputs: Arrays, conventions: Conventions) -> dict[str, Expected]:
+def backward(
+    config: SoftmaxConfig, inputs: Arrays, conventions: Conventions, online: bool
+) -> dict[str, Expected]:
     """From x, with room for the error of a saved y: so a kernel may use either."""
     dy, along = inputs["dy"], (config.axis,)
     if not dy.size:
         return {"dx": Expected(dy)}
     arithmetic = Arithmetic.declared(config.dtype, conventions)
-    rows, size, unit = _rows(config, inputs["x"], arithmetic), np.abs(dy), arithmetic.unit
-    p, dy_error = rows.probability, arithmetic.reading(dy) + np.zeros_like(dy)
+    rows, size, unit = _rows(config, inputs["x"], arithmetic, online), np.abs(dy), arithmetic.unit
+    p, dy_error = rows.probability, arithmetic.reading(dy)
     p_error = rows.y_error + arithmetic.storing(np.abs(rows.y))
     if config.log:
         # dx = dy - exp(y) sum(dy). An error of y is a relative error of exp(y).
         grown = np.exp(rows.y + p_error + unit * (_EXP + _EXP_SLOPE * np.abs(rows.y)))
         p_error = np.where(rows.y > -np.inf, grown - p, 0.0) + arithmetic.working.min_normal
         total = dy.sum(along, keepdims=True)
-        total_error = arithmetic.adding(size, along) + dy_error.sum(along, keepdims=True)
+        total_error = arithmetic.adding(size, along) + np.broadcast_to(dy_error, dy.shape).sum(
+            along, keepdims=True
+        )
         dx = dy - p * total
         error = product_error(p, p_error, np.abs(total), total_error) + dy_error
         magnitude = size + p * np.abs(total)
@@ -69,27 +75,30 @@ def backward(config: SoftmaxConfig, inputs: Arrays, conventions: Conventions) ->
     return {"dx": bounded(dx, error, rows.free)}
 
 
-def _rows(config: SoftmaxConfig, x: np.ndarray, arithmetic: Arithmetic) -> _Rows:
+def _rows(config: SoftmaxConfig, x: np.ndarray, arithmetic: Arithmetic, online: bool) -> _Rows:
     """With t = exp(x - max) and s = sum(t): y = t / s, or (x - max) - log(s).
 
-    No error here grows with the size of x itself. That is what fails x - (max + log(s)).
+    No error here grows with the size of x itself. That is what fails x - (max + log(s)). With
+    `online`, there is room for a kernel that rescales its sum whenever the maximum rises.
     """
     along, unit = (config.axis,), arithmetic.unit
     peak = x.max(along, keepdims=True)
     shifted = x - peak
     terms, depth = np.exp(shifted), np.minimum(-shifted, _DEEPEST)
     total = terms.sum(along, keepdims=True)
-    misread = np.where(x > -np.inf, arithmetic.reading(x), 0.0).max(along, keepdims=True)
+    misread = arithmetic.reading(x)
+    if np.ndim(misread):
+        misread = np.where(x > -np.inf, misread, 0.0).max(along, keepdims=True)
 
     # A term's exponent is rounded, and exp errs. An online kernel gets there in stages, whose exponents add
     # up to the same; the last stage is counted here, and the earlier ones in `_rescaling`.
     exponential = unit * (2 * _EXP + 1 + (1 + _EXP_SLOPE) * depth) + 2 * misread
-    drift = (terms * exponential).sum(along, keepdims=True) + unit * (_EXP + 1) * _rescaling(
-        terms, config.axis
-    )
+    drift = (terms * exponential).sum(along, keepdims=True)
+    if online:
+        drift += unit * (_EXP + 1) * _rescaling(terms, config.axis)
     # Logits of 0 give terms of exactly 1, which add up with no error.
     exact = (peak == 0) & (total <= 1 / arithmetic.working.roundoff)
-    if exact.any():
+    if perhaps(exact):
         exact &= ((x == 0) | (x == -np.inf)).all(along, keepdims=True)
     drift += np.where(exact, 0.0, arithmetic.adding(terms, along, total))
     # Vector and fast forms of exp flush what is not a normal number.
@@ -113,6 +122,6 @@ def _rows(config: SoftmaxConfig, x: np.ndarray, arithmetic: Arithmetic) -> _Rows
 
 def _rescaling(terms: np.ndarray, axis: int) -> np.ndarray:
     """Each term times how often an online kernel can rescale it: once for each distinct larger one."""
-    rising = np.sort(terms, axis)
-    steps = np.diff(rising, axis=axis, append=np.take(rising, [-1], axis)) > 0
-    return (np.cumsum(rising, axis) * steps).sum(axis, keepdims=True)
+    rising, before = np.sort(terms, axis), (slice(None),) * axis
+    lower, upper = (*before, slice(None, -1)), (*before, slice(1, None))
+    return (np.cumsum(rising, axis)[lower] * (rising[upper] > rising[lower])).sum(axis, keepdims=True)

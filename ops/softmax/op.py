@@ -22,6 +22,7 @@ class Softmax(Op):
     implementations = with_own_torch_cuda(standard_implementations("kernsweep.ops.softmax", __file__))
     example: ClassVar[Mapping[str, Value]] = {"input": (8, 100)}
     fill_names = fills.NAMES
+    judges_on_gpu = settle_only_widens = True
     safe_to_preload = ("kernsweep.ops.softmax.expected",)
 
     def configure(self, values: Mapping[str, Any]) -> SoftmaxConfig:
@@ -43,6 +44,24 @@ class Softmax(Op):
     def reference(
         self, step: Step, config: SoftmaxConfig, inputs: Any, conventions: Conventions
     ) -> Mapping[str, Expected]:
-        from kernsweep.ops.softmax import expected
+        return _expected(step, config, inputs, conventions, online=False)
 
-        return (expected.forward if step is FORWARD else expected.backward)(config, inputs, conventions)
+    def settle(
+        self,
+        step: Step,
+        config: SoftmaxConfig,
+        inputs: Any,
+        conventions: Conventions,
+        expected: Mapping[str, Expected],
+        got: Any,
+    ) -> Mapping[str, Expected]:
+        """An online kernel's further error takes a sort of each row to bound, and few outputs need it."""
+        return _expected(step, config, inputs, conventions, online=True)
+
+
+def _expected(
+    step: Step, config: SoftmaxConfig, inputs: Any, conventions: Conventions, online: bool
+) -> Mapping[str, Expected]:
+    from kernsweep.ops.softmax import expected
+
+    return (expected.forward if step is FORWARD else expected.backward)(config, inputs, conventions, online)

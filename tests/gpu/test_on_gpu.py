@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from kernsweep.harness.model.registry import op_names
+
 pytestmark = pytest.mark.gpu
 
 PLANTED = Path(__file__).with_name("planted.py")
@@ -110,13 +112,24 @@ def test_frameworks_get_every_type_and_layout(cli, tmp_path, name):
     assert result.summary["counts"] == {"passed": 40}, result.out
 
 
-def test_a_32_bit_offset_is_caught_in_a_huge_tensor(cli):
-    flags = "--window", 1, "--int8", "--sampled", "--impl", f"{PLANTED}:wraps"
+@pytest.mark.huge
+@pytest.mark.parametrize("op", op_names())
+def test_each_huge_dataset_catches_a_32_bit_offset(cli, op):
+    kernels = f"{PLANTED.with_name('wrapping.py')}:kernels"
+    result = cli("run", f"{op}-huge", "--all", "--impl", kernels, records=True)
+    ran = [(case["status"], case["judged_on"]) for case in result.cases if case["status"] != "skipped"]
+    assert set(ran) == {("failed", "gpu")}, result.out + result.err
+
+
+@pytest.mark.huge
+@pytest.mark.parametrize(("judge", "least", "most"), [("cpu", 0.0001, 0.01), ("auto", 1, 1)])
+def test_a_32_bit_offset_is_caught_in_a_huge_tensor(cli, judge, least, most):
+    flags = "--window", 1, "--int8", "--sampled", "--judge", judge, "--impl", f"{PLANTED}:wraps"
     below, above = (
         cli("run", "pooling", "--input", f"{n}x64x256x256", *flags, records=True) for n in (1024, 1025)
     )
     assert (below.status, above.status) == (0, 1), below.out + above.out
-    assert 0 < above.cases[0]["compared"] < 0.01
+    assert least <= above.cases[0]["compared"] <= most
     assert above.cases[0]["checks"][0]["first"]["at"][0] == 1024
 
 

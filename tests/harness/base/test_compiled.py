@@ -8,7 +8,7 @@ import numba
 import pytest
 
 from kernsweep.harness.base.code_store import machine_code
-from kernsweep.harness.base.compiled import callback, compiled
+from kernsweep.harness.base.compiled import compiled
 
 CALLEE = """
 from kernsweep.harness.opkit import compiled
@@ -76,14 +76,13 @@ def store(tmp_path, monkeypatch):
 
 
 def start_afresh():
-    """What three kinds of function give, as in a new process, and how many were read from disk."""
+    """What both kinds of function give, as in a new process, and how many were read from disk."""
 
     def triple(value):
         return 3 * value
 
     signed, lazy = compiled("int64(int64)")(triple), compiled()(triple)
-    pointer = callback(triple, "int64(int64)")
-    return [signed(1), lazy(2), pointer.ctypes(3)], len(signed.stats.cache_hits) + pointer.cache_hits
+    return [signed(1), lazy(2)], len(signed.stats.cache_hits)
 
 
 DAMAGES = {
@@ -97,10 +96,10 @@ DAMAGES = {
 
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_damaged_machine_code_is_compiled_again_and_kept(store, damage):
-    assert start_afresh() == ([3, 6, 9], 0)
+    assert start_afresh() == ([3, 6], 0)
     for path in store.path.rglob("*"):
         path.write_bytes(DAMAGES[damage](path.read_bytes()))
-    assert [start_afresh(), start_afresh()] == [([3, 6, 9], 0), ([3, 6, 9], 2)]
+    assert [start_afresh(), start_afresh()] == [([3, 6], 0), ([3, 6], 1)]
 
 
 @pytest.mark.parametrize("remove", [lambda store: store.clear(), lambda store: shutil.rmtree(store.path)])
@@ -113,11 +112,11 @@ def test_removing_the_cache_in_the_middle_of_a_compile_only_costs_time(store, re
         on_end = on_start
 
     with numba.core.event.install_listener("numba:compile", Remover()):
-        assert start_afresh()[0] == [3, 6, 9]
-    assert start_afresh()[0] == [3, 6, 9]
+        assert start_afresh()[0] == [3, 6]
+    assert start_afresh()[0] == [3, 6]
 
 
 def test_a_folder_that_cannot_be_written_leaves_nothing_beside_the_source(store):
     store.path.touch()
-    assert [start_afresh(), start_afresh()] == [([3, 6, 9], 0)] * 2
+    assert [start_afresh(), start_afresh()] == [([3, 6], 0)] * 2
     assert not list(Path(__file__).parent.glob("__pycache__/*triple*"))

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 import pytest
+from gpu_on_host import DriverOnHost
 
 from kernsweep.harness.data.generate import make_recipe
 from kernsweep.harness.data.sources import Filled, Stored
 from kernsweep.harness.data.tiles import cut
 from kernsweep.harness.data.widening import bits_of
 from kernsweep.harness.memory import downloads
-from kernsweep.harness.memory.buffer import allocate_on_host
 from kernsweep.harness.memory.driver import Driver
 from kernsweep.harness.memory.gpu import GpuMemory
 from kernsweep.harness.memory.host import HostMemory
@@ -21,22 +21,6 @@ from kernsweep.harness.model.tensors import tensor
 
 SHAPE = (2, 3, 5, 7)
 LAYOUTS = ["channels_first", "channels_last", "padded", "offset", (400, 2, 70, 9)]
-
-
-class DriverOnHost:
-    arrays = np
-    allocate = allocate_pinned = staticmethod(allocate_on_host)
-    copy = staticmethod(ctypes.memmove)
-    to_host = staticmethod(np.asarray)
-
-    def view(self, array, start, shape, dtype, strides):
-        return np.ndarray(shape, dtype, array, start, strides)
-
-    def synchronize(self):
-        pass
-
-    def mark(self):
-        return self.synchronize
 
 
 class SlowDriver(DriverOnHost):
@@ -133,6 +117,23 @@ def test_an_input_holds_the_bits_that_the_reference_reads(memory, dtype, layout)
     assert np.array_equal(held, bits_of(exact))
     assert damage_of(memory, buffer) == []
     assert (buffer.address % 16 != 0) == (layout == "offset")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "bfloat16", "float8_e4m3fn", "int8"])
+@pytest.mark.parametrize("content", [None, Pattern(-8, 8, spread=5, density=0.7, nan=0.1, neg_inf=0.1)])
+def test_the_middle_of_a_long_tensor_is_filled_and_inspected_too(memory, dtype, content):
+    spec = tensor((3, 5000), dtype, "offset")
+    source = Filled(spec, make_recipe(content or every_kind_of_value(dtype), spec.dtype, "a test"))
+    x, y = memory.allocate("x", spec, False), poisoned(memory, spec)
+    memory.write_input(x, source)
+    memory.flush()
+    held = whole_block(x)[x.first : x.first + spec.size]
+    assert np.array_equal(on_host(held), bits_of(source.fetch(None)).ravel())
+    assert damage_of(memory, x) == []
+    held[7001] ^= 1
+    assert damage_of(memory, x) == ["changed 1 element of the input x, the first at [1, 2001]"]
+    whole_block(y)[y.first : y.first + 7002] = whole_block(y)[y.first + 7003 : y.first + spec.size] = 1
+    assert damage_of(memory, y) == ["left 1 element of y unwritten, the first at [1, 2002]"]
 
 
 def test_guards_around_an_input_alternate_nan_and_infinity(memory):

@@ -1,0 +1,166 @@
+"""Orders a graph's pending work into few kernels, compiles those that are new, and launches them."""
+
+import hashlib
+import struct
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from concurrent.futures import Future
+from functools import cache
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kernsweep.harness.base.threads import thread_pool
+from kernsweep.harness.cuda.program import Instance, Program
+from kernsweep.harness.cuda.source import build_kernel
+from kernsweep.harness.fusion.emitting import NUMBER, VIEW, Recipe, source_of
+from kernsweep.harness.fusion.geometry import SPECIALISED_FROM, THREADS, geometry_of
+from kernsweep.harness.fusion.nodes import ENCODINGS, REAL, WHOLE, Job, Node, Storage
+from kernsweep.harness.fusion.scheduling import in_groups
+
+_HEADER = Path(__file__).resolve().with_name("fused.cuh")
+CODES = {name: code for code, name in enumerate(ENCODINGS)}
+
+
+class Device:
+    def __init__(self, driver: Any) -> None:
+        self.driver = driver
+        self._place = "cpu" if driver.arrays is np else "cuda"
+        self._anchor = driver.scratch(1)[0]  # A launch takes its stream from its first array.
+        self._landing = driver.allocate_pinned(1)
+        self._kernels: dict[Hashable, Any] = {}
+        self._held: list[tuple[Hashable, tuple[int, ...], bytes, object]] = []
+
+    def evaluate(self, nodes: Iterable[Node]) -> None:
+        """Launches all the work that these wait for."""
+        try:
+            for jobs in in_groups(nodes):
+                self.run(jobs)
+        finally:
+            self.drain()
+
+    def numbers(self, nodes: Sequence[Node]) -> list[float]:
+        """Results of reductions over all dimensions, float64 or int64, with one wait for them all."""
+        self.evaluate(nodes)
+        if len(self._landing[0]) < 8 * len(nodes):
+            self._landing = self.driver.allocate_pinned(8 * len(nodes))
+        for number, node in enumerate(nodes):
+            self.driver.copy(self._landing[1] + 8 * number, node.address, 8)
+        self.driver.synchronize()
+        return list(struct.unpack_from("".join("dq"[node.kind != REAL] for node in nodes), self._landing[0]))
+
+    def run(self, jobs: Sequence[Job]) -> None:
+        """One kernel for jobs of one shape and dimensions, none of which waits for other work."""
+        shape, dims = jobs[0].value.shape, jobs[0].dims
+        gathered = _Gathered(jobs[0].value.size >= SPECIALISED_FROM)
+        results = tuple((gathered.step(job.value), job.combine, job.target.encoding) for job in jobs)
+        targets = [job.target for job in jobs]
+        views = tuple((view.shape, view.strides) for view in (*gathered.views, *targets))
+        geometry = geometry_of(shape, dims, views)
+        if geometry.splits > 1:
+            targets = [_with_splits(target, geometry.splits) for target in targets]
+        words = list(geometry.words)
+        for view in (*gathered.views, *targets):
+            words += self.address_of(view), CODES[view.encoding]
+        packed = struct.pack(f"{len(words)}q{''.join(gathered.formats)}", *words, *gathered.numbers)
+        recipe = Recipe(tuple(gathered.steps), results, *geometry[:3])
+        self.launch(recipe, source_of, (geometry.blocks, geometry.splits), packed, (jobs, targets))
+        if geometry.splits > 1:
+            self.run(
+                [Job(part, job.target, (0,), job.combine) for part, job in zip(targets, jobs, strict=True)]
+            )
+
+    def call(self, name: str, /, *arguments: Any, **options: Any) -> Any:
+        """A function of the GPU's array library."""
+        with self.driver.in_scratch():
+            return attrgetter(name)(self.driver.arrays)(*arguments, **options)
+
+    def dense(self, values: Any) -> Any:
+        """As a row-major array of that library."""
+        if not isinstance(values, np.ndarray) and getattr(values, "is_cuda", False):
+            values = self.driver.arrays.from_dlpack(values)
+        return self.call("asarray", values, order="C")
+
+    def address_of(self, view: Node) -> int:
+        storage = view.storage
+        if storage.address is None:
+            storage.array, storage.address = self.driver.scratch(max(storage.nbytes, 1))
+        return view.address
+
+    def launch(
+        self, recipe: Any, write: Callable[[Any], str], grid: tuple[int, int], words: bytes, uses: object
+    ) -> None:
+        """Held back until `drain` if its kernel or an earlier one is still compiling, with what it `uses`."""
+        if not grid[0]:
+            return
+        kernel = self._kernels.get(recipe)
+        if kernel is None:
+            self._kernels[recipe] = kernel = thread_pool().submit(_build, write(recipe), self._place)
+        shape = (*grid, 1, THREADS, 1, 1)
+        if self._held or isinstance(kernel, Future):
+            self._held.append((recipe, shape, words, uses))
+        else:
+            kernel.launch(shape, 0, (words, self._anchor), (bytes, type(self._anchor)))
+
+    def drain(self) -> None:
+        held, self._held = self._held, []
+        for recipe, shape, words, _ in held:
+            if isinstance(kernel := self._kernels[recipe], Future):
+                self._kernels[recipe] = kernel = kernel.result()
+            kernel.launch(shape, 0, (words, self._anchor), (bytes, type(self._anchor)))
+
+
+def known_encoding(view: Node, is_specialised: bool) -> int | None:
+    """The encoding to compile in. A tensor's own is left to the launch, unless that is a large one."""
+    return CODES[view.encoding] if is_specialised or view.storage.is_ours else None
+
+
+class _Gathered:
+    """The steps of some expressions, with each node once."""
+
+    def __init__(self, is_specialised: bool) -> None:
+        self.steps: list[tuple[object, ...]] = []
+        self.views: list[Node] = []
+        self.numbers: list[float] = []
+        self.formats: list[str] = []
+        self._is_specialised = is_specialised
+        self._seen: dict[int, int] = {}
+
+    def step(self, node: Any) -> int:
+        steps = self.steps
+        if not isinstance(node, Node):
+            is_real = type(node) is float
+            self.numbers.append(node)
+            self.formats.append("d" if is_real else "q")
+            steps.append((NUMBER, REAL if is_real else WHOLE))
+            return len(steps) - 1
+        number = self._seen.get(id(node))
+        if number is None:
+            if node.form:
+                steps.append((node.form, node.kind, *map(self.step, node.operands)))
+            else:
+                self.views.append(node)
+                steps.append((VIEW, node.kind, known_encoding(node, self._is_specialised)))
+            self._seen[id(node)] = number = len(steps) - 1
+        return number
+
+
+def _with_splits(target: Node, splits: int) -> Node:
+    """Room for that many copies of a reduction's result."""
+    part = Node()
+    part.form, part.kind, part.encoding, part.offset = "", target.kind, target.encoding, 0
+    part.shape, part.strides = (splits, *target.shape), (target.size, *target.strides)
+    part.size, part.storage = splits * target.size, Storage(splits * target.storage.nbytes)
+    return part
+
+
+def _build(source: str, place: str) -> Any:
+    path, text = _HEADER.with_name("fused.cu"), f"{_header()}\n{source}"
+    program = Program(path, {path: text}, hashlib.sha256(text.encode()).hexdigest())
+    return build_kernel(Instance.of(program, "fused", {}), place)
+
+
+@cache
+def _header() -> str:
+    return _HEADER.read_text()
