@@ -5,8 +5,8 @@ Its elements are float64, int64 or bool. `a += b` makes a new array, so it does 
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any
+from functools import cache, reduce
+from typing import Any, cast
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class Lazy(Node):
 
     def __pow__(self, power: Any) -> Any:
         return (
-            math.prod([self] * (power - 1), start=self)
+            reduce(np.multiply, [cast(Any, self)] * power)
             if type(power) is int and 0 < power < 4
             else np.power(self, power)
         )
@@ -85,7 +85,7 @@ class Lazy(Node):
     ) -> Any:
         dims, counts = views.dims_of(axis, self.ndim), self.kind == TRUTH and combine in ("add", "multiply")
         kind = UFUNCS[combine][1] or (WHOLE if counts else self.kind)
-        value = self.astype(_DTYPES[kind])
+        value: Any = self.astype(_DTYPES[kind])
         if where is not True:
             value = np.where(where, value, getattr(np, combine).identity if initial is None else initial)
         result = empty(self.device, tuple(1 if dim in dims else n for dim, n in enumerate(self.shape)), kind)
@@ -253,7 +253,7 @@ def as_lazy(device: Device, values: Any) -> Lazy:
 def applied(device: Device, form: str, kind: str, operands: Sequence[Any]) -> Lazy:
     """`form` of the operands, element by element. With no `kind`, the result has the widest of theirs."""
     shape: Shape = ()
-    size, widest, taken = 1, TRUTH, []
+    size, widest, taken = 1, TRUTH, list[Any]()
     for operand in operands:
         if type(operand) is not Lazy:
             if isinstance(operand, np.generic | np.ndarray) and operand.size == 1:

@@ -64,7 +64,7 @@ def backward(config: LayerNormConfig, inputs: Any, conventions: Conventions) -> 
         parts = [partial(read, *numbered) for numbered in enumerate(regions)]
     if config.parameters != "none" and has_some("dweight"):
         dweight, dbias = norms.parameter_gradients(parts, across, arithmetic)
-        any_free = reduce(operator.or_, (statistics.free.any() for statistics in known.values()))
+        any_free: Any = reduce(operator.or_, (statistics.free.any() for statistics in known.values()))
         results["dweight"] = bounded(dweight.value.squeeze(across), dweight.error.squeeze(across), any_free)
         results["dbias"] = bounded(dbias.value.squeeze(across), dbias.error.squeeze(across))
     return results

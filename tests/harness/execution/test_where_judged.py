@@ -75,7 +75,8 @@ def test_the_gpu_cannot_be_asked_for_where_there_is_none(cli, no_gpu):
 def test_a_long_case_says_how_far_it_is(cli, kernel_file, monkeypatch):
     monkeypatch.setattr(pool, "_SECONDS_BETWEEN_NEWS", 0.2)
     slow = kernel_file(
-        '@ks.kernel("pooling.forward")\ndef forward(config, x):\n    time.sleep(1.5)\n    return right(config, x)'
+        '@ks.kernel("pooling.forward")\n'
+        "def forward(config, x):\n    time.sleep(1.5)\n    return right(config, x)"
     )
     lines = cli("run", "pooling", "--impl", slow, "--fill", "ties").out.splitlines()
     assert any(
