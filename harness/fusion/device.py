@@ -14,9 +14,9 @@ import numpy as np
 from kernsweep.harness.base.threads import thread_pool
 from kernsweep.harness.cuda.program import Instance, Program
 from kernsweep.harness.cuda.source import build_kernel
-from kernsweep.harness.fusion.emitting import NUMBER, VIEW, Recipe, source_of
+from kernsweep.harness.fusion.emitting import VIEW, Recipe, source_of
 from kernsweep.harness.fusion.geometry import SPECIALISED_FROM, THREADS, geometry_of
-from kernsweep.harness.fusion.nodes import ENCODINGS, REAL, WHOLE, Job, Node, Storage
+from kernsweep.harness.fusion.nodes import ENCODINGS, REAL, Job, Node, Storage, itemsize
 from kernsweep.harness.fusion.scheduling import in_groups
 
 _HEADER = Path(__file__).resolve().with_name("fused.cuh")
@@ -46,7 +46,7 @@ class Device:
         if len(self._landing[0]) < 8 * len(nodes):
             self._landing = self.driver.allocate_pinned(8 * len(nodes))
         for number, node in enumerate(nodes):
-            self.driver.copy(self._landing[1] + 8 * number, node.address, 8)
+            self.driver.copy(self._landing[1] + 8 * number, self.address_of(node), 8)
         self.driver.synchronize()
         return list(struct.unpack_from("".join("dq"[node.kind != REAL] for node in nodes), self._landing[0]))
 
@@ -63,7 +63,8 @@ class Device:
         words = list(geometry.words)
         for view in (*gathered.views, *targets):
             words += self.address_of(view), CODES[view.encoding]
-        packed = struct.pack(f"{len(words)}q{''.join(gathered.formats)}", *words, *gathered.numbers)
+        codes = "".join(["d" if type(number) is float else "q" for number in gathered.numbers])
+        packed = struct.pack(f"{len(words)}q{codes}", *words, *gathered.numbers)
         recipe = Recipe(tuple(gathered.steps), results, *geometry[:3])
         self.launch(recipe, source_of, (geometry.blocks, geometry.splits), packed, (jobs, targets))
         if geometry.splits > 1:
@@ -86,7 +87,7 @@ class Device:
         storage = view.storage
         if storage.address is None:
             storage.array, storage.address = self.driver.scratch(max(storage.nbytes, 1))
-        return view.address
+        return storage.address + view.offset * itemsize(view.encoding)
 
     def launch(
         self, recipe: Any, write: Callable[[Any], str], grid: tuple[int, int], words: bytes, uses: object
@@ -123,26 +124,28 @@ class _Gathered:
         self.steps: list[tuple[object, ...]] = []
         self.views: list[Node] = []
         self.numbers: list[float] = []
-        self.formats: list[str] = []
         self._is_specialised = is_specialised
-        self._seen: dict[int, int] = {}
+        self._seen: dict[Node, int] = {}
 
-    def step(self, node: Any) -> int:
-        steps = self.steps
-        if not isinstance(node, Node):
-            is_real = type(node) is float
-            self.numbers.append(node)
-            self.formats.append("d" if is_real else "q")
-            steps.append((NUMBER, REAL if is_real else WHOLE))
-            return len(steps) - 1
-        number = self._seen.get(id(node))
-        if number is None:
-            if node.form:
-                steps.append((node.form, node.kind, *map(self.step, node.operands)))
-            else:
-                self.views.append(node)
-                steps.append((VIEW, node.kind, known_encoding(node, self._is_specialised)))
-            self._seen[id(node)] = number = len(steps) - 1
+    def step(self, node: Node) -> int:
+        seen, steps = self._seen, self.steps
+        if node in seen:
+            return seen[node]
+        if node.form:
+            step: list[object] = [node.form, node.kind]
+            numbers = []
+            for operand in node.operands:
+                if isinstance(operand, Node):
+                    step.append(seen[operand] if operand in seen else self.step(operand))
+                else:
+                    numbers.append(operand)
+                    step.append("d" if type(operand) is float else "q")
+            self.numbers += numbers  # In the order of the steps, and so after those of its operands.
+            steps.append(tuple(step))
+        else:
+            self.views.append(node)
+            steps.append((VIEW, node.kind, known_encoding(node, self._is_specialised)))
+        seen[node] = number = len(steps) - 1
         return number
 
 

@@ -1,5 +1,6 @@
 """Writes the CUDA source of one fused kernel."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ COMBINES = {
 }
 """For each NumPy reduction, how two values join, and what it starts from."""
 
-VIEW, NUMBER = "view", "number"
+VIEW = "view"
 
 _ENDS = {
     REAL: {"LOWEST": "-INF", "HIGHEST": "INF"},
@@ -38,7 +39,7 @@ class Recipe(NamedTuple):
     """
 
     steps: tuple[tuple[object, ...], ...]
-    """Each is a form, a kind and earlier steps; or VIEW, a kind and the encoding if known; or NUMBER."""
+    """A form, a kind, and earlier steps or numbers' `struct` codes; or VIEW, a kind and an encoding."""
     results: tuple[tuple[int, str, str], ...]
     """Each one's step, way to combine, and encoding. Their views follow those of the steps."""
     ranks: tuple[int, int]
@@ -59,7 +60,7 @@ class _Source:
 
     def text(self) -> str:
         steps, (kept, reduced) = self._recipe.steps, self._recipe.ranks
-        words = self._numbers_at + sum(step[0] == NUMBER for step in steps)
+        words = self._numbers_at + sum(isinstance(part, str) for step in steps for part in step[2:])
         lines = [
             *definitions_for(str(step[0]) for step in steps),
             f"struct Words {{ Word at[{words}]; }};",
@@ -122,20 +123,23 @@ class _Source:
             yield f"const i64 {name}{n} = {' + '.join(terms)};"
 
     def _body(self, place: str) -> Iterator[str]:
-        views = numbers = 0
+        views, numbers = 0, itertools.count(self._numbers_at)
+
+        def operand(part: object) -> str:
+            return (
+                f"w.at[{next(numbers)}].{'f' if part == 'd' else 'i'}"
+                if isinstance(part, str)
+                else f"v{part}"
+            )
+
         for n, (form, kind, *rest) in enumerate(self._recipe.steps):
             if form == VIEW:
                 word = self._views_at + 2 * views
                 where = f"w.at[{word}].i, {place}{self._recipe.walk_of_view[views]}"
                 load, encoding = ("load_any", f"w.at[{word + 1}].i") if rest[0] is None else ("load", rest[0])
                 value, views = f"{load}<{kind}>({where}, {encoding})", views + 1
-            elif form == NUMBER:
-                value, numbers = (
-                    f"w.at[{self._numbers_at + numbers}].{'f' if kind == REAL else 'i'}",
-                    numbers + 1,
-                )
             else:
-                value = str(form).format(*(f"v{step}" for step in rest), T=kind)
+                value = str(form).format(*map(operand, rest), T=kind)
             yield f"const {kind} v{n} = {value};"
 
     def _result(self, number: int, further: str) -> str:

@@ -65,10 +65,6 @@ class Node:
         target.shape, target.size, target.strides = self.shape, self.size, self.strides
         self.storage.job = Job(value, target, dims, combine)
 
-    @property
-    def address(self) -> int:
-        return (self.storage.address or 0) + self.offset * itemsize(self.encoding)
-
 
 @cache
 def itemsize(encoding: str) -> int:

@@ -37,7 +37,7 @@ class _Waits:
     def __init__(self) -> None:
         self.jobs: dict[Storage, tuple[Job, frozenset[Storage]]] = {}
         """Each after all that it waits for."""
-        self._seen: dict[int, frozenset[Storage]] = {}
+        self._seen: dict[Node, frozenset[Storage]] = {}
 
     def of(self, node: Node) -> frozenset[Storage]:
         """The storages that it reads and that have yet to be filled."""
@@ -47,12 +47,14 @@ class _Waits:
                 return _NONE
             if storage not in self.jobs:
                 self.jobs[storage] = storage.job, self.of(storage.job.value)
-            return frozenset((storage,))
-        waits = self._seen.get(id(node))
+            self._seen[node] = only = frozenset((storage,))
+            return only
+        waits = self._seen.get(node)
         if waits is None:
             waits = _NONE
             for operand in node.operands:
                 if isinstance(operand, Node):
-                    waits |= self.of(operand)
-            self._seen[id(node)] = waits
+                    own = self._seen.get(operand) or self.of(operand)
+                    waits = own if waits <= own else waits | own
+            self._seen[node] = waits
         return waits

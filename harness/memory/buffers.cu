@@ -1,11 +1,13 @@
 // Fills, poisons and inspects guarded buffers. One launch serves a table of jobs, a row of blocks each.
+// Before it, the elements of each large tensor without gaps get a leaner launch of their own.
 // The fills are bit for bit those of data/generate.py.
 
 typedef unsigned long long u64;
 typedef long long i64;
 
 enum Action { WRITE_INPUT, POISON_OUTPUT, INSPECT_INPUT, INSPECT_OUTPUT };
-enum { MAX_RANK = 8, THREADS = 256, AT_ONCE = 8 };
+enum Content { POISON, COPY, ONE_PATTERN, MIXTURE };
+enum { MAX_RANK = 8, THREADS = 256, AT_ONCE = 4 };
 
 // A place is kept as its complement, so that all four start from zero.
 struct Results { u64 stray_count, stray_place, inner_count, inner_place; };
@@ -23,7 +25,9 @@ struct Job {
     const Pattern* patterns; // With no `other`, an input is made from these.
     u64 pattern_count, key, run, last_run;
     void* data;
-    u64 total, first, span;
+    u64 total, first;
+    u64 is_served;           // serve_span has seen to the span, and has cleared this if it found anything.
+    u64 span;
     u64 itemsize, precision, bias, has_infinity;  // An integer's precision is 0.
     u64 rank;
     struct { u64 stride, size, number_stride; } dims[MAX_RANK];  // By falling stride.
@@ -45,7 +49,6 @@ __device__ u64 quotient(u64 a, u64 b) {
 }
 
 __device__ const Pattern& pattern_at(const Job& job, u64 number) {
-    if (job.pattern_count == 1) return job.patterns[0];
     u64 run = quotient(number, job.run);
     bool at_an_end = job.last_run && (run == 0 || run == job.last_run);
     return job.patterns[at_an_end ? 0 : draw(run, ~job.key) % (unsigned)job.pattern_count];
@@ -66,7 +69,7 @@ __device__ double fill_value(const Pattern& pattern, u64 key, u64 number) {
     i64 halvings = (fine & 255) * (unsigned)(pattern.spread + 1) >> 8;
     value = __dmul_rn(value, __longlong_as_double((1023 - halvings) << 52));
     if (fabs(value) < pattern.min_normal && value != 0)
-        return trunc(value / pattern.min_subnormal) * pattern.min_subnormal;
+        return trunc(value * (1 / pattern.min_subnormal)) * pattern.min_subnormal;
     return __longlong_as_double(__double_as_longlong(value) & (i64)(~0ULL << (int)pattern.cut_bits));
 }
 
@@ -87,7 +90,8 @@ __device__ bool locate(const Job& job, u64 place, u64& number) {
     u64 offset = place - job.first;
     number = 0;
     if (offset >= job.span) return false;
-    for (int dim = 0; dim < (int)job.rank; dim++) {
+#pragma unroll
+    for (int dim = 0; dim < MAX_RANK && dim < (int)job.rank; dim++) {
         u64 stride = job.dims[dim].stride, at = stride == 1 ? offset : quotient(offset, stride);
         if (at >= job.dims[dim].size) return false;
         offset -= at * stride;
@@ -96,35 +100,28 @@ __device__ bool locate(const Job& job, u64 place, u64& number) {
     return offset == 0;
 }
 
-// A stretch that is all elements, in order, as most of a large tensor is. False if an inspection finds anything.
-template <class Bits>
-__device__ bool serve_quickly(const Job& job, u64 start) {
-    Bits *data = (Bits*)job.data + start, wanted[AT_ONCE], found[AT_ONCE];
-    bool input = job.action == WRITE_INPUT || job.action == INSPECT_INPUT, is_intact = true;
-    bool inspects = job.action == INSPECT_INPUT || job.action == INSPECT_OUTPUT;
+template <class Bits, int content, bool inspects, bool in_order>
+__global__ void __launch_bounds__(THREADS) serve_span(const Job job, const Pattern pattern, Job* in_table) {
+    const u64 start = job.first + (u64)blockIdx.x * THREADS * AT_ONCE + threadIdx.x, last = job.first + job.span - 1;
+    Bits *data = (Bits*)job.data, found[AT_ONCE], wanted[AT_ONCE];
+    bool is_intact = true;
 #pragma unroll
     for (int n = 0; n < AT_ONCE; n++) {
-        if (inspects) found[n] = data[n * THREADS];
-        wanted[n] = input && job.other ? ((const Bits*)job.other)[start + n * THREADS] : job.poisons[start & 1];
-    }
-    if (input && !job.other && job.pattern_count == 1) {
-        const Pattern pattern = job.patterns[0];
-#pragma unroll
-        for (int n = 0; n < AT_ONCE; n++)
-            wanted[n] = encode<Bits>(fill_value(pattern, job.key, start - job.first + n * THREADS), job);
-    } else if (input && !job.other) {
-#pragma unroll
-        for (int n = 0; n < AT_ONCE; n++) {
-            u64 number = start - job.first + n * THREADS;
-            wanted[n] = encode<Bits>(fill_value(pattern_at(job, number), job.key, number), job);
-        }
+        u64 place = min(start + n * THREADS, last);
+        if (inspects) found[n] = data[place];
+        if (content == COPY) wanted[n] = ((const Bits*)job.other)[place];
     }
 #pragma unroll
     for (int n = 0; n < AT_ONCE; n++) {
-        if (!inspects) data[n * THREADS] = wanted[n];
-        else is_intact &= input ? found[n] == wanted[n] : found[n] != wanted[n] || !wanted[n];
+        u64 place = min(start + n * THREADS, last), number = place - job.first;
+        if (!in_order) locate(job, place, number);
+        if (content == POISON) wanted[n] = place & 1 ? job.poisons[1] : job.poisons[0];
+        if (content == ONE_PATTERN) wanted[n] = encode<Bits>(fill_value(pattern, job.key, number), job);
+        if (content == MIXTURE) wanted[n] = encode<Bits>(fill_value(pattern_at(job, number), job.key, number), job);
+        if (!inspects) data[place] = wanted[n];
+        else is_intact &= content == POISON ? found[n] != wanted[n] || !wanted[n] : found[n] == wanted[n];
     }
-    return is_intact;
+    if (!is_intact) in_table->is_served = 0;
 }
 
 template <class Bits>
@@ -132,40 +129,36 @@ __device__ void serve(const Job& job, Results& results) {
     Bits* data = (Bits*)job.data;
     const Bits* other = (const Bits*)job.other;
     bool input = job.action == WRITE_INPUT || job.action == INSPECT_INPUT;
-    bool is_dense = job.rank == 1 && job.dims[0].stride == 1 && !job.mirror;
-    u64 stray = 0, inner = 0, first_stray = 0, first_inner = 0, end = job.first + job.span;
-    for (u64 stretch = (u64)blockIdx.x * THREADS * AT_ONCE; stretch < job.total; stretch += (u64)gridDim.x * THREADS * AT_ONCE) {
-        u64 start = stretch + threadIdx.x, stop = min(stretch + THREADS * AT_ONCE, job.total);
-        if (is_dense && stretch >= job.first && stretch + THREADS * AT_ONCE <= end && serve_quickly<Bits>(job, start))
+    u64 stray = 0, inner = 0, first_stray = 0, first_inner = 0, step = (u64)gridDim.x * blockDim.x;
+    u64 skipped = job.is_served ? job.span : 0;
+    for (u64 count = (u64)blockIdx.x * blockDim.x + threadIdx.x; count < job.total - skipped; count += step) {
+        u64 number, place = count < job.first ? count : count + skipped;
+        bool inside = locate(job, place, number);
+        u64 end = job.first + job.span, from_edge = place < end ? job.first - 1 - place : place - end;
+        Bits wanted = !inside ? (Bits)job.guards[from_edge & 1]
+                      : !input ? (Bits)job.poisons[place & 1]
+                      : other  ? other[place]
+                               : encode<Bits>(fill_value(pattern_at(job, number), job.key, number), job);
+        if (job.action == WRITE_INPUT || job.action == POISON_OUTPUT) {
+            data[place] = wanted;
             continue;
-#pragma unroll 1
-        for (u64 place = start; place < stop; place += THREADS) {
-            u64 number;
-            bool inside = locate(job, place, number);
-            u64 from_edge = place < end ? job.first - 1 - place : place - end;
-            Bits wanted = !inside ? (Bits)job.guards[from_edge & 1]
-                          : !input ? (Bits)job.poisons[place & 1]
-                          : other  ? other[place]
-                                   : encode<Bits>(fill_value(pattern_at(job, number), job.key, number), job);
-            if (job.action == WRITE_INPUT || job.action == POISON_OUTPUT) {
-                data[place] = wanted;
-                continue;
-            }
-            Bits found = data[place];
-            if (inside && job.mirror) ((Bits*)job.mirror)[place] = found;
-            if (!inside) {
-                if (found != wanted && !stray++) first_stray = place;
-            } else if (input ? found != wanted
-                             : wanted && found == wanted && (!other || other[place] == (Bits)job.poisons[~place & 1])) {
-                if (!inner++) first_inner = place;
-            }
+        }
+        Bits found = data[place];
+        if (inside && job.mirror) ((Bits*)job.mirror)[place] = found;
+        if (!inside) {
+            if (found != wanted && !stray++) first_stray = place;
+        } else if (input ? found != wanted
+                         : wanted && found == wanted && (!other || other[place] == (Bits)job.poisons[~place & 1])) {
+            if (!inner++) first_inner = place;
         }
     }
     if (stray) atomicAdd(&results.stray_count, stray), atomicMax(&results.stray_place, ~first_stray);
     if (inner) atomicAdd(&results.inner_count, inner), atomicMax(&results.inner_place, ~first_inner);
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, 3) serve_jobs(const Job* __restrict__ jobs, Results* results) {
+// A template, so that it is not compiled along with each serve_span.
+template <int = 0>
+__global__ void serve_jobs(const Job* __restrict__ jobs, Results* results) {
     const Job& job = jobs[blockIdx.y];
     switch (job.itemsize) {
         case 1: return serve<unsigned char>(job, results[blockIdx.y]);

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernsweep.harness.cuda.source import CudaSource
+from kernsweep.harness.data.generate import PATTERN_FIELDS
 from kernsweep.harness.data.sources import Filled, Source, Stored
 from kernsweep.harness.data.tiles import Region
 from kernsweep.harness.data.widening import BITS
@@ -27,11 +28,14 @@ KERNELS = CudaSource(Path(__file__).with_name("buffers.cu"))
 
 # These follow `Job` and `Results` in buffers.cu.
 _WRITE_INPUT, _POISON_OUTPUT, _INSPECT_INPUT, _INSPECT_OUTPUT = range(4)
-_JOB_HEAD = struct.Struct("15Q")
+_JOB_HEAD = struct.Struct("16Q")
 _JOB_TAIL = struct.Struct(f"{6 + 3 * MAX_RANK}Q")
 _RESULT_BYTES = 32
 
-_MOST_JOBS, _THREADS, _AT_ONCE, _MOST_BLOCKS = 1024, 256, 8, 8192
+_MOST_JOBS, _THREADS, _AT_ONCE, _MOST_BLOCKS = 1024, 256, 4, 1024
+_SPAN_APART_FROM = 2**20
+_POISON, _COPY, _ONE_PATTERN, _MIXTURE = range(4)
+_BITS = {1: "unsigned char", 2: "unsigned short", 4: "unsigned", 8: "u64"}
 _TABLE_BYTES = _MOST_JOBS * (_JOB_HEAD.size + _JOB_TAIL.size + _RESULT_BYTES)
 _PATTERN_BYTES = 2**22
 # Up to this size the inspecting kernel writes an output to the host itself, which saves a call.
@@ -48,7 +52,9 @@ class GpuMemory(Memory):
         self._patterns = Arena(driver.allocate)
         self._patterns.reset(_PATTERN_BYTES)
         self._uploaded: dict[int, tuple[np.ndarray, Block]] = {}
+        self._first_patterns: dict[int, bytes] = {}
         self._jobs: list[bytes] = []
+        self._spans: list[tuple[str, int, int, bytes]] = []
         self._inspections: list[tuple[int, Buffer, list[Damage]]] = []
         self._downloads: list[Buffer] = []
         self._large_downloads: list[Download] = []
@@ -61,12 +67,13 @@ class GpuMemory(Memory):
     def reset(self, needs: Mapping[str, int]) -> None:
         """With no `host` memory, outputs stay where they are, and are read by region."""
         self._jobs, self._inspections, self._downloads, self._largest = [], [], [], 0
-        self._large_downloads, self._mirrored = [], needs["host"] > 0
+        self._spans, self._large_downloads, self._mirrored = [], [], needs["host"] > 0
         self.driver.trim_scratch()
         self._arena.reset(needs["GPU"] * self.guarded)
         self._pinned.reset(needs["host"])
         if len(self._uploaded) > _MOST_JOBS:
             self._uploaded.clear()
+            self._first_patterns.clear()
             self._patterns.reset(_PATTERN_BYTES)
 
     def allocate(self, name: str, spec: TensorSpec, positions: bool) -> Buffer:
@@ -138,9 +145,14 @@ class GpuMemory(Memory):
         if jobs:
             self._host_table.data[:end] = b"".join(jobs).ljust(end, b"\0")
             self.driver.copy(self._table_address, self._host_table_address, end)
+            while self._spans:
+                name, number, span, pattern = self._spans.pop()
+                in_table = self._table[number * len(jobs[number]) :]
+                blocks = math.ceil(span / (_AT_ONCE * _THREADS))
+                KERNELS.launch(name, blocks, _THREADS, jobs[number], pattern, in_table)
             blocks = min(max(math.ceil(self._largest / (_AT_ONCE * _THREADS)), 1), _MOST_BLOCKS)
             KERNELS.launch(
-                "serve_jobs",
+                "serve_jobs<0>",
                 (blocks, len(jobs)),
                 (_THREADS,),
                 self._table[:results],
@@ -163,8 +175,22 @@ class GpuMemory(Memory):
         if len(self._jobs) == _MOST_JOBS:
             self.flush()
         spec, total = buffer.spec, buffer.total
+        other, mirror, patterns, pattern_count, *_ = pointers
+        is_apart = spec.span >= _SPAN_APART_FROM and spec.span == math.prod(spec.stored_shape) and not mirror
+        if is_apart:
+            first = self._first_patterns.get(patterns, bytes(8 * PATTERN_FIELDS))
+            self._spans.append(
+                (_span_kernel(action, spec, other, pattern_count), len(self._jobs), spec.span, first)
+            )
         head = _JOB_HEAD.pack(
-            action, *buffer.guards, *buffer.poisons, *pointers, buffer.block.address, total, buffer.first
+            action,
+            *buffer.guards,
+            *buffer.poisons,
+            *pointers,
+            buffer.block.address,
+            total,
+            buffer.first,
+            is_apart,
         )
         self._jobs.append(head + _describe(spec.shape, spec.strides, spec.span, spec.dtype.name))
         if total > self._largest:
@@ -206,7 +232,17 @@ class GpuMemory(Memory):
             block = self._patterns.take(patterns.nbytes)
             self.driver.copy(block.address, patterns.ctypes.data, patterns.nbytes)
             self._uploaded[id(patterns)] = patterns, block  # Kept, so that its id is not given out again.
+            self._first_patterns[block.address] = patterns[0].tobytes()
         return self._uploaded[id(patterns)][1].address
+
+
+def _span_kernel(action: int, spec: TensorSpec, other: int, pattern_count: int) -> str:
+    content = _COPY if other else _MIXTURE if pattern_count > 1 else _ONE_PATTERN
+    content = content if action in (_WRITE_INPUT, _INSPECT_INPUT) else _POISON
+    strides = [stride for size, stride in zip(spec.shape, spec.strides, strict=True) if size > 1 and stride]
+    in_order = content in (_POISON, _COPY) or strides == sorted(strides, reverse=True)
+    inspects = action in (_INSPECT_INPUT, _INSPECT_OUTPUT)
+    return f"serve_span<{_BITS[spec.dtype.itemsize]}, {content}, {inspects:d}, {in_order:d}>"
 
 
 def _report(inspections: list[tuple[int, Buffer, list[Damage]]], results: np.ndarray) -> None:

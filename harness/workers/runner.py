@@ -109,7 +109,8 @@ class Runner:
 
     def _libraries(self) -> Sequence[str]:
         if self._settings.impl != "auto":
-            return find_target(self._op, self._settings.impl).requires
+            judging = ("cupy",) * (self._settings.judge == "gpu")
+            return (*find_target(self._op, self._settings.impl).requires, *judging)
         return ("cupy",) if has_driver() else ()
 
     def _jobs(self, on_gpu: bool) -> int:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -68,9 +69,18 @@ class Arithmetic:
 
 def product_error(
     one: np.ndarray, one_error: np.ndarray | float, other: np.ndarray, other_error: np.ndarray | float
-) -> np.ndarray:
+) -> Any:
     """How far the product of two inexact factors of these magnitudes is from the exact one."""
-    return one_error * (other + other_error) + one * other_error
+    if _is_nothing(other_error):
+        return 0.0 if _is_nothing(one_error) else one_error * other
+    return (
+        one * other_error if _is_nothing(one_error) else one_error * (other + other_error) + one * other_error
+    )
+
+
+def _is_nothing(error: np.ndarray | float) -> bool:
+    """Most inputs are read with no error, which spares some passes over them."""
+    return isinstance(error, float) and not error
 
 
 def bounded(value: np.ndarray, bound: np.ndarray, free: np.ndarray | bool = False) -> Expected:

@@ -7,7 +7,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,8 @@ SCALAR_ROUNDOFF = DTYPES["float32"].roundoff
 
 class Inexact(NamedTuple):
     value: np.ndarray
-    error: np.ndarray
+    error: Any
+    """An array, or 0.0."""
 
 
 class Statistics(NamedTuple):
@@ -154,9 +155,9 @@ def input_gradient(
     parts = [_product(normal, mean(_product(g, normal, arithmetic)), arithmetic)]
     if centred:
         parts.append(mean(g))
-    value = g.value - sum(part.value for part in parts)
-    error = g.error + sum(part.error for part in parts)
-    magnitude = np.abs(g.value) + sum(np.abs(part.value) for part in parts)
+    value = g.value - reduce(operator.add, (part.value for part in parts))
+    error = sum((part.error for part in parts), g.error)
+    magnitude = sum((np.abs(part.value) for part in parts), np.abs(g.value))
     # Multiplied out, the last part holds rstd three times, and a kernel may scale by the count and back.
     error += arithmetic.after(len(parts) + 3 + DIVISION) * (magnitude + error)
     return _product(Inexact(value, error), rstd, arithmetic)
@@ -206,14 +207,15 @@ def _added(lists: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
 def _spelled_out(terms: Inexact) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each term's value, error and greatest magnitude."""
     errors = (
-        terms.error if terms.error.shape == terms.value.shape else terms.error + np.zeros_like(terms.value)
+        terms.error
+        if np.shape(terms.error) == terms.value.shape
+        else terms.error + np.zeros_like(terms.value)
     )
     return terms.value, errors, np.abs(terms.value) + errors
 
 
 def _read(values: np.ndarray, arithmetic: Arithmetic) -> Inexact:
-    error = arithmetic.reading(values)
-    return Inexact(values, np.asarray(error) if isinstance(error, float) else error)
+    return Inexact(values, arithmetic.reading(values))
 
 
 def _product(one: Inexact, other: Inexact, arithmetic: Arithmetic) -> Inexact:

@@ -1,6 +1,7 @@
 """What batch norm's outputs should be. Most bounds are derived in `_shared/norm_bounds.py`."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ Arrays = Mapping[str, np.ndarray]
 
 
 @np.errstate(all="ignore")
-def forward(config: BatchNormConfig, inputs: Arrays, conventions: Conventions) -> dict[str, Expected]:
+def forward(config: BatchNormConfig, inputs: Any, conventions: Conventions) -> dict[str, Expected]:
     x, dims, arithmetic = inputs["x"], reduced_dims(config), Arithmetic.declared(config.dtype, conventions)
     weight, bias, old_mean, old_variance = (
         np.expand_dims(inputs[name], dims) for name in ("weight", "bias", "running_mean", "running_var")
@@ -22,6 +23,8 @@ def forward(config: BatchNormConfig, inputs: Arrays, conventions: Conventions) -
         statistics = norms.measured(x, dims, config.epsilon, True, arithmetic)
     else:
         statistics = norms.given(old_mean, old_variance, config.epsilon, arithmetic)
+    if hasattr(inputs, "region") and inputs.region("y") != inputs.region("x"):
+        x = inputs.read("x", inputs.region("y"))  # A sample of y.
     y = statistics.expect(
         norms.scaled(norms.standardised(x, statistics, arithmetic), weight, bias, arithmetic)
     )

@@ -64,6 +64,13 @@ class BatchNorm(Op):
         small = dict.fromkeys(_READ + _WRITTEN + _GRADIENTS, tuple(range(len(kept))))
         return {**small, **dict.fromkeys(("x", "y", "dy", "dx"), kept)}
 
+    def sample_dims(self, config: BatchNormConfig, step: Step) -> Mapping[str, tuple[int | None, ...]]:
+        """Statistics take a whole channel, but y can be checked in one image of it."""
+        dims = self.independent_dims(config, step)
+        if step is not FORWARD:
+            return dims
+        return {name: (*own, 0 if name == "y" else None) for name, own in dims.items()}
+
     def reference(
         self, step: Step, config: BatchNormConfig, inputs: Any, conventions: Conventions
     ) -> Mapping[str, Expected]:

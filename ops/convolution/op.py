@@ -28,8 +28,8 @@ BACKWARD_WEIGHT = Step("backward_weight", "backward", ("x", "weight", "dy"), ("d
 
 _SAMPLE_DIMS: dict[Step, dict[str, tuple[int | None, ...]]] = {
     FORWARD: {"x": (0, None), "weight": (None, 0), "y": (0, 1)},
-    BACKWARD_DATA: {"dy": (0, None), "weight": (None, 1), "dx": (0, 1)},
-    BACKWARD_WEIGHT: {"x": (None, 1), "dy": (1, None), "dweight": (0, 1)},
+    BACKWARD_DATA: {"dy": (0, None), "weight": (None, 1), "x": (0, 1), "dx": (0, 1)},
+    BACKWARD_WEIGHT: {"x": (None, 1), "dy": (1, None), "weight": (0, 1), "dweight": (0, 1)},
 }
 
 # BLAS multiplies about this many times while a plain loop goes round once.

@@ -54,8 +54,8 @@ def backward(
         grown = np.exp(rows.y + p_error + unit * (_EXP + _EXP_SLOPE * np.abs(rows.y)))
         p_error = np.where(rows.y > -np.inf, grown - p, 0.0) + arithmetic.working.min_normal
         total = dy.sum(along, keepdims=True)
-        total_error = arithmetic.adding(size, along) + np.broadcast_to(dy_error, dy.shape).sum(
-            along, keepdims=True
+        total_error = arithmetic.adding(size, along) + (
+            np.sum(dy_error, along, keepdims=True) if np.ndim(dy_error) else 0.0
         )
         dx = dy - p * total
         error = product_error(p, p_error, np.abs(total), total_error) + dy_error

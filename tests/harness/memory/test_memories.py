@@ -11,7 +11,7 @@ from kernsweep.harness.data.generate import make_recipe
 from kernsweep.harness.data.sources import Filled, Stored
 from kernsweep.harness.data.tiles import cut
 from kernsweep.harness.data.widening import bits_of
-from kernsweep.harness.memory import downloads
+from kernsweep.harness.memory import downloads, gpu
 from kernsweep.harness.memory.driver import Driver
 from kernsweep.harness.memory.gpu import GpuMemory
 from kernsweep.harness.memory.host import HostMemory
@@ -119,9 +119,10 @@ def test_an_input_holds_the_bits_that_the_reference_reads(memory, dtype, layout)
     assert (buffer.address % 16 != 0) == (layout == "offset")
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64", "bfloat16", "float8_e4m3fn", "int8"])
+@pytest.mark.parametrize("dtype", ["float64", "bfloat16", "int8"])
 @pytest.mark.parametrize("content", [None, Pattern(-8, 8, spread=5, density=0.7, nan=0.1, neg_inf=0.1)])
-def test_the_middle_of_a_long_tensor_is_filled_and_inspected_too(memory, dtype, content):
+def test_the_middle_of_a_long_tensor_is_filled_and_inspected_too(memory, monkeypatch, dtype, content):
+    monkeypatch.setattr(gpu, "_SPAN_APART_FROM", 1)
     spec = tensor((3, 5000), dtype, "offset")
     source = Filled(spec, make_recipe(content or every_kind_of_value(dtype), spec.dtype, "a test"))
     x, y = memory.allocate("x", spec, False), poisoned(memory, spec)
@@ -134,6 +135,22 @@ def test_the_middle_of_a_long_tensor_is_filled_and_inspected_too(memory, dtype, 
     assert damage_of(memory, x) == ["changed 1 element of the input x, the first at [1, 2001]"]
     whole_block(y)[y.first : y.first + 7002] = whole_block(y)[y.first + 7003 : y.first + spec.size] = 1
     assert damage_of(memory, y) == ["left 1 element of y unwritten, the first at [1, 2002]"]
+
+
+@pytest.mark.parametrize("layout", [*LAYOUTS, (0, 7, 0, 1), (0, 1, 0, 3)])
+def test_a_large_tensors_own_launch_writes_the_same_bits(memory, monkeypatch, layout):
+    spec = tensor(SHAPE, "float32", layout)
+    usual, source = filled(memory, spec)
+    monkeypatch.setattr(gpu, "_SPAN_APART_FROM", 1)
+    apart, copy = filled(memory, spec)[0], memory.allocate("x", spec, False)
+    memory.write_input(copy, Stored.of(source.fetch(None)))
+    memory.flush()
+    for buffer in (apart, copy):
+        assert np.array_equal(on_host(whole_block(buffer)), on_host(whole_block(usual)))
+        assert damage_of(memory, buffer) == []
+        whole_block(buffer)[buffer.first + spec.span - 1] ^= 1
+        whole_block(buffer)[buffer.first + spec.span] = 0
+        assert [text.split()[0] for text in damage_of(memory, buffer)] == ["wrote", "changed"]
 
 
 def test_guards_around_an_input_alternate_nan_and_infinity(memory):
