@@ -28,6 +28,15 @@ def _own_planted(op: Op) -> dict[str, Planted]:
     return {name: one for name, one in (vars(module).items() if module else ()) if isinstance(one, Planted)}
 
 
+def implementation_of(op: Op, name: str) -> str:
+    """What `--impl` calls that planted kernel."""
+    return f"{_home(op) if name in _own_planted(op) else common_faults.__name__}:{name}"
+
+
+def _home(op: Op) -> str:
+    return op._file or getattr(op.part("faults"), "__name__", "")
+
+
 def audit(
     request: Request, cases: Iterable[Case], chosen: Mapping[str, Planted]
 ) -> Generator[Finding, None, None]:
@@ -37,12 +46,9 @@ def audit(
         return
     # Each case is made once, and only when some kernel gets that far.
     walks = tee((case for case in cases if not case.skip_reason), len(chosen))
-    own, home = _own_planted(op), op._file or getattr(op.part("faults"), "__name__", "")
-    with ForkClient(preload=[home] if op.safe_to_preload else ()) as fork_client:
+    with ForkClient(preload=[_home(op)] if op.safe_to_preload else ()) as fork_client:
         for (name, planted), walk in zip(chosen.items(), walks, strict=True):
-            settings = replace(
-                request.settings, impl=f"{home if name in own else common_faults.__name__}:{name}"
-            )
+            settings = replace(request.settings, impl=implementation_of(op, name))
             with Runner(op, settings, fork_client, space_words=request.space_words()) as runner:
                 finding = judge(name, planted, runner.run(_that_apply(planted, walk)))
             yield finding

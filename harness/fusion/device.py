@@ -20,6 +20,7 @@ from kernsweep.harness.fusion.nodes import ENCODINGS, REAL, Job, Node, Storage, 
 from kernsweep.harness.fusion.scheduling import in_groups
 
 _HEADER = Path(__file__).resolve().with_name("fused.cuh")
+_MANY_BLOCKS = 64
 CODES = {name: code for code, name in enumerate(ENCODINGS)}
 
 
@@ -31,6 +32,7 @@ class Device:
         self._landing = driver.allocate_pinned(1)
         self._kernels: dict[Hashable, Any] = {}
         self._held: list[tuple[Hashable, tuple[int, ...], bytes, object]] = []
+        self._is_compiling = False
 
     def evaluate(self, nodes: Iterable[Node]) -> None:
         """Launches all the work that these wait for."""
@@ -92,20 +94,22 @@ class Device:
     def launch(
         self, recipe: Any, write: Callable[[Any], str], grid: tuple[int, int], words: bytes, uses: object
     ) -> None:
-        """Held back until `drain` if its kernel or an earlier one is still compiling, with what it `uses`."""
+        """It may be held back until `drain`, with what it `uses`: if it is small, or behind a compile.
+
+        Workers take turns on the GPU, and small launches that come together share one turn.
+        """
         if not grid[0]:
             return
         kernel = self._kernels.get(recipe)
         if kernel is None:
             self._kernels[recipe] = kernel = thread_pool().submit(_build, write(recipe), self._place)
-        shape = (*grid, 1, THREADS, 1, 1)
-        if self._held or isinstance(kernel, Future):
-            self._held.append((recipe, shape, words, uses))
-        else:
-            kernel.launch(shape, 0, (words, self._anchor), (bytes, type(self._anchor)))
+        self._held.append((recipe, (*grid, 1, THREADS, 1, 1), words, uses))
+        self._is_compiling |= isinstance(kernel, Future)
+        if grid[0] * grid[1] >= _MANY_BLOCKS and not self._is_compiling:
+            self.drain()
 
     def drain(self) -> None:
-        held, self._held = self._held, []
+        held, self._held, self._is_compiling = self._held, [], False
         for recipe, shape, words, _ in held:
             if isinstance(kernel := self._kernels[recipe], Future):
                 self._kernels[recipe] = kernel = kernel.result()

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from kernsweep.harness.data.sources import Stored, TileArrays
 from kernsweep.harness.opkit import allowed_error
 from kernsweep.ops.layernorm import OP, expected
 from kernsweep.ops.layernorm.op import BACKWARD, FORWARD
@@ -57,13 +58,18 @@ def test_pytorch_in_float64_agrees(shape, axis, rms):
         assert allowed.max() < 1e-10
 
 
-def test_backward_is_the_same_in_chunks(monkeypatch):
+def test_sums_across_rows_are_the_same_in_a_tile_of_their_own(monkeypatch):
     inputs = random_inputs((11, 3, 5), 1)
     whole = reference(BACKWARD, inputs, axis=1)
-    monkeypatch.setattr(expected, "_CHUNK", 31)
-    for name, chunked in reference(BACKWARD, inputs, axis=1).items():
-        np.testing.assert_allclose(chunked.value, whole[name].value, rtol=1e-12)
-        np.testing.assert_allclose(chunked.bound, whole[name].bound, rtol=1e-12)
+    config = OP.configure({**OP.defaults, "input": (11, 3, 5), "axis": 1})
+    sources = {name: Stored.of(array) for name, array in inputs.items()}
+    monkeypatch.setattr(expected, "_STRETCH", 31)
+    tile = TileArrays(sources, OP.split_into_tiles(config, BACKWARD, None, 4)[0])
+    apart = OP.reference(BACKWARD, config, tile, DEFAULTS)
+    assert set(apart) == {"dweight", "dbias"}
+    for name, one in apart.items():
+        np.testing.assert_allclose(one.value, whole[name].value, rtol=1e-12)
+        np.testing.assert_allclose(one.bound, whole[name].bound, rtol=1e-12)
 
 
 def test_onnx_node_tests():
