@@ -2,10 +2,12 @@
 
     python benchmarks/sweep_speed.py [PART ...]
 
-`large`, `small`, `timed`, `cold`, `overlap`, `cache` and `huge` need a GPU, and `memory` needs psutil.
+`large`, `large-alone`, `small`, `timed`, `cold`, `overlap`, `cache` and `huge` need a GPU,
+and `memory` needs psutil.
 For two cores on a larger machine, put `taskset -c 0,1` first.
 """
 
+import contextlib
 import itertools
 import json
 import math
@@ -78,17 +80,38 @@ def sweep(*arguments, status=0, **environment):
     return seconds, [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def warm_case_seconds(op, case, repeats, *arguments, **environment):
-    """The median time from one case's record to the next, in a sweep that is under way."""
-    dataset = write("warm.yaml", {"op": op, "cases": [case] * (repeats + 2)})
-    command = [*KERNSWEEP, "run", dataset, "--all", "--jobs", "1", *ONE_FILL, "--jsonl", "-", *arguments]
+@contextlib.contextmanager
+def arrivals(op, case, count, *arguments, **environment):
+    """The time at which each record comes, in a sweep of that many copies of a case."""
+    dataset = write("warm.yaml", {"op": op, "cases": [case] * count})
+    command = [*KERNSWEEP, "run", dataset, "--all", *ONE_FILL, "--jsonl", "-", *arguments]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+
+    def times(lines):
+        for line in itertools.islice(lines, 1, count + 1):
+            assert json.loads(line)["status"] == "passed", line
+            yield time.perf_counter()
+
     with subprocess.Popen(map(str, command), env={**os.environ, **environment}, **streams) as process:
-        times, records = zip(
-            *((time.perf_counter(), json.loads(line)) for line in process.stdout), strict=True
-        )
-    assert records[-1]["counts"] == {"passed": repeats + 2}, records[1]
-    return statistics.median(after - before for before, after in itertools.pairwise(times[2:-1]))
+        try:
+            yield times(process.stdout)
+        finally:
+            process.terminate()
+
+
+def warm_case_seconds(op, case, repeats, *arguments, **environment):
+    """The median time from one record to the next, with one worker."""
+    with arrivals(op, case, repeats + 2, "--jobs", "1", *arguments, **environment) as times:
+        return statistics.median(after - before for before, after in itertools.pairwise([*times][1:]))
+
+
+def steady_case_seconds(op, case, _, *arguments):
+    """The time for each case with default workers, once all are under way: the median of five stretches."""
+    with arrivals(op, case, 3000, *arguments) as times:
+        end = next(itertools.islice(times, 16, None)) + 4
+        steady = [one for one in itertools.takewhile(end.__gt__, times) if one > end - 2]
+    step = (len(steady) - 1) // 5
+    return statistics.median(after - before for before, after in itertools.pairwise(steady[::step])) / step
 
 
 def warm_plain_seconds(op, case, repeats, device):
@@ -110,11 +133,11 @@ def compare(work, ours, plain):
     return plain / ours
 
 
-def beside_the_loop(layers, repeats, device):
+def beside_the_loop(layers, repeats, device, case_seconds=warm_case_seconds):
     speeds = [
         compare(
             f"{op} {' '.join(f'{axis}={value}' for axis, value in case.items())}",
-            warm_case_seconds(op, case, repeats, "--impl", f"torch-{device}"),
+            case_seconds(op, case, repeats, "--impl", f"torch-{device}"),
             warm_plain_seconds(op, case, repeats, device),
         )
         for op, case in layers
@@ -129,6 +152,10 @@ def small_dataset(count):
 
 
 def large():
+    beside_the_loop(LAYERS, 15, "cuda", steady_case_seconds)
+
+
+def large_alone():
     beside_the_loop(LAYERS, 15, "cuda")
 
 
@@ -256,7 +283,20 @@ def memory():
 
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (large, small, timed, cold, overlap, cache, huge, torch_cpu, overlap_cpu, start, memory)
+    for part in (
+        large,
+        large_alone,
+        small,
+        timed,
+        cold,
+        overlap,
+        cache,
+        huge,
+        torch_cpu,
+        overlap_cpu,
+        start,
+        memory,
+    )
 }
 
 if __name__ == "__main__":

@@ -77,6 +77,11 @@ def _table(patterns: tuple[Pattern, ...], dtype_name: str) -> np.ndarray:
     return np.array(rows, np.float64)
 
 
+def is_plain(pattern: np.ndarray) -> bool:
+    """Whether this row of a table has no whole numbers, special values or zeros."""
+    return not (pattern[3] or pattern[7]) and pattern[8] >= 2**32
+
+
 def generate(recipe: Recipe, shape: tuple[int, ...], region: Region | None = None) -> np.ndarray:
     """The region of a tensor of `shape`, or all of it, in float64. Each value fits the tensor's type."""
     values = np.empty(region_shape(shape, region))

@@ -1,12 +1,12 @@
 """All that a worker sets up once and every case then uses."""
 
+import math
 import os
 import sys
 from collections.abc import Generator, Mapping
 from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property, lru_cache
-from typing import Any
 
 from kernsweep.harness.base import opened_files
 from kernsweep.harness.base.errors import Unavailable
@@ -124,12 +124,12 @@ class WorkerContext:
         assert self._gpu_memory
         return Gpu(self._gpu_memory)
 
-    def judges_on_gpu(self, config: Any) -> bool:
+    def judges_on_gpu(self, work: float = math.inf) -> bool:
         settings = self.settings
         if not (self._gpu_memory and self.op.judges_on_gpu and settings.validate) or settings.judge == "cpu":
             return False
         # The sanitizer would watch the judge's kernels too, and slow them a hundredfold.
-        is_quicker = self.op.work(config) >= _WORK_FOR_THE_GPU and not settings.sanitize
+        is_quicker = work >= _WORK_FOR_THE_GPU and not settings.sanitize
         return settings.judge == "gpu" or (is_quicker and self.memories == [self._gpu_memory])
 
     @cached_property

@@ -52,7 +52,7 @@ class Plan:
         self.fills = [name for name in settings.fills or op.default_fills(self.config) if name in self._fills]
         if not self.fills:
             raise Unsupported(f"the fill {', '.join(settings.fills)} does not apply to this config")
-        self.on_gpu = context.judges_on_gpu(self.config)
+        self.on_gpu = context.judges_on_gpu(op.work(self.config))
         self._is_sampled = settings.sampled and not self.on_gpu
         self._has_a_sample = False
         self.needs = {memory: self._needs(memory) for memory in context.memories}

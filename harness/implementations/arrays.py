@@ -142,8 +142,12 @@ def poison_returned(value: Any, native: Any) -> None:
     """Spoils a returned output, or its allocator could hand the next call a right answer for nothing."""
     if _is(value, "jax", "Array") or not native.size:
         return  # Immutable: JAX may share it with a constant.
+    bits, poison = native.view(f"u{native.itemsize}"), marks_for(DTYPES[native.dtype.name], False).poisons[0]
+    if bits.flags.c_contiguous and not (bits.nbytes % 8 or address_of(bits) % 8):
+        # CuPy's fill takes as long for an element of any width.
+        bits, poison = bits.reshape(-1).view("u8"), np.full(8, poison, bits.dtype).view("u8")[0]
     with contextlib.suppress(ValueError):  # Read-only.
-        native.view(f"u{native.itemsize}").fill(marks_for(DTYPES[native.dtype.name], False).poisons[0])
+        bits.fill(poison)
     if _is(value, "torch", "Tensor") and value.is_cuda and isinstance(native, np.ndarray):
         value.detach().copy_(
             sys.modules["torch"].from_numpy(native.view(f"i{native.itemsize}")).view(value.dtype)

@@ -6,8 +6,9 @@ typedef unsigned long long u64;
 typedef long long i64;
 
 enum Action { WRITE_INPUT, POISON_OUTPUT, INSPECT_INPUT, INSPECT_OUTPUT };
-enum Content { POISON, COPY, ONE_PATTERN, MIXTURE };
-enum { MAX_RANK = 8, THREADS = 256, AT_ONCE = 4 };
+// A PLAIN pattern has no special values, zeros or whole numbers.
+enum Content { POISON, COPY, PLAIN, ONE_PATTERN, MIXTURE };
+enum { MAX_RANK = 8, THREADS = 256, AT_ONCE = 8 };
 
 // A place is kept as its complement, so that all four start from zero.
 struct Results { u64 stray_count, stray_place, inner_count, inner_place; };
@@ -54,18 +55,19 @@ __device__ const Pattern& pattern_at(const Job& job, u64 number) {
     return job.patterns[at_an_end ? 0 : draw(run, ~job.key) % (unsigned)job.pattern_count];
 }
 
+template <bool is_plain = false>
 __device__ double fill_value(const Pattern& pattern, u64 key, u64 number) {
     unsigned coarse = draw(number, key), fine = scramble(coarse + 0x7F4A7C15u);
-    if (fine < pattern.neg_inf_below) {
+    if (!is_plain && fine < pattern.neg_inf_below) {
         u64 infinity = 0x7FF0ULL << 48, sign = fine < pattern.inf_below ? 0 : 1ULL << 63;
         return __longlong_as_double(fine < pattern.nan_below ? (u64)fine << 63 | 0x7FF8ULL << 48 : sign | infinity);
     }
-    if (!(fine < pattern.drawn_below)) return 0.0;
+    if (!is_plain && !(fine < pattern.drawn_below)) return 0.0;
     double fraction = (double)((u64)coarse << 21 | fine >> 11) * 0x1p-53;
     // Rounded twice, as on the host: a fused multiply-add would give other bits.
     double value = __dadd_rn(pattern.low, __dmul_rn(pattern.width, fraction));
     value = value < pattern.high ? value : pattern.high;
-    if (pattern.whole != 0) value = floor(value);
+    if (!is_plain && pattern.whole != 0) value = floor(value);
     i64 halvings = (fine & 255) * (unsigned)(pattern.spread + 1) >> 8;
     value = __dmul_rn(value, __longlong_as_double((1023 - halvings) << 52));
     if (fabs(value) < pattern.min_normal && value != 0)
@@ -116,7 +118,8 @@ __global__ void __launch_bounds__(THREADS) serve_span(const Job job, const Patte
         u64 place = min(start + n * THREADS, last), number = place - job.first;
         if (!in_order) locate(job, place, number);
         if (content == POISON) wanted[n] = place & 1 ? job.poisons[1] : job.poisons[0];
-        if (content == ONE_PATTERN) wanted[n] = encode<Bits>(fill_value(pattern, job.key, number), job);
+        if (content == PLAIN || content == ONE_PATTERN)
+            wanted[n] = encode<Bits>(fill_value<content == PLAIN>(pattern, job.key, number), job);
         if (content == MIXTURE) wanted[n] = encode<Bits>(fill_value(pattern_at(job, number), job.key, number), job);
         if (!inspects) data[place] = wanted[n];
         else is_intact &= content == POISON ? found[n] != wanted[n] || !wanted[n] : found[n] == wanted[n];

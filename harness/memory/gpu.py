@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernsweep.harness.cuda.source import CudaSource
-from kernsweep.harness.data.generate import PATTERN_FIELDS
+from kernsweep.harness.data.generate import PATTERN_FIELDS, is_plain
 from kernsweep.harness.data.sources import Filled, Source, Stored
 from kernsweep.harness.data.tiles import Region
 from kernsweep.harness.data.widening import BITS
@@ -32,9 +32,9 @@ _JOB_HEAD = struct.Struct("16Q")
 _JOB_TAIL = struct.Struct(f"{6 + 3 * MAX_RANK}Q")
 _RESULT_BYTES = 32
 
-_MOST_JOBS, _THREADS, _AT_ONCE, _MOST_BLOCKS = 1024, 256, 4, 1024
+_MOST_JOBS, _THREADS, _AT_ONCE, _MOST_BLOCKS = 1024, 256, 8, 1024
 _SPAN_APART_FROM = 2**20
-_POISON, _COPY, _ONE_PATTERN, _MIXTURE = range(4)
+_POISON, _COPY, _PLAIN, _ONE_PATTERN, _MIXTURE = range(5)
 _BITS = {1: "unsigned char", 2: "unsigned short", 4: "unsigned", 8: "u64"}
 _TABLE_BYTES = _MOST_JOBS * (_JOB_HEAD.size + _JOB_TAIL.size + _RESULT_BYTES)
 _PATTERN_BYTES = 2**22
@@ -179,9 +179,9 @@ class GpuMemory(Memory):
         is_apart = spec.span >= _SPAN_APART_FROM and spec.span == math.prod(spec.stored_shape) and not mirror
         if is_apart:
             first = self._first_patterns.get(patterns, bytes(8 * PATTERN_FIELDS))
-            self._spans.append(
-                (_span_kernel(action, spec, other, pattern_count), len(self._jobs), spec.span, first)
-            )
+            one = _PLAIN if is_plain(np.frombuffer(first)) else _ONE_PATTERN
+            content = _COPY if other else _MIXTURE if pattern_count > 1 else one
+            self._spans.append((_span_kernel(action, spec, content), len(self._jobs), spec.span, first))
         head = _JOB_HEAD.pack(
             action,
             *buffer.guards,
@@ -236,8 +236,7 @@ class GpuMemory(Memory):
         return self._uploaded[id(patterns)][1].address
 
 
-def _span_kernel(action: int, spec: TensorSpec, other: int, pattern_count: int) -> str:
-    content = _COPY if other else _MIXTURE if pattern_count > 1 else _ONE_PATTERN
+def _span_kernel(action: int, spec: TensorSpec, content: int) -> str:
     content = content if action in (_WRITE_INPUT, _INSPECT_INPUT) else _POISON
     strides = [stride for size, stride in zip(spec.shape, spec.strides, strict=True) if size > 1 and stride]
     in_order = content in (_POISON, _COPY) or strides == sorted(strides, reverse=True)

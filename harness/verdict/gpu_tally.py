@@ -11,7 +11,7 @@ from kernsweep.harness.fusion.device import Device
 from kernsweep.harness.fusion.loops import for_each
 from kernsweep.harness.fusion.nodes import TRUTH, WHOLE
 from kernsweep.harness.model.op import Expected
-from kernsweep.harness.verdict.elements import Rule, is_right, is_unequal, refuses_zero
+from kernsweep.harness.verdict.elements import Rule, allowed_for, is_right, is_unequal, refuses_zero
 from kernsweep.harness.verdict.tally import EXACT_BELOW, Criteria, Tally, shrinking, with_either_overflow
 
 Comparison = tuple[Any, Expected, Criteria]
@@ -23,6 +23,9 @@ _TOTALS = 5
 @compiled()
 def _marks(got: float, value: float, bound: float, rule: Rule) -> int:
     """Both in one call, so that the allowed error is worked out once."""
+    allowed = allowed_for(value, bound, rule)
+    if (abs(got - value) <= allowed) & (allowed < np.inf):
+        return _TELLING * (abs(value) > allowed)
     return _WRONG * (not is_right(got, value, bound, rule)) + _TELLING * refuses_zero(value, bound, rule)
 
 

@@ -15,6 +15,8 @@ class Ready:
     on_gpu: bool
     interleaves: bool
     conventions: Mapping[str, Mapping[str, Any]]
+    judging_memory: int
+    """The bytes of the GPU that judges its large cases, or 0 if the CPU does."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import select
 import time
 from collections import deque
@@ -25,6 +26,8 @@ from kernsweep.harness.workers.output import last_part, limit_output, take_outpu
 _POLL_SECONDS = 0.1
 _BATCH_SECONDS, _LARGEST_BATCH = 0.05, 64
 _LEAST_LOAD_SECONDS = 120
+_SHARERS, _LARGE_CASES_FOR_A_JOB = 4, 4
+_OUT_OF_MEMORY = re.compile("out of memory|alloc_failed|the memory that is free", re.IGNORECASE)
 _GRACE_SECONDS, _SECONDS_BETWEEN_NEWS = 5, 10
 # Safe to import before a fork: none starts CUDA or a thread pool until it is used.
 FORKABLE = ("cupy", "torch", "jax")
@@ -37,6 +40,8 @@ class Ticket:
     case: Case
     large: bool = False
     """Large cases run one at a time on each device, on all cores, which bounds the memory in use."""
+    shares: bool = False
+    """Unless the GPU judges them and has room for a few: one's Python then runs during another's kernels."""
     outcome: Outcome | None = None
     suspicion: "Suspicion | None" = None
     earlier: Sequence[int] = ()
@@ -57,6 +62,7 @@ class _Worker:
     process: WorkerProcess
     slot: int
     ready: bool = False
+    took_large: bool = False
     queue: deque[Ticket] = field(default_factory=deque)
     ran: tuple[int, ...] = ()
     watched: tuple[int, float, float] = (0, 0.0, 0.0)
@@ -75,7 +81,7 @@ class WorkerPool:
         self._workers: dict[int, _Worker] = {}
         self._small: deque[Ticket] = deque()
         self._large: deque[Ticket] = deque()
-        self._seconds_per_case = _BATCH_SECONDS
+        self._seconds_per_case, self._is_sharing = _BATCH_SECONDS, True
 
     def start(self, count: int, meanwhile: Callable[[], bool]) -> Ready:
         """Waits until one worker has loaded the implementation. `meanwhile` says if it had work to do."""
@@ -126,8 +132,24 @@ class WorkerPool:
         with contextlib.suppress(OSError):  # Its death is noticed through its status.
             worker.process.connection.send(message)
 
+    def _takes_large(self, slot: int) -> bool:
+        if not self._large:
+            return False
+        devices = max(len(self._settings.devices), 1)
+        # For good, since a worker keeps its memory from case to case.
+        self._is_sharing &= self._large[0].shares
+        if slot >= devices:
+            is_worth_it = slot in self._workers or len(self._large) >= _LARGE_CASES_FOR_A_JOB * slot
+            return self._is_sharing and slot < _SHARERS * devices and is_worth_it
+        return self._is_sharing or not self._sharers()
+
+    def _sharers(self) -> list[_Worker]:
+        devices = max(len(self._settings.devices), 1)
+        return [worker for worker in self._workers.values() if worker.took_large and worker.slot >= devices]
+
     def _hand_out(self) -> None:
-        large_slots = max(len(self._settings.devices), 1)
+        if self._large and not (self._is_sharing and self._large[0].shares):
+            self._stop([worker for worker in self._sharers() if not worker.queue])
         batch_size = max(1, min(int(_BATCH_SECONDS / self._seconds_per_case), _LARGEST_BATCH))
         if self.info and self.info.interleaves:
             batch_size = _LARGEST_BATCH
@@ -135,7 +157,7 @@ class WorkerPool:
         # Idle workers come first. More cases then wait at each, so that it can begin the next reference.
         for depth in (0, max(batch_size, 2)):
             for slot in range(self.size):
-                worker, takes_large = self._workers.get(slot), self._large and slot < large_slots
+                worker, takes_large = self._workers.get(slot), self._takes_large(slot)
                 if worker is None and depth == 0 and (takes_large or unclaimed > 0):
                     self._start_worker(slot)
                     unclaimed -= 1
@@ -151,6 +173,7 @@ class WorkerPool:
                     if batch:
                         unclaimed -= 0 if takes_large else len(batch)
                         worker.queue += batch
+                        worker.took_large |= takes_large
                         self._send(worker, [(t.number, t.case, t.suspicion is not None) for t in batch])
 
     def _listen(self, seconds: float) -> None:
@@ -211,6 +234,10 @@ class WorkerPool:
             self.read_files[path] = opened_files.merged(self.read_files.get(path), digest)
 
     def _finish(self, worker: _Worker, ticket: Ticket, outcome: Outcome) -> None:
+        if ticket.large and ticket.shares and _lacked_memory(outcome):
+            ticket.shares = False  # Its neighbours may have had it.
+            self._large.appendleft(ticket)
+            return
         if suspicion := ticket.suspicion:
             suspicion.left -= 1
             suspicion.explained |= outcome.status in ("crashed", "timeout")
@@ -261,6 +288,12 @@ def _tell_of_a_long_case(worker: _Worker) -> None:
         doing = "the kernel is running" if activity.since else f"{activity.judged:.0%} judged"
         stage = f"fill {activity.fill}, {activity.step}, {doing}" if activity.step else "making its inputs"
         within_a_case.info("case %d after %.0f s: %s", worker.queue[0].case.index, now - began, stage)
+
+
+def _lacked_memory(outcome: Outcome) -> bool:
+    return outcome.status in ("skipped", "error", "crashed") and bool(
+        _OUT_OF_MEMORY.search(outcome.reason or "")
+    )
 
 
 def _is_current(activity: Activity, tickets: Sequence[Ticket]) -> bool:

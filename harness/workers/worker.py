@@ -93,9 +93,8 @@ class Worker:
             require_attachment(tool, self._printed)
         on_gpu = context.device_name != "cpu"
         conventions = {step: departures(context.op, kernel) for step, kernel in context.kernels.items()}
-        self._send(
-            Ready(loaded.name, context.device_name, loaded.versions, on_gpu, context.interleaves, conventions)
-        )
+        about = loaded.name, context.device_name, loaded.versions, on_gpu, context.interleaves, conventions
+        self._send(Ready(*about, context.capacity["GPU"] if context.judges_on_gpu() else 0))
         while True:
             self._receive(wait=not self._queue)
             group = self._next_group()

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import pytest
+from gpu_on_host import DriverOnHost
 
-from kernsweep.harness.workers import pool
+from kernsweep.harness.workers import pool, runner
 
 TESTS = Path(__file__).parents[2]
 EMULATION = f"import sys\nsys.path.append({str(TESTS)!r})\nimport gpu_on_host\ngpu_on_host.install()\n"
@@ -15,6 +16,15 @@ import kernsweep as ks
 def forward(x, y):
     y[...] = x * (x > 0)
     {fault}
+"""
+ROLL_CALL = """
+import os, time
+from pathlib import Path
+
+def roll_call():
+    Path(__file__).with_name(str(os.getpid())).touch()
+    time.sleep(0.05)
+    return sum(Path("/proc", one.name, "cwd").exists() for one in Path(__file__).parent.glob("[0-9]*"))
 """
 SMALL, LARGE = "30x40", "1100x1000"
 
@@ -70,6 +80,38 @@ def test_the_gpu_cannot_be_asked_for_where_there_is_none(cli, no_gpu):
     result = cli("run", "softmax", "--judge", "gpu")
     assert result.status == 3
     assert "--judge gpu needs a GPU, and no NVIDIA driver was found" in result.err
+
+
+@pytest.fixture
+def large_cases(cli, tmp_path, monkeypatch):
+    """Rows of up to 40 elements count as large cases that may share the GPU, and longer ones as too large."""
+    monkeypatch.setattr(runner, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(runner, "_SHARED_UP_TO", 4 * 4 * 40 / DriverOnHost.memory)
+
+    def run(lengths, *flags, fault=""):
+        kernel, dataset = tmp_path / "relu.py", tmp_path / "rows.yaml"
+        source = RELU.format(arrays="cuda", fault=f"print(alive := roll_call())\n    {fault}")
+        kernel.write_text(EMULATION + ROLL_CALL + source)
+        dataset.write_text(f"op: activation\ncases: {[{'input': [length]} for length in lengths]}")
+        flags = "--all", "--fill", "signed", "--jobs", 2, "--impl", kernel, *flags
+        return cli("run", dataset, *flags, records=True).cases
+
+    return run
+
+
+@pytest.mark.parametrize(("judge", "workers"), [("gpu", 2), ("cpu", 1)])
+def test_large_cases_share_a_gpu_that_judges_them_until_one_needs_it_all(large_cases, judge, workers):
+    cases = large_cases([40] * 64 + [41, 40, 40], "--judge", judge)
+    alive = [int(case["output"]) for case in cases]
+    assert {case["status"] for case in cases} == {"passed"}
+    assert (max(alive), alive[-3:]) == (workers, [1, 1, 1])
+
+
+def test_a_case_that_lacked_memory_beside_others_runs_again_alone(large_cases):
+    fault = "assert not (x.size == 39 and alive > 1 or x.size == 38), 'CUDA out of memory'"
+    *_, beside_others, always = large_cases([40] * 64 + [39, 38], "--judge", "gpu", fault=fault)
+    assert (beside_others["status"], beside_others["output"].strip()) == ("passed", "1")
+    assert always["status"] == "error"
 
 
 def test_a_long_case_says_how_far_it_is(cli, kernel_file, monkeypatch):
