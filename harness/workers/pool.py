@@ -26,7 +26,7 @@ from kernsweep.harness.workers.output import last_part, limit_output, take_outpu
 _POLL_SECONDS = 0.1
 _BATCH_SECONDS, _LARGEST_BATCH = 0.05, 64
 _LEAST_LOAD_SECONDS = 120
-_SHARERS, _LARGE_CASES_FOR_A_JOB = 4, 4
+_MOST_SHARERS, _CASES_FOR_A_SHARER = 8, 4
 _OUT_OF_MEMORY = re.compile("out of memory|alloc_failed|the memory that is free", re.IGNORECASE)
 _GRACE_SECONDS, _SECONDS_BETWEEN_NEWS = 5, 10
 # Safe to import before a fork: none starts CUDA or a thread pool until it is used.
@@ -40,8 +40,8 @@ class Ticket:
     case: Case
     large: bool = False
     """Large cases run one at a time on each device, on all cores, which bounds the memory in use."""
-    shares: bool = False
-    """Unless the GPU judges them and has room for a few: one's Python then runs during another's kernels."""
+    sharers: int = 1
+    """Or this many, if the GPU judges them and has room: one's Python then runs during another's kernels."""
     outcome: Outcome | None = None
     suspicion: "Suspicion | None" = None
     earlier: Sequence[int] = ()
@@ -81,7 +81,7 @@ class WorkerPool:
         self._workers: dict[int, _Worker] = {}
         self._small: deque[Ticket] = deque()
         self._large: deque[Ticket] = deque()
-        self._seconds_per_case, self._is_sharing = _BATCH_SECONDS, True
+        self._seconds_per_case, self._sharers = _BATCH_SECONDS, _MOST_SHARERS
 
     def start(self, count: int, meanwhile: Callable[[], bool]) -> Ready:
         """Waits until one worker has loaded the implementation. `meanwhile` says if it had work to do."""
@@ -135,21 +135,16 @@ class WorkerPool:
     def _takes_large(self, slot: int) -> bool:
         if not self._large:
             return False
+        # It never rises again, since a worker keeps its memory from case to case.
+        self._sharers = min(self._sharers, self._large[0].sharers)
         devices = max(len(self._settings.devices), 1)
-        # For good, since a worker keeps its memory from case to case.
-        self._is_sharing &= self._large[0].shares
-        if slot >= devices:
-            is_worth_it = slot in self._workers or len(self._large) >= _LARGE_CASES_FOR_A_JOB * slot
-            return self._is_sharing and slot < _SHARERS * devices and is_worth_it
-        return self._is_sharing or not self._sharers()
-
-    def _sharers(self) -> list[_Worker]:
-        devices = max(len(self._settings.devices), 1)
-        return [worker for worker in self._workers.values() if worker.took_large and worker.slot >= devices]
+        slots = self._sharers * devices
+        too_many = [one for one in self._workers.values() if one.took_large and one.slot >= slots]
+        self._stop([worker for worker in too_many if not worker.queue])
+        is_needed = slot < devices or slot in self._workers or len(self._large) >= _CASES_FOR_A_SHARER * slot
+        return slot < slots and is_needed and not any(worker.queue for worker in too_many)
 
     def _hand_out(self) -> None:
-        if self._large and not (self._is_sharing and self._large[0].shares):
-            self._stop([worker for worker in self._sharers() if not worker.queue])
         batch_size = max(1, min(int(_BATCH_SECONDS / self._seconds_per_case), _LARGEST_BATCH))
         if self.info and self.info.interleaves:
             batch_size = _LARGEST_BATCH
@@ -157,7 +152,7 @@ class WorkerPool:
         # Idle workers come first. More cases then wait at each, so that it can begin the next reference.
         for depth in (0, max(batch_size, 2)):
             for slot in range(self.size):
-                worker, takes_large = self._workers.get(slot), self._takes_large(slot)
+                takes_large, worker = self._takes_large(slot), self._workers.get(slot)
                 if worker is None and depth == 0 and (takes_large or unclaimed > 0):
                     self._start_worker(slot)
                     unclaimed -= 1
@@ -234,8 +229,8 @@ class WorkerPool:
             self.read_files[path] = opened_files.merged(self.read_files.get(path), digest)
 
     def _finish(self, worker: _Worker, ticket: Ticket, outcome: Outcome) -> None:
-        if ticket.large and ticket.shares and _lacked_memory(outcome):
-            ticket.shares = False  # Its neighbours may have had it.
+        if ticket.sharers > 1 and _lacked_memory(outcome):
+            ticket.sharers = 1  # Its neighbours may have had it.
             self._large.appendleft(ticket)
             return
         if suspicion := ticket.suspicion:

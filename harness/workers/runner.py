@@ -23,8 +23,8 @@ from kernsweep.harness.workers.pool import Ticket, WorkerPool
 # How far ahead of the oldest unfinished case the workers may get, and how many are read at a time.
 _WINDOW, _READ_AT_ONCE = 2048, 128
 _LARGE_BYTES = 2**26
-# Of the card. The kernel's own copies and the judge's temporaries take several times as much.
-_SHARED_UP_TO = 1 / 32
+# Of the card, for the tensors of cases that run together. Copies and temporaries take several times as much.
+_SHARED = 1 / 8
 _MOST_GPU_JOBS, _MOST_JOBS = 8, 16
 _CASES_FOR_A_JOB = 32
 # Crashes are always confirmed. Of other failures the first few are, unless workers are slow to start.
@@ -128,10 +128,8 @@ class Runner:
             ticket.outcome = Outcome("skipped", case.skip_reason)
         else:
             size = sum([spec.nbytes for spec in self._op.tensors(case.config).values()])
-            ticket.large, ticket.shares = (
-                size > _LARGE_BYTES,
-                size <= _SHARED_UP_TO * self.info.judging_memory,
-            )
+            if size > _LARGE_BYTES:
+                ticket.large, ticket.sharers = True, max(int(_SHARED * self.info.judging_memory / size), 1)
             self._pool.submit(ticket)
         return ticket
 

@@ -86,7 +86,7 @@ def test_the_gpu_cannot_be_asked_for_where_there_is_none(cli, no_gpu):
 def large_cases(cli, tmp_path, monkeypatch):
     """Rows of up to 40 elements count as large cases that may share the GPU, and longer ones as too large."""
     monkeypatch.setattr(runner, "_LARGE_BYTES", 0)
-    monkeypatch.setattr(runner, "_SHARED_UP_TO", 4 * 4 * 40 / DriverOnHost.memory)
+    monkeypatch.setattr(runner, "_SHARED", 2 * 4 * 4 * 40 / DriverOnHost.memory)
 
     def run(lengths, *flags, fault=""):
         kernel, dataset = tmp_path / "relu.py", tmp_path / "rows.yaml"
