@@ -108,8 +108,8 @@ def warm_case_seconds(op, case, repeats, *arguments, **environment):
 def steady_case_seconds(op, case, _, *arguments):
     """The time for each case with default workers, once all are under way: the median of five stretches."""
     with arrivals(op, case, 3000, *arguments) as times:
-        end = next(itertools.islice(times, 16, None)) + 4
-        steady = [one for one in itertools.takewhile(end.__gt__, times) if one > end - 2]
+        end = next(itertools.islice(times, 16, None)) + 3
+        steady = [one for one in itertools.takewhile(end.__gt__, times) if one > end - 1.5]
     step = (len(steady) - 1) // 5
     return statistics.median(after - before for before, after in itertools.pairwise(steady[::step])) / step
 
@@ -178,12 +178,15 @@ def small():
         for stride in axes["stride"]
         for pad in axes["pad"]
     ]
-    loop = [sys.executable, HERE / "plain_loop.py", write("cases.json", cases), "cuda"]
-    plain = min(process_seconds(loop) for _ in range(2))  # The first may find PyTorch's files cold.
+    # Each side first runs a few, since it may find PyTorch's files cold or have to compile.
+    _, plain = (
+        process_seconds([sys.executable, HERE / "plain_loop.py", write("cases.json", some), "cuda"])
+        for some in (cases[:8], cases)
+    )
     for name, impl in KERNELS.items():
         command = [*KERNSWEEP, "run", dataset, "--all", "--impl", impl, *ONE_FILL]
-        ours = [process_seconds(command) for _ in range(2)][1:]  # The first compiles.
-        compare(f"{len(cases)} small cases, whole processes, {name}", statistics.median(ours), plain)
+        _, ours = (process_seconds([*command, *some]) for some in (["-e", 8], []))
+        compare(f"{len(cases)} small cases, whole processes, {name}", ours, plain)
 
 
 def cold():
@@ -216,8 +219,9 @@ def cache():
 def huge():
     for op in dict(LAYERS):
         seconds, (_, *cases, summary) = sweep(f"{op}-huge", "--all", "--impl", "cuda")
-        slowest, least = max(case["seconds"] for case in cases), min(case["compared"] for case in cases)
-        print(f"{op}-huge: {summary['counts']} in {seconds:.0f} s, slowest {slowest:.1f} s, saw {least:.0%}")
+        each = " ".join(f"{case['seconds']:.1f}" for case in cases)
+        least = min(case["compared"] for case in cases)
+        print(f"{op}-huge: {summary['counts']} in {seconds:.0f} s, {least:.0%} compared; {each}", flush=True)
 
 
 def torch_cpu():
