@@ -61,6 +61,8 @@ class Evidence:
     def add_judgement(self, step: StepRun, judgement: Judgement) -> None:
         self.outcome.judged_on = "cpu" if self.outcome.judged_on == "cpu" else judgement.judged_on
         self.outcome.notes += judgement.notes
+        if judgement.warning and judgement.warning not in self.outcome.warnings:
+            self.outcome.warnings.append(judgement.warning)
         for name, check in judgement.checks.items():
             self._add_check(step, name, check)
             if name in judgement.telling or name in step.call.kernel.step.index_outputs:

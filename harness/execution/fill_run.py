@@ -115,7 +115,7 @@ class FillRun:
         context, plan, step, inputs = self._context, self._plan, question.step, self._inputs
         report, on_cpu = context.progress.judged, partial(_on_cpu, context, plan, question, inputs)
         if not plan.on_gpu:
-            return on_cpu()
+            return on_cpu(True)
         cuts = plan.pieces(step, inputs), plan.sample(step, inputs, self.fill)
         return GpuJudge(context.gpu, context.references, question, *cuts, on_cpu, report)
 
@@ -126,12 +126,13 @@ class FillRun:
             )
         specs = {name: self._plan.specs[name] for name in names}
         question = self._question(self._context.op.steps[0], conventions, [])
-        judge = _on_cpu(self._context, self._plan, question, self._inputs)
+        judge = _on_cpu(self._context, self._plan, question, self._inputs, False)
         for name, values in judge.whole_reference(specs, {}).items():
             self._carried[name] = Stored.of(narrow(values, specs[name].dtype))
 
 
-def _on_cpu(context: WorkerContext, plan: Plan, question: Question, inputs: Mapping[str, Source]) -> Judge:
-    return Judge(
-        context.references, question, plan.tiles(question.step, inputs), report=context.progress.judged
-    )
+def _on_cpu(
+    context: WorkerContext, plan: Plan, question: Question, inputs: Mapping[str, Source], may_sample: bool
+) -> Judge:
+    tiles = plan.tiles(question.step, inputs, may_sample)
+    return Judge(context.references, question, tiles, report=context.progress.judged)

@@ -53,10 +53,9 @@ class Plan:
         if not self.fills:
             raise Unsupported(f"the fill {', '.join(settings.fills)} does not apply to this config")
         self.on_gpu = context.judges_on_gpu(op.work(self.config))
-        self._is_sampled = settings.sampled and not self.on_gpu
         self._has_a_sample = False
         self.needs = {memory: self._needs(memory) for memory in context.memories}
-        self._tiles: dict[str, list[Tile]] = {}
+        self._tiles: dict[tuple[str, int | None], list[Tile]] = {}
         totals = self._check_fit()
         self.warnings: list[str] = []
         self._loaded = self._load(settings.load, case) if settings.load else {}
@@ -74,13 +73,14 @@ class Plan:
                 raise BadOp(f"the fill {name} of {self._context.op.name} says nothing of {lacking[0]}")
         return sources_of(contents, self.specs, f"{self._identity} {name}", self._loaded)
 
-    def tiles(self, step: Step, sources: Mapping[str, Source]) -> list[Tile]:
+    def tiles(self, step: Step, sources: Mapping[str, Source], may_sample: bool = True) -> list[Tile]:
         op, settings = self._context.op, self._context.settings
+        seed = settings.seed if settings.sampled and may_sample else None
         # An op's own cut may follow the data, as with a ragged batch.
-        if step.name not in self._tiles or type(op).split_into_tiles is not Op.split_into_tiles:
-            seed, inputs = settings.seed if self._is_sampled else None, TileArrays(sources, WHOLE)
-            self._tiles[step.name] = tiles_of(op, self.config, step, self._specs_of(step), seed, inputs)
-        return self._tiles[step.name]
+        if (step.name, seed) not in self._tiles or type(op).split_into_tiles is not Op.split_into_tiles:
+            specs, inputs = self._specs_of(step), TileArrays(sources, WHOLE)
+            self._tiles[step.name, seed] = tiles_of(op, self.config, step, specs, seed, inputs)
+        return self._tiles[step.name, seed]
 
     def pieces(self, step: Step, sources: Mapping[str, Source]) -> list[Tile]:
         """What the GPU judges at a time."""
@@ -89,7 +89,7 @@ class Plan:
         return split(self._context.op, self.config, step, specs, TileArrays(sources, WHOLE), count)
 
     def sample(self, step: Step, sources: Mapping[str, Source], fill: str) -> Tile | None:
-        """What the CPU checks meanwhile. Where even the least is slow, a case gets only its first."""
+        """What the CPU checks meanwhile. Where even the least is slow, only a case's first step gets one."""
         specs, seed = self._specs_of(step), f"{self._identity} {fill} {step.name}"
         tile = small_tile(self._context.op, self.config, step, specs, TileArrays(sources, WHOLE), seed)
         size = tile_bytes(tile, step, specs)
@@ -138,7 +138,7 @@ class Plan:
         }
         outputs = [name for kernel in kernels for name in self.wanted[kernel.step.name]]
         needs = memory.needs([self.specs[name] for name in inputs], [self.specs[name] for name in outputs])
-        stays = self._is_sampled or (self.on_gpu and needs["host"] > _MIRRORED_BYTES)
+        stays = needs["host"] > _MIRRORED_BYTES if self.on_gpu else self._context.settings.sampled
         return {**needs, "host": 0} if stays and "GPU" in needs else needs
 
     def _check_fit(self) -> Counter[str]:

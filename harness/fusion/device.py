@@ -33,6 +33,7 @@ class Device:
         self._kernels: dict[Hashable, Any] = {}
         self._held: list[tuple[Hashable, tuple[int, ...], bytes, object]] = []
         self._is_compiling = False
+        self.assignments = 0
 
     def evaluate(self, nodes: Iterable[Node]) -> None:
         """Launches all the work that these wait for."""
@@ -73,6 +74,10 @@ class Device:
             self.run(
                 [Job(part, job.target, (0,), job.combine) for part, job in zip(targets, jobs, strict=True)]
             )
+
+    def note_assignment(self, view: Node) -> None:
+        self.assignments += 1
+        view.storage.written = self.assignments
 
     def call(self, name: str, /, *arguments: Any, **options: Any) -> Any:
         """A function of the GPU's array library."""
@@ -140,6 +145,8 @@ class _Gathered:
             numbers = []
             for operand in node.operands:
                 if isinstance(operand, Node):
+                    if not operand.form and operand.storage.written > node.born:
+                        raise TypeError("an array was assigned to before an earlier result of it was needed")
                     step.append(seen[operand] if operand in seen else self.step(operand))
                 else:
                     numbers.append(operand)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kernsweep.harness.fusion import views
 from kernsweep.harness.fusion.device import Device
-from kernsweep.harness.fusion.lazy import Lazy, applied, as_lazy, empty, kind_of, view_of
+from kernsweep.harness.fusion.lazy import Lazy, applied, as_lazy, empty, exact_kind, view_of
 from kernsweep.harness.fusion.nodes import WHOLE, Shape, Storage
 
 
@@ -16,7 +16,7 @@ def _shape(sizes: Any) -> Shape:
 
 
 def _full(device: Device, shape: Any, value: Any, dtype: Any = None) -> Lazy:
-    result = applied(device, "({T}){0}", kind_of(dtype or type(value)), (value,))
+    result = applied(device, "({T}){0}", exact_kind(dtype or type(value)), (value,))
     result.shape, result.size = views.broadcast(result.shape, _shape(shape))
     return result
 
@@ -44,14 +44,14 @@ def _filled(value: float) -> dict[str, Callable[..., Any]]:
     }
 
 
-_METHODS = "sum prod max min any all argmax clip repeat reshape transpose swapaxes squeeze copy"
+_METHODS = "sum mean prod max min any all argmax clip repeat reshape transpose swapaxes squeeze copy"
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: _method(name) for name in _METHODS.split()},
     **{name + end: one for name, n in (("zeros", 0), ("ones", 1)) for end, one in _filled(n).items()},
     "full": lambda device, shape, fill_value, dtype=None: _full(device, shape, fill_value, dtype),
     "full_like": lambda device, array, value: _full(device, array.shape, value, array.dtype),
-    "empty": lambda device, shape, dtype=float: empty(device, _shape(shape), kind_of(dtype)),
+    "empty": lambda device, shape, dtype=float: empty(device, _shape(shape), exact_kind(dtype)),
     "empty_like": lambda device, array: empty(device, array.shape, array.kind),
     "arange": _arange,
     "where": lambda device, *operands: applied(device, "{0} ? ({T}){1} : ({T}){2}", "", _chosen(*operands)),

@@ -90,6 +90,10 @@ template <class T, class... Rest> inline __device__ auto tuple(T first, Rest... 
     return Tuple<T, 1 + sizeof...(Rest)>{{first, rest...}};
 }
 
+template <class T, int count> inline __device__ T item(const Tuple<T, count>& items, i64 index) {
+    return items.at[index < 0 ? index + count : index];
+}
+
 template <class T, class V> inline __device__ void assign(T& variable, V value) {
     static_assert(same_type<T, double> || !same_type<V, double>, "a variable that takes floats must start as one");
     variable = value;
@@ -104,7 +108,7 @@ template <class T, int rank, int known> struct Array {
         static_assert(sizeof...(I) == rank, "give an index for each dimension");
         i64 at = 0;
         int dim = 0;
-        ((at += index * strides.at[dim++]), ...);
+        ((at += (index < 0 ? index + shape.at[dim] : index) * strides.at[dim], dim++), ...);
         return at;
     }
     template <class... I> __device__ T get(I... index) const {

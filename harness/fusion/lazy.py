@@ -1,6 +1,7 @@
 """`Lazy`: an array on the GPU that stands in for NumPy's, and computes nothing until a value is needed.
 
 Its elements are float64, int64 or bool. `a += b` makes a new array, so it does not show through a view.
+What it cannot do as NumPy would, it refuses, and the CPU then judges.
 """
 
 import math
@@ -89,13 +90,17 @@ class Lazy(Node):
         if where is not True:
             value = np.where(where, value, getattr(np, combine).identity if initial is None else initial)
         result = empty(self.device, tuple(1 if dim in dims else n for dim, n in enumerate(self.shape)), kind)
-        result.fill_later(value, dims, combine)
+        result.fill_later(value if value.form else value._recorded(), dims, combine)
         result = result if keepdims else result.squeeze(dims)
         return result if initial is None else getattr(np, combine)(result, initial)
 
     def astype(self, dtype: Any, **_: Any) -> "Lazy":
-        kind = kind_of(dtype)
+        kind = exact_kind(dtype)
         return self if kind == self.kind else applied(self.device, "({T}){0}", kind, (self,))
+
+    def mean(self, axis: Any = None, **options: Any) -> Any:
+        count = math.prod(self.shape[dim] for dim in views.dims_of(axis, self.ndim))
+        return self.reduced("add", axis, **options) / count
 
     def clip(self, low: Any, high: Any) -> Any:
         return np.minimum(np.maximum(self, low), high)
@@ -106,6 +111,7 @@ class Lazy(Node):
         return np.where(is_largest, places, self.shape[axis]).min(axis)
 
     def repeat(self, count: int, axis: int) -> "Lazy":
+        axis %= self.ndim
         outer, inner = self.shape[:axis], self.shape[axis + 1 :]
         spread = self.reshape(*outer, self.shape[axis], 1, *inner).broadcast(
             (*outer, self.shape[axis], count, *inner)
@@ -116,7 +122,7 @@ class Lazy(Node):
         """Turns itself into a view of memory that a job will fill."""
         if self.form:
             value, target = self._like(), empty(self.device, self.shape, self.kind)
-            value.form, value.operands = self.form, self.operands
+            value.form, value.operands, value.born = self.form, self.operands, self.born
             self.form, self.operands, self.storage = "", (), target.storage
             self.encoding, self.offset, self.strides = target.encoding, 0, target.strides
             self.fill_later(value)
@@ -125,13 +131,13 @@ class Lazy(Node):
     def copy(self, order: str = "C") -> "Lazy":
         """Row-major. A tensor's bits are moved as they are, which takes the least room."""
         if self.form or self.encoding == "place":
-            return applied(self.device, "{0}", self.kind, (self,)).stored()
+            return self._recorded().stored()
         bits = self._as(self.shape, self.strides)
         bits.kind, bits.encoding = WHOLE, f"uint{8 * itemsize(self.encoding)}"
         target = view_of(
             self.device, Storage(self.size * itemsize(self.encoding)), self.shape, bits.encoding, WHOLE
         )
-        target.fill_later(bits)
+        target.fill_later(bits._recorded())
         target.storage.is_ours = self.storage.is_ours
         return view_of(self.device, target.storage, self.shape, self.encoding, self.kind)
 
@@ -168,19 +174,23 @@ class Lazy(Node):
         return self._as(*views.indexed(self.shape, self.stored().strides, index))
 
     def __setitem__(self, index: Any, values: Any) -> None:
-        """At once, so what was recorded from this array before must not be used after."""
         if not views.is_basic(index) or self.stored().encoding != OWN_ENCODING[self.kind]:
-            raise TypeError("on the GPU, assign only to slices of an array that you made; else use np.where")
+            raise TypeError(
+                "assign only to slices of an array from np.zeros, np.full or arithmetic; else use np.where"
+            )
         target = self[index]
+        if isinstance(values, Lazy) and _reads_elsewhere(values, target, set()):
+            values = values._recorded().stored()
         value = applied(self.device, "({T}){0}", self.kind, (values, target))
         self.device.evaluate((value,))
         self.device.run([Job(value, target)])
         self.device.drain()
+        self.device.note_assignment(target)
 
     def native(self) -> Any:
         """As an array of the GPU's library, in its own dtype."""
         if self.stored().encoding != OWN_ENCODING[self.kind]:
-            return applied(self.device, "{0}", self.kind, (self,)).native()
+            return self._recorded().native()
         self.device.evaluate((self,))
         size, storage = self.dtype.itemsize, self.storage
         self.device.address_of(self)
@@ -208,6 +218,10 @@ class Lazy(Node):
     def __float__(self) -> float:
         return float(self.item())
 
+    def _recorded(self) -> "Lazy":
+        """Its values as of now: `Device` refuses to compute that after they have been assigned to."""
+        return applied(self.device, "{0}", self.kind, (self,))
+
     def _like(self) -> "Lazy":
         other = Lazy()
         other.device, other.kind, other.shape, other.size = self.device, self.kind, self.shape, self.size
@@ -217,6 +231,22 @@ class Lazy(Node):
         view = view_of(self.device, self.storage, shape, self.encoding, self.kind, strides)
         view.offset = self.offset + further
         return view
+
+
+def _reads_elsewhere(node: Node, target: Node, seen: set[Node]) -> bool:
+    """Whether storing it in `target` could change what another thread has yet to read."""
+    if node.form:
+        seen.add(node)
+        unseen = (one for one in node.operands if isinstance(one, Node) and one not in seen)
+        return any(_reads_elsewhere(one, target, seen) for one in unseen)
+    place, own = ((view.offset, view.shape, view.strides) for view in (node, target))
+    return node.storage is target.storage and place != own
+
+
+def exact_kind(dtype: Any) -> str:
+    if np.dtype(dtype) not in _DTYPES.values():
+        raise TypeError(f"its arrays are float64, int64 or bool, and not {np.dtype(dtype)}")
+    return kind_of(dtype)
 
 
 def kind_of(dtype: Any) -> str:
@@ -278,7 +308,7 @@ def applied(device: Device, form: str, kind: str, operands: Sequence[Any]) -> La
             taken[number] = float(operand)
     result = Lazy()
     result.device, result.form, result.operands, result.kind = device, form, taken, kind or widest
-    result.shape, result.size = shape, size
+    result.shape, result.size, result.born = shape, size, device.assignments
     return result
 
 

@@ -75,6 +75,9 @@ def _launch(device: Device, translation: Translation, arguments: dict[str, Any])
         _Recipe(translation, types), _source, (math.ceil(threads / THREADS), 1), b"".join(words), values
     )
     device.drain()
+    for name, value in zip(arguments, values, strict=True):
+        if name in translation.written and isinstance(value, Lazy):
+            device.note_assignment(value)
 
 
 def _packed(value: Any, is_specialised: bool) -> tuple[str, bytes]:

@@ -33,7 +33,7 @@ class Job(NamedTuple):
 
 
 class Storage:
-    __slots__ = ("address", "array", "is_ours", "job", "nbytes", "start")
+    __slots__ = ("address", "array", "is_ours", "job", "nbytes", "start", "written")
 
     def __init__(self, nbytes: int, array: Any = None, start: int = 0, address: int | None = None) -> None:
         self.nbytes, self.array, self.start, self.address = nbytes, array, start, address
@@ -41,15 +41,30 @@ class Storage:
         self.is_ours = array is None
         self.job: Job | None = None
         """What has yet to fill it."""
+        self.written = 0
+        """The device's count of assignments, after the last one to this."""
 
 
 class Node:
     """Either `form` applied to `operands`, which are nodes and numbers, or a view of a storage."""
 
-    __slots__ = ("encoding", "form", "kind", "offset", "operands", "shape", "size", "storage", "strides")
+    __slots__ = (
+        "born",
+        "encoding",
+        "form",
+        "kind",
+        "offset",
+        "operands",
+        "shape",
+        "size",
+        "storage",
+        "strides",
+    )
     form: str
     """A CUDA expression with a place for each operand. Empty in a view."""
     operands: Sequence[Any]
+    born: int
+    """The device's count of assignments when this was recorded. Not in a view."""
     shape: Shape
     size: int
     kind: str

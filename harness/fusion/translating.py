@@ -36,6 +36,8 @@ class Translation(NamedTuple):
     """Of all that it calls, and then its own."""
     extents: tuple[Any, ...]
     """For each `prange`, outermost first, the code of its length."""
+    written: frozenset[str]
+    """The arrays that it may assign to."""
 
 
 _by_name: dict[str, Translation] = {}
@@ -60,6 +62,9 @@ class _Translator:
         self._tree: Any = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
         self._definitions: dict[str, None] = {}
         self._extents: list[Any] = []
+        self._written: set[str] = set()
+        self._shared: set[str] = set()
+        """Variables from outside the innermost `prange`. Each thread has a copy of its own."""
 
     def translation(self) -> Translation:
         names = [argument.arg for argument in self._tree.args.args]
@@ -70,7 +75,7 @@ class _Translator:
         types = ", ".join(f"class T{number}" for number in range(len(names)))
         parameters = ", ".join(f"T{number} {one}" for number, one in enumerate(names))
         own = f"template <{types}> inline __device__ auto {name}({parameters}) {body}"
-        return Translation(name, (*self._definitions, own), tuple(self._extents))
+        return Translation(name, (*self._definitions, own), tuple(self._extents), frozenset(self._written))
 
     def _block(self, statements: list[ast.stmt], known: set[str]) -> str:
         known = set(known)
@@ -100,7 +105,10 @@ class _Translator:
                 yield f"else {self._block(otherwise, known)}" if otherwise else ""
             case ast.While(test, body, []):
                 yield f"while ({self._value(test, known)}) {self._block(body, known)}"
-            case ast.For(ast.Name(name), ast.Call(ast.Name("prange"), [extent]), body, []):
+            case ast.For(
+                ast.Name(name), ast.Call(ast.Name("prange") | ast.Attribute(_, "prange"), [extent]), body, []
+            ):
+                self._shared = set(known)
                 yield f"{{ const i64 py_{name} = thread.at[{len(self._extents)}];"
                 self._extents.append(compile(ast.Expression(extent), "<prange>", "eval"))
                 yield self._block(body, known | {name}) + "}"
@@ -118,7 +126,7 @@ class _Translator:
         match target:
             case ast.Name("_"):
                 pass
-            case ast.Name(name):
+            case ast.Name(name) if name not in self._shared:
                 yield f"assign(py_{name}, {value});" if name in known else f"auto py_{name} = {value};"
                 known.add(name)
             case ast.Subscript():
@@ -158,13 +166,18 @@ class _Translator:
             case ast.Attribute(array, "shape"):
                 return f"{self._value(array, known)}.shape"
             case ast.Subscript(items, index) if isinstance(self._constant(index, known), int):
-                return "{}.at[{}]".format(*each(items, index))
+                return "item({}, {})".format(*each(items, index))
             case ast.Subscript():
                 return self._element(node, "get", known)
             case ast.Call(ast.Attribute(value, "view"), [ast.Attribute(_, "int64" | "float64" as kind)]):
                 return f"as_{kind}({self._value(value, known)})"
             case ast.Call(callee, arguments, []):
-                return self._call(node, self._constant(callee, known), each(*arguments))
+                if (
+                    hasattr(function := self._constant(callee, known), "py_func")
+                    and translated(function).written
+                ):
+                    self._written |= {ast.unparse(one) for one in arguments}
+                return self._call(node, function, each(*arguments))
         self._refuse(node)
 
     def _call(self, node: ast.expr, callee: Any, arguments: list[str]) -> str:
@@ -177,6 +190,7 @@ class _Translator:
         return f"({form.format(*arguments)})"
 
     def _element(self, node: ast.Subscript, how: str, known: set[str]) -> str:
+        self._written |= {ast.unparse(node.value)} if how == "at" else set()
         indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         return f"{self._value(node.value, known)}.{how}({', '.join(self._value(i, known) for i in indices)})"
 

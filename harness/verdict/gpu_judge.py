@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from kernsweep.harness.base.errors import HarnessError
+from kernsweep.harness.base.errors import HarnessError, describe
 from kernsweep.harness.data.sources import Source, TileArrays
 from kernsweep.harness.data.tiles import Tile, has_some, overlap
 from kernsweep.harness.fusion.lazy import as_lazy
 from kernsweep.harness.memory.buffer import Buffer
+from kernsweep.harness.memory.driver import DeviceFailure
 from kernsweep.harness.model.op import Expected
 from kernsweep.harness.model.tensors import TensorSpec
 from kernsweep.harness.verdict.gpu_tally import tally_on_gpu
@@ -34,9 +35,10 @@ class GpuJudge:
         question: Question,
         pieces: Sequence[Tile],
         sample: Tile | None,
-        on_cpu: Callable[[], Judge],
+        on_cpu: Callable[[bool], Judge],
         report: Report,
     ) -> None:
+        """`on_cpu` is told whether `--sampled` applies: not where the GPU has compared everything."""
         self.question, self.cache_hit = question, False
         self._gpu, self._references, self._pieces = gpu, references, pieces
         self._sample = None if sample is None else Judge(references, question, [sample])
@@ -64,16 +66,31 @@ class GpuJudge:
         """`holders` are the kernel's input buffers that were found unchanged."""
         try:
             tallies = self._tally_all(outputs, criteria, holders)
-        except NotImplementedError:
-            return self._on_cpu.judge(outputs, criteria)
+        except DeviceFailure:
+            raise
+        except Exception as error:  # If the reference itself is at fault, the CPU will say so.
+            tallies, obstacle = [], "" if type(error) is NotImplementedError else _one_line(error)
+        if not tallies:
+            self._gpu.memory.driver.trim_scratch()
+            judgement = self._in_its_place.judge(outputs, criteria)
+            judgement.warning = obstacle and f"the CPU judged {self._title}, as the GPU could not: {obstacle}"
+            return judgement
         judgement = judgement_of(self._pieces, tallies, criteria, "gpu")
         if not judgement.passed:
             return self._confirmed(tallies, outputs, criteria)
-        return judgement if self._sample_passes(outputs, criteria) else self._on_cpu.judge(outputs, criteria)
+        return judgement if self._sample_passes(outputs, criteria) else self._overruled(outputs, criteria)
 
     @cached_property
     def _on_cpu(self) -> Judge:
-        return self._make_on_cpu()
+        return self._make_on_cpu(False)
+
+    @cached_property
+    def _in_its_place(self) -> Judge:
+        return self._make_on_cpu(True)
+
+    @property
+    def _title(self) -> str:
+        return f"{self._references.op.name}.{self.question.step.name}"
 
     def _tally_all(
         self, outputs: Outputs, criteria: Rules, holders: Mapping[Source, Buffer]
@@ -119,13 +136,15 @@ class GpuJudge:
         outputs = {name: one for name, one in outputs.items() if has_some(sample.tiles[0], name)}
         is_wrong = bool(sample.judge(outputs, criteria).wrong_tiles)
         self.cache_hit = sample.cache_hit
-        if not is_wrong:
-            return True
-        lenient = sample.judge(outputs, _scaled(criteria, _MARGIN))
-        if lenient.wrong_tiles:
-            name, check = next(pair for pair in lenient.checks.items() if pair[1].get("wrong"))
-            raise self._disagreement(f"the GPU passed {name}, and the CPU found {check['first']}")
-        return False
+        return not is_wrong
+
+    def _overruled(self, outputs: Outputs, criteria: Rules) -> Judgement:
+        judgement = self._on_cpu.judge(outputs, criteria)
+        if not judgement.passed and _allow_for_rounding(criteria):
+            for name, check in self._on_cpu.judge(outputs, _scaled(criteria, _MARGIN)).checks.items():
+                if check.get("wrong"):
+                    raise self._disagreement(f"the GPU passed {name}, and the CPU found {check['first']}")
+        return judgement
 
     def _confirmed(self, tallies: list[Tallies], outputs: Outputs, criteria: Rules) -> Judgement:
         """The CPU judges each output's first wrong piece again, which is most often all that there is."""
@@ -150,17 +169,28 @@ class GpuJudge:
         judgement = self._on_cpu.judge(outputs, criteria)
         if not judgement.passed:
             judgement.judged_on = "gpu"
-        elif self._on_cpu.judge(outputs, _scaled(criteria, 1 / _MARGIN)).passed:
+        elif (
+            _allow_for_rounding(criteria)
+            and self._on_cpu.judge(outputs, _scaled(criteria, 1 / _MARGIN)).passed
+        ):
             raise self._disagreement(
                 f"the GPU failed {', '.join(firsts) or 'the RMS rule'}, and the CPU did not"
             )
         return judgement
 
     def _disagreement(self, what: str) -> HarnessError:
-        title = f"{self._references.op.name}.{self.question.step.name}"
         return HarnessError(
-            f"the judges disagree on {title}: {what}; --judge cpu avoids this\n{self.question.config}"
+            f"the judges disagree on {self._title}: {what}; --judge cpu avoids this\n{self.question.config}"
         )
+
+
+def _one_line(error: Exception) -> str:
+    return describe(error).partition("\n")[0]
+
+
+def _allow_for_rounding(criteria: Rules) -> bool:
+    """A bound includes the reference's own. A rule that the user chose may be tighter than that."""
+    return all(one.rule.rtol < 0 and one.rule.scale >= 1 and not one.equal for one in criteria.values())
 
 
 def _scaled(criteria: Rules, factor: float) -> Rules:

@@ -46,6 +46,8 @@ def tally_on_gpu(device: Device, comparisons: Sequence[Comparison]) -> list[Tall
 
 def _totals(got: Any, expected: Expected, criteria: Criteria, shrink: float) -> list[Any]:
     """As `elements.compare` gives them."""
+    if criteria.equal and criteria.dtype.name == "float64":
+        raise NotImplementedError("the last bit of a reference depends on where it ran")
     if criteria.dtype.saturates:
         expected = with_either_overflow(got, expected, criteria)
     arguments = got, expected.value, expected.bound, tuple(criteria.rule)

@@ -37,6 +37,7 @@ class Judgement:
     wrong_tiles: list[Tile]
     judged_on: str
     notes: list[str] = field(default_factory=list)
+    warning: str = ""
 
     @property
     def passed(self) -> bool:

@@ -3,7 +3,9 @@
 from functools import cached_property
 from typing import Any
 
-from kernsweep.harness.data.sources import Filled, Source
+import numpy as np
+
+from kernsweep.harness.data.sources import Filled, Given, Source
 from kernsweep.harness.data.tiles import Region
 from kernsweep.harness.data.widening import bits_of
 from kernsweep.harness.fusion.device import Device
@@ -12,6 +14,7 @@ from kernsweep.harness.fusion.nodes import REAL, Storage
 from kernsweep.harness.memory.buffer import Buffer
 from kernsweep.harness.memory.gpu import GpuMemory
 from kernsweep.harness.model.dtypes import DTYPES
+from kernsweep.harness.verdict.tally import EXACT_BELOW
 
 # A piece's float64 temporaries take up to a fifth of the card.
 _CARD_BYTES_AN_ELEMENT, _LARGEST_PIECE = 560, 2**27
@@ -45,13 +48,21 @@ class OnGpu(Source):
 
     @cached_property
     def _whole_tensor(self) -> Lazy:
+        tensor, is_input = self._placed(), isinstance(self._source, Filled | Given)
+        # The comparison sees to an output, as long as its sign can be trusted.
+        is_doubtful = tensor.encoding == "uint64" or (tensor.encoding == "int64" and is_input)
+        if is_doubtful and (np.abs(tensor) >= EXACT_BELOW).any():
+            raise NotImplementedError("integers that float64 cannot tell apart")
+        return tensor
+
+    def _placed(self) -> Lazy:
         source, buffer = self._source, self._holder
         if buffer is None and isinstance(source, Filled) and source.spec.size >= _FILLED_FROM:
             buffer = self._gpu.memory.filled_aside(source)
         if buffer is None:
             values = source.fetch(None)
             uploaded = as_lazy(self._gpu.device, bits_of(values))
-            uploaded.encoding, uploaded.storage.is_ours = values.dtype.name, False
+            uploaded.encoding, uploaded.kind, uploaded.storage.is_ours = values.dtype.name, REAL, False
             return uploaded
         spec, start = buffer.spec, buffer.block.start + buffer.first * buffer.itemsize
         storage = Storage(spec.nbytes, buffer.block.array, start, buffer.address)

@@ -95,7 +95,7 @@ class References:
         except (MemoryError, DeviceFailure):
             raise
         except Exception as error:
-            if isinstance(error, NotImplementedError) and inputs.on_gpu:
+            if inputs.on_gpu:
                 raise  # The CPU will do it.
             raise BadOp(f"{title} raised {describe(error)}") from error
         for name in filter(question.specs.__contains__, self.op.outputs_for(question.config, step)):

@@ -71,7 +71,7 @@ class Arithmetic:
         if survey.smallest < self.lost_below:
             slack = slack + self._lost_terms(product, np.abs(data), np.abs(filter))
         if self.narrows and survey.largest > self.kind.max:
-            slack = math.inf
+            slack = np.where(_whole_tile(data), np.inf, 0.0)
         for transform in self.transforms:
             slack = slack + self._transform_error(transform, product, data, filter, survey)
         if self.config.multiplications < LARGE or not survey.squarable:
@@ -110,7 +110,7 @@ class Arithmetic:
     ) -> np.ndarray | bool:
         """The outputs of which nothing is required, given that some operand is NaN or infinite."""
         if self.transforms or self.conventions["nan"] == "any":
-            return True  # A transform spreads it over whatever shares its tile or its plane.
+            return _whole_tile(data)  # A transform spreads it over whatever shares its tile or its plane.
         # One kernel skips padding, and another multiplies it as 0, which gives NaN.
         free = meets_padding(product, data, ~np.isfinite(filter))
         # So does infinity times a lost operand.
@@ -138,6 +138,12 @@ class Arithmetic:
         # Of dweight, `scale` covers only this piece of the batch.
         share = len(data) / self.planes if self.output == "dweight" else 1
         return np.where(scale < self.kind.max * share / transform.headroom, error, np.inf)
+
+
+def _whole_tile(data: np.ndarray) -> bool:
+    if not isinstance(data, np.ndarray):
+        raise NotImplementedError("the GPU's pieces are far larger than tiles, so it would require less")
+    return True
 
 
 def _plane_norms(tensor: np.ndarray, order: float) -> np.ndarray:

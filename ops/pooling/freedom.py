@@ -83,7 +83,7 @@ def settle_backward(
         any_tie,
         *map(rows, (low, high, owed, magnitude, terms, groups)),
     )
-    tied = groups != ties.ALONE
+    tied = (groups != ties.ALONE).copy()  # The GPU then has it before `balance` changes the groups.
     # A NaN or an infinity is no share of a finite gradient.
     nearest = np.where(tied, np.clip(np.where(np.isfinite(dx), dx, low), low, high), first.value)
     splitting = scatter_arithmetic(config, conventions, _SPLIT_ROUNDINGS)

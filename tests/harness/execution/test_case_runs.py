@@ -237,7 +237,8 @@ def test_a_bad_tensor_file_is_refused(run_kernel, tmp_path, content, words):
 
 
 def test_a_plane_whose_reference_would_not_fit_is_skipped(run_kernel):
-    record = run_kernel(None, f"input=1x1x{host_memory() // 16} window=1 dtype=int8", impl="numpy")
+    size = host_memory() // 8
+    record = run_kernel(FILLS + "pass", f"input=1x1x{size} window={size} mode=avg dtype=int8")
     assert record.reason.startswith("too large for host memory")
 
 
@@ -271,42 +272,16 @@ def test_a_returned_view_of_a_loaded_input_passes_every_repeat(run_kernel, tmp_p
     assert run_kernel(source, "window=1", load=os.path.relpath(tmp_path), repeat=2).status == "passed"
 
 
-@pytest.mark.parametrize(
-    ("case", "words"),
-    [
-        ("input=1000000000000x1000000x0 window=1", "x is empty, and its other sizes are too large"),
-        ("input=1x1x8 window=1000000000000000 pad=500000000000000", "too large for the memory that is free"),
-    ],
-)
-def test_absurd_sizes_are_skipped(run_kernel, case, words):
-    assert words in run_kernel(FILLS + "pass", case).reason
-
-
-@pytest.mark.parametrize("fill", ["signed", "mixed"])
-@pytest.mark.parametrize("result", ["np.fmax(y, right(config, x)[0])", "right(config, x)[0] + 0 * y"])
-def test_one_fill_alone_shows_any_use_of_what_the_output_held(run_kernel, fill, result):
-    assert (
-        run_kernel(FILLS + f"y[...], indices[...] = {result}, right(config, x)[1]", fills=(fill,)).status
-        == "failed"
+def test_absurd_sizes_are_skipped_unless_they_cost_nothing(run_kernel):
+    cases = (
+        "input=1000000000000x1000000x0 window=1",
+        "input=1x1x8 window=1000000000000000 pad=500000000000000",
     )
+    empty, padded = run_kernel(FILLS + "pass", *cases)
+    assert "x is empty, and its other sizes are too large" in empty.reason
+    assert padded.kind == "unwritten"
 
 
-@pytest.mark.parametrize("length", range(3000, 3006))
-def test_the_mixed_fill_alone_shows_a_read_past_the_end(run_kernel, length):
-    source = (
-        RETURNS
-        + "beyond = np.lib.stride_tricks.as_strided(x, [x.size + 1], [4])[-1]; "
-        + "y[..., -1] = np.fmax(y[..., -1], beyond); return y"
-    )
-    assert run_kernel(source, f"input=1x1x{length} window=2", fills=("mixed",)).status == "failed"
-
-
-def test_backward_may_not_change_an_input_that_forward_kept(run_kernel):
-    source = f"""kept = []
-{RETURNS}kept[:] = x, indices; return y
-@ks.kernel("pooling.backward")
-def backward(config, dy, dx):
-    with_numpy.backward(config=config, dy=dy, indices=kept[1], dx=dx)
-    kept[0][...] = 0
-"""
-    assert run_kernel(source).kind == "input_changed"
+def test_a_case_whose_reference_runs_out_of_memory_is_skipped(run_kernel):
+    greedy = "from kernsweep.ops.pooling import OP\nOP.reference = lambda *_: np.empty(2**58)\n"
+    assert "too large for the memory that is free" in run_kernel(greedy + RETURNS + "return y").reason

@@ -2,12 +2,13 @@
 
 import math
 
+import numba
 import numpy as np
 import pytest
 from numba import prange
 
 from kernsweep.harness.base.errors import BadOp
-from kernsweep.harness.data.sources import Stored
+from kernsweep.harness.data.sources import Given, Stored
 from kernsweep.harness.data.widening import widen
 from kernsweep.harness.fusion import device, geometry, views
 from kernsweep.harness.fusion.lazy import as_lazy
@@ -100,10 +101,51 @@ def test_a_reshape_is_a_view_just_where_numpys_is():
 def test_every_type_is_read_as_numpy_converts_it(gpu, name):
     size = DTYPES[name].itemsize
     bits = np.arange(256**size) if size <= 2 else np.random.default_rng(0).integers(0, 2**64, 4096, np.uint64)
+    bits = bits >> 11 if DTYPES[name].numpy == np.uint64 else bits
     array = bits.astype(f"u{size}").view(DTYPES[name].numpy)[::-1]
     with np.errstate(invalid="ignore"):
         for read in (widen(array), OnGpu(gpu, Stored.of(array), None).read(None)):
             np.testing.assert_array_equal(np.asarray(read), array.astype(np.float64))
+
+
+@pytest.mark.parametrize("values", [np.uint64([1, 2**63]), np.int64([1, -(2**53) - 1])], ids=str)
+def test_inputs_that_float64_cannot_tell_apart_are_left_to_the_cpu(gpu, values):
+    assert OnGpu(gpu, Given.of(values[:1]), None).fetch(None).tolist() == [1]
+    with pytest.raises(NotImplementedError):
+        OnGpu(gpu, Given.of(values), None).fetch(None)
+
+
+@parallel_loop("void(in2, out2)")
+def mirror(values, into):
+    for row in numba.prange(values.shape[-2]):
+        for column in prange(values.shape[-1]):
+            into[row, column] = values[row, -1 - column]
+
+
+def test_shifts_and_indices_from_the_end(gpu):
+    x = np.arange(1200.0).reshape(2, 600)
+    lazy, into = as_lazy(gpu.device, x) + 0, np.zeros(x.shape, like=as_lazy(gpu.device, x))
+    mirror(lazy, into)
+    assert_same(
+        into.repeat(2, -1) - lazy.mean(-1, keepdims=True), x[:, ::-1].repeat(2, -1) - x.mean(-1)[:, None]
+    )
+    lazy[:, 1:], x[:, 1:] = lazy[:, :-1], x[:, :-1]
+    assert_same(lazy, x)
+
+
+@pytest.mark.parametrize("use", [abs, np.copy, np.sum, lambda a: a[0] * 2])
+@pytest.mark.parametrize("write", [lambda a: a.__setitem__(0, 5), lambda a: mirror(np.ones((2, 3)), a)])
+def test_a_later_assignment_never_shows_in_an_earlier_result(gpu, use, write):
+    array = as_lazy(gpu.device, np.zeros((2, 3)))
+    earlier = use(array)
+    write(array)
+    with pytest.raises(TypeError, match="assigned to"):
+        np.asarray(earlier)
+
+
+def test_narrower_types_are_refused(gpu):
+    with pytest.raises(TypeError, match="not float16"):
+        as_lazy(gpu.device, SPECIAL).astype(np.float16)
 
 
 @parallel_loop("void(in2, UniTuple(int64, 2), out1)")
@@ -129,6 +171,19 @@ def test_a_loop_gives_the_same_on_both(gpu):
 def allocates(values):
     for i in prange(len(values)):
         values[i] = np.ones(i).sum()
+
+
+@parallel_loop("void(out1)")
+def carries_a_sum(values):
+    total = 0.0
+    for i in prange(len(values)):
+        total += values[i]
+        values[i] = total
+
+
+def test_a_variable_that_threads_would_share_is_refused(gpu):
+    with pytest.raises(BadOp, match="cannot hold `total`"):
+        carries_a_sum(as_lazy(gpu.device, np.ones(3)))
 
 
 def test_a_loop_that_cannot_be_translated_is_refused_by_its_line(gpu):

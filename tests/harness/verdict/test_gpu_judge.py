@@ -88,7 +88,7 @@ class Trial:
             self.sample = tiles.small_tile(self.op, self.config, self.step, self.specs, None, "a seed")
         on_cpu = Judge(self.references, self.question, self.split(4))
         judge = GpuJudge(
-            self.gpu, self.references, self.question, self.split(pieces), self.sample, lambda: on_cpu, print
+            self.gpu, self.references, self.question, self.split(pieces), self.sample, lambda _: on_cpu, print
         )
         with np.errstate(all="ignore"):
             return judge.judge(self.written(), self.criteria, {})
@@ -209,11 +209,34 @@ def test_the_sample_shows_a_false_pass(gpu):
     assert tiles.region_shape((12, 70), trial.sample["dx"]) == (1, 70)
 
 
-def test_what_an_op_cannot_do_on_the_gpu_is_judged_on_the_cpu(gpu):
+@pytest.mark.parametrize(
+    ("error", "warning"),
+    [(NotImplementedError, ""), (MemoryError("no room"), "no room"), (AttributeError("cumsum"), "cumsum")],
+)
+def test_what_the_gpu_cannot_do_is_judged_on_the_cpu(gpu, error, warning):
     trial = Trial(gpu, "softmax input=12x70")
-    with spoiling_on_gpu(trial, mock.Mock(side_effect=NotImplementedError)):
-        judgement = trial.on_gpu()
-    assert (judgement.passed, judgement.judged_on) == (True, "cpu")
+    with spoiling_on_gpu(trial, mock.Mock(side_effect=error)):
+        right = trial.on_gpu()
+        trial.outputs["y"][7, 7] += 1
+        assert (right.passed, right.judged_on, trial.on_gpu().passed) == (True, "cpu", False)
+    assert warning in right.warning and bool(warning) == bool(right.warning)
+
+
+def test_a_nan_frees_no_more_of_a_convolution_than_on_the_cpu(gpu):
+    trial = Trial(gpu, "convolution input=4x3x7x6 filters=5 window=3 pad=1")
+    x = trial.question.sources["x"].fetch(None)
+    x[0, 0, 0, 0], trial.question.conventions["nan"] = np.nan, "any"
+    trial.question.sources["x"], trial.outputs["y"][0] = Stored.of(x), np.nan
+    assert trial.on_gpu().passed
+    trial.outputs["y"][3] += 9
+    assert not trial.on_gpu().passed
+
+
+@pytest.mark.parametrize("settings", [{"checks": ("equal",)}, {"rtol": 1e-18}], ids=str)
+def test_a_rule_that_is_tighter_than_the_references_rounding_gets_the_cpus_verdict(gpu, settings):
+    trial = Trial(gpu, "softmax input=12x70 dtype=float64", **settings)
+    with spoiling_on_gpu(trial, lambda one: replace(one, value=one.value * (1 + 1e-15))):
+        assert trial.on_gpu().passed
 
 
 @pytest.mark.parametrize("mode", ["max", "avg", "avg_in"])
