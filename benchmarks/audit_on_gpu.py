@@ -1,14 +1,16 @@
 """Repeats audits with the GPU as judge, and lists each planted kernel whose result differs.
 
     kernsweep audit pooling-edges --all --judge cpu --jsonl pooling.jsonl
-    python benchmarks/audit_on_gpu.py pooling.jsonl ...
+    python benchmarks/audit_on_gpu.py [--every N] pooling.jsonl ...
 
 `audit --judge gpu` does the same, but starts CUDA anew for each of hundreds of kernels. Here each core keeps
 one process for its share of the cases, and outputs that have passed are not judged again, since most kernels
 agree bit for bit on most cases. A kernel that crashes, or whose result differs here (it may keep state from
-case to case), goes through the command itself.
+case to case), goes through the command itself. `--every N` takes every Nth case, and the one that
+caught each fault.
 """
 
+import argparse
 import copy
 import json
 import multiprocessing
@@ -56,7 +58,7 @@ def set_up_process():
     GpuJudge.start = GpuJudge.while_waiting = lambda self: None  # The sample is computed when it is needed.
 
 
-def first_failures(dataset, findings, share):
+def first_failures(dataset, findings, every, share):
     """Of each kernel on this share of the cases; and how many steps passed on the GPU and on the CPU."""
     loaded, failures = load_dataset(dataset), {}
     cases = [case for case in select(Space(loaded, Selection(all=True))) if not case.skip_reason]
@@ -66,8 +68,9 @@ def first_failures(dataset, findings, share):
         name, last = finding["name"], finding["case"]["index"] if finding["case"] else cases[-1].index
         settings = Settings(impl=implementation_of(loaded.op, name), judge="gpu", cache="off")
         running = context.WorkerContext(loaded.op, settings, progress.Progress(page))
-        for case in cases[share::CORES]:
-            if case.index <= last and planted[name].applies(case.config):
+        for number, case in enumerate(cases[share::CORES]):
+            is_taken = case.index == last or (case.index < last and number % every == 0)
+            if is_taken and planted[name].applies(case.config):
                 (outcome,) = run_together(running, [plan_case(running, case)])
                 if outcome.status not in ("passed", "weak", "skipped"):
                     failures[name] = ending({"index": case.index, **vars(outcome)})
@@ -88,7 +91,7 @@ def by_the_command(dataset, name):
     return ending(json.loads(lines[1])["case"]) if len(lines) > 1 else ran.stderr.decode()
 
 
-def main(paths):
+def main(paths, every):
     forking, different = multiprocessing.get_context("fork"), 0
     with ProcessPoolExecutor(CORES, forking, set_up_process) as processes, ThreadPoolExecutor(4) as threads:
         commands = []
@@ -96,7 +99,7 @@ def main(paths):
             opening, *findings, _ = map(json.loads, Path(path).read_text().splitlines())
             dataset = opening["dataset"]
             harmless = [one for one in findings if not one["case"] or one["case"]["status"] == "failed"]
-            shares = list(processes.map(partial(first_failures, dataset, harmless), range(CORES)))
+            shares = list(processes.map(partial(first_failures, dataset, harmless, every), range(CORES)))
             rest = []
             for one in findings:
                 first = min((own[one["name"]] for own, *_ in shares if one["name"] in own), default=None)
@@ -118,4 +121,7 @@ def main(paths):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="+")
+    parser.add_argument("--every", type=int, default=1)
+    sys.exit(main(**vars(parser.parse_args())))
