@@ -1,0 +1,1 @@
+"""Works out, from a reference function alone, how far off a right kernel may be."""
