@@ -34,11 +34,12 @@ class Precision:
 
     def working(self, dtype: DType) -> DType:
         """The type of the registers in which a result of this type is computed."""
-        return DTYPES["float64" if dtype.name == self.dtype == "float64" else "float32"]
+        is_double = dtype.name == "float64" and (self.strict or self.dtype == "float64")
+        return DTYPES["float64" if is_double else "float32"]
 
     def accumulator(self, dtype: DType) -> DType:
         declared = DTYPES[self.dtype if self.accumulate == "input" else self.accumulate]
-        return declared if declared.is_float and declared.itemsize == 2 else self.working(dtype)
+        return declared if declared.is_float and declared.itemsize in (2, 8) else self.working(dtype)
 
 
 @dataclass(frozen=True)

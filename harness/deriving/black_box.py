@@ -1,0 +1,165 @@
+"""A simpler bound, for a NumPy or JAX reference, whose operations cannot be followed.
+
+The reference is run on slightly changed inputs, which shows how sensitive each result is, and in float32
+beside float64, which shows what cancels inside it.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+
+from kernsweep.harness.deriving.problem import Derived, Key, Operand, Problem, Refused
+from kernsweep.harness.deriving.propagating import as_tensor, device_of
+from kernsweep.harness.model.dtypes import DTYPES
+
+# Each input moves by up to 4 roundoffs, both ways, so that a near-tie is seen to fall both ways.
+_PAIRS, _ROUNDOFFS = 12, 4.0
+# The largest of 12 normal errors is under a third of their deviation once in 10 million. Three times it
+# is then still the deviation of a move of 4 roundoffs, which is 4 times that of one rounding.
+_MARGIN = 3.0
+# What a few roundings in a row do to a result that is not sensitive to its inputs at all.
+_LAST_ROUNDINGS = 4
+
+Arrays = Mapping[str, np.ndarray]
+
+
+def sampled(problem: Problem) -> dict[Key, Derived]:
+    if problem.precision.strict:
+        raise Refused(
+            f"strict needs the types of the intermediates, which {problem.library} hides; use PyTorch"
+        )
+    if problem.output_gradients is not None and problem.library == "numpy":
+        raise Refused("NumPy gives no gradients; write the reference in PyTorch or JAX")
+    operands = {name: one for name, one in problem.arguments.items() if isinstance(one, Operand)}
+    inputs = {name: as_tensor(one.value, "cpu").numpy() for name, one in operands.items()}
+    for place, values in (problem.output_gradients or {}).items():
+        if values is not None:
+            inputs[f"gradient {place}"] = as_tensor(values, "cpu").numpy()
+    with np.errstate(all="ignore"):
+        native, exact = _run(problem, inputs, None), _run(problem, inputs, np.float64)
+        bounds = _bounds(problem, inputs, native, exact)
+    device = device_of(problem)
+    return {
+        key: Derived(
+            as_tensor(exact[key], device).to(torch.float64 if _is_float(native[key]) else torch.int64),
+            as_tensor(bound, device),
+            native[key].dtype.name,
+        )
+        for key, bound in bounds.items()
+    }
+
+
+def _is_float(array: np.ndarray) -> bool:
+    return array.dtype.kind not in "biu"
+
+
+def _bounds(
+    problem: Problem, inputs: Arrays, native: Mapping[Key, np.ndarray], exact: Mapping[Key, np.ndarray]
+) -> dict[Key, np.ndarray]:
+    precision, single = problem.precision, DTYPES["float32"]
+    case = (
+        DTYPES[precision.dtype]
+        if DTYPES[precision.dtype].itemsize > 1 and DTYPES[precision.dtype].is_float
+        else single
+    )
+    unit = max(case.roundoff, 2.0**-10 * precision.tf32)
+    least = case.min_normal if precision.flush_subnormals else case.min_subnormal
+    random = np.random.default_rng(0)
+    moved_by, cancelled = ({key: np.zeros(one.shape) for key, one in native.items()} for _ in range(2))
+    for _ in range(_PAIRS):
+        moves = {
+            name: random.uniform(-1, 1, x.shape)
+            * np.nan_to_num(_ROUNDOFFS * unit * abs(x) + np.minimum(abs(x), least), posinf=0)
+            for name, x in inputs.items()
+            if _is_float(x)
+        }
+        for way in (1, -1):
+            moved = {
+                name: np.asarray(x + way * moves[name]) if name in moves else x for name, x in inputs.items()
+            }
+            wide = _run(problem, moved, np.float64)
+            for key in native:
+                moved_by[key] = np.maximum(moved_by[key], _gap(wide[key], exact[key]))
+        narrow = _run(problem, moved, np.float32)
+        for key in native:
+            cancelled[key] = np.maximum(cancelled[key], _gap(narrow[key], wide[key]))
+    # The reference adds in a good order. A kernel may add along the longest dimension in sequence.
+    longest = max((size for x in inputs.values() for size in x.shape), default=1)
+    adding = longest * precision.accumulator(case).roundoff
+    bounds = {}
+    for key, own in native.items():
+        value = exact[key].astype(float)
+        if not _is_float(own):
+            # An index that moves at all may be any index.
+            bounds[key] = np.where(moved_by[key] > 0, np.maximum(_MARGIN * moved_by[key], 1), 0.0)
+            continue
+        size, spread = np.nan_to_num(abs(value), posinf=0), moved_by[key] / (_ROUNDOFFS * unit)
+        bound = _MARGIN * (moved_by[key] + cancelled[key] * (unit / single.roundoff))
+        bound = bound + _LAST_ROUNDINGS * (unit * size + least) + adding * (size + spread)
+        if case.name == "float16":  # Its narrow range is felt only in the type itself.
+            bound = bound + _MARGIN * _gap(own, value)
+        is_brought = ~np.isfinite(value) & any(not np.isfinite(x).all() for x in inputs.values())
+        is_free = ~np.isfinite(own.astype(float)) | ~np.isfinite(value) | np.isnan(bound)
+        bounds[key] = np.where(is_brought, 0.0, np.where(is_free, math.inf, bound))
+    return bounds
+
+
+def _gap(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    if one.shape != other.shape:
+        raise Refused("the shape of the reference's result depends on its inputs' last digits; use PyTorch")
+    return np.where(one == other, 0.0, abs(one.astype(float) - other.astype(float)))
+
+
+def _run(problem: Problem, inputs: Arrays, floats: Any) -> dict[Key, np.ndarray]:
+    """With every floating input in this type, or each in its own."""
+    given = {}
+    for name, one in problem.arguments.items():
+        if isinstance(one, Operand):
+            own = np.dtype(bool) if one.dtype == "bool" else DTYPES[one.dtype].numpy
+            given[name] = inputs[name].astype(floats if floats and own.kind not in "biu" else own)
+    if problem.library == "jax":
+        return _run_jax(problem, given, inputs, floats is np.float64 or problem.precision.dtype == "float64")
+    before = {name: x.tobytes() for name, x in given.items()}
+    results = {Key("output", place): np.asarray(one) for place, one in enumerate(_call(problem, given))}
+    return _Results(results, given, [name for name, x in given.items() if x.tobytes() != before[name]])
+
+
+class _Results(dict[Key, np.ndarray]):
+    """A write that changes nothing in one run may change something in another, so any operand can be read."""
+
+    def __init__(self, outputs: Mapping[Key, np.ndarray], operands: Arrays, changed: list[str]) -> None:
+        super().__init__({**outputs, **{Key("changed", name): operands[name] for name in changed}})
+        self._operands = operands
+
+    def __missing__(self, key: Key) -> np.ndarray:
+        return self._operands[str(key.which)]
+
+
+def _call(problem: Problem, given: Mapping[str, Any]) -> list[Any]:
+    returned = problem.function(*(given.get(name, one) for name, one in problem.arguments.items()))
+    return list(returned) if isinstance(returned, tuple | list) else [returned]
+
+
+def _run_jax(problem: Problem, given: Arrays, inputs: Arrays, in_double: bool) -> dict[Key, np.ndarray]:
+    import jax
+
+    enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+    with enable_x64(in_double), jax.default_device(jax.devices("cpu")[0]):
+        arrays = {name: jax.numpy.asarray(x) for name, x in given.items()}
+        if problem.output_gradients is None:
+            return {Key("output", place): np.asarray(one) for place, one in enumerate(_call(problem, arrays))}
+        sources = {
+            name: x for name, x in arrays.items() if _is_float(x) and problem.arguments[name].differentiable
+        }
+        outputs, pull_back = jax.vjp(lambda some: _call(problem, arrays | some), sources)
+        seeds = [
+            inputs.get(f"gradient {place}", np.zeros(one.shape)).astype(one.dtype)
+            if _is_float(one)
+            else np.zeros(one.shape, jax.dtypes.float0)
+            for place, one in enumerate(outputs)
+        ]
+        results = {Key("output", place): np.asarray(one) for place, one in enumerate(outputs)}
+        return results | {Key("gradient", name): np.asarray(one) for name, one in pull_back(seeds)[0].items()}

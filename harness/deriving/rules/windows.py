@@ -1,0 +1,128 @@
+"""Pooling and interpolation."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import torch
+
+from kernsweep.harness.deriving.arithmetic import EVEN, storage
+from kernsweep.harness.deriving.estimate import Estimate, facts, through
+from kernsweep.harness.deriving.problem import Tensor
+from kernsweep.harness.deriving.rules.sums import adding_error
+from kernsweep.harness.deriving.rules.table import DECOMPOSITIONS, Call, rule
+
+_AVERAGES = "avg_pool2d avg_pool3d _adaptive_avg_pool2d _adaptive_avg_pool3d upsample_linear1d upsample_bilinear2d upsample_trilinear3d"
+
+
+@rule(" ".join(f"{name} {name}_backward" for name in _AVERAGES.split()))
+def _weighted_mean(call: Call) -> Any:
+    """Linear with weights that are never negative, so the operation itself carries the errors."""
+    x, arithmetic = call.args[0], call.arithmetic
+    if not x.is_float:
+        return NotImplemented
+
+    def average(part: Tensor) -> Tensor:
+        return call.run(lambda one: part if one is x else one.value)
+
+    value, rank = average(x.value), int(call.name.removesuffix("_backward")[-2])
+    sizes = list(zip(x.value.shape[-rank:], value.shape[-rank:], strict=True))
+    window = (
+        _spread(call["kernel_size"], rank)
+        if call["kernel_size"]
+        else [2 * -(-max(pair) // max(min(pair), 1)) for pair in sizes]
+    )
+    kept = storage(arithmetic.precision, x.dtype)
+    accumulator = arithmetic.precision.accumulator(facts(x.dtype))
+    # Gradients are scattered and added in the tensor itself.
+    if call.name.endswith("backward"):
+        accumulator = max(*kept.types, accumulator, key=lambda one: one.roundoff)
+    terms, size = math.prod(window), average(x.value.abs())
+    own = size * adding_error(terms, accumulator)
+    inner = size.clamp_max(terms * kept.underflow).maximum(size * kept.unit) * EVEN
+    if call.name.startswith("upsample") and x.value.numel():
+        # A weight is the fraction of a coordinate, which is rounded in the registers.
+        own += x.value.abs().max() * (sum(map(max, sizes)) * terms * EVEN * arithmetic.unit(x.dtype))
+    return arithmetic.rounded(
+        Estimate(value, x.dtype, through(average, x.sigma), through(average, x.doubt)), own, (x,), inner
+    )
+
+
+def _spread(values: Sequence[int] | int, rank: int) -> list[int]:
+    values = [values] if isinstance(values, int) else list(values)
+    return values * rank if len(values) == 1 else values
+
+
+def _fixed(size: int, window: int, stride: int, pad: int, dilation: int, ceil: bool) -> list[list[int]]:
+    span = size + 2 * pad - dilation * (window - 1) - 1
+    count = (-(-span // stride) if ceil else span // stride) + 1
+    count -= ceil and (count - 1) * stride >= size + pad
+    return [[at * stride - pad + step * dilation for step in range(window)] for at in range(count)]
+
+
+def _adaptive(size: int, count: int) -> list[list[int]]:
+    spans = [range(at * size // count, -(-(at + 1) * size // count)) for at in range(count)]
+    widest = max(map(len, spans), default=0)
+    return [[*span, *[-1] * (widest - len(span))] for span in spans]
+
+
+def _pool_windows(
+    x: Tensor, rank: int, window: Any, stride: Any = (), pad: Any = 0, dilation: Any = 1, ceil: bool = False
+) -> list[Any]:
+    geometry = (_spread(one, rank) for one in (window, stride or window, pad, dilation))
+    return list(map(partial(_fixed, ceil=ceil), x.shape[-rank:], *geometry))
+
+
+def _contest(x: Tensor, windows: Sequence[list[list[int]]]) -> tuple[Tensor, Tensor, Tensor]:
+    """Each window as a row: its elements' positions in their plane, its maximum, and which element won."""
+    rank = len(windows)
+    positions, outside = torch.zeros((), dtype=torch.int64), torch.zeros((), dtype=torch.bool)
+    for dim, (size, taps) in enumerate(zip(x.shape[-rank:], windows, strict=True)):
+        shape = [1] * (2 * rank)
+        shape[dim], shape[rank + dim] = len(taps), -1
+        along = torch.tensor(taps).view(shape)
+        positions, outside = (
+            positions * size + along.clamp(0, size - 1),
+            outside | (along < 0) | (along >= size),
+        )
+    positions, lowest = (
+        positions.flatten(rank),
+        -math.inf if x.is_floating_point() else torch.iinfo(x.dtype).min,
+    )
+    rows = x.flatten(-rank)[..., positions].masked_fill(outside.flatten(rank), lowest)
+    return positions.expand(rows.shape), *rows.max(-1, keepdim=True)
+
+
+def _maxima(x: Tensor, windows: Sequence[Any]) -> tuple[Tensor, Tensor]:
+    positions, values, winners = _contest(x, windows)
+    return values.squeeze(-1), positions.gather(-1, winners).squeeze(-1)
+
+
+def _gradient(dy: Tensor, x: Tensor, windows: Sequence[Any]) -> Tensor:
+    """The winners are found again, so that a near-tie puts in doubt only the rivals in its own window."""
+    positions, _, winners = _contest(x, windows)
+    rank = len(windows)
+    rows = dy.new_zeros(positions.shape).scatter(-1, winners, dy.unsqueeze(-1))
+    planes = x.new_zeros(x.shape).flatten(-rank)
+    return planes.scatter_add(-1, positions.flatten(-rank - 1), rows.flatten(-rank - 1)).view(x.shape)
+
+
+def _register(rank: int) -> None:
+    def adaptive(x: Tensor, sizes: Sequence[int]) -> list[Any]:
+        return list(map(_adaptive, x.shape[-rank:], sizes[-rank:]))
+
+    DECOMPOSITIONS.update(
+        {
+            f"max_pool{rank}d_with_indices": lambda x, *how: _maxima(x, _pool_windows(x, rank, *how)),
+            f"max_pool{rank}d_with_indices_backward": lambda dy, x, *how: _gradient(
+                dy, x, _pool_windows(x, rank, *how[:-1])
+            ),
+            f"adaptive_max_pool{rank}d": lambda x, sizes: _maxima(x, adaptive(x, sizes)),
+            f"adaptive_max_pool{rank}d_backward": lambda dy, x, _: _gradient(dy, x, adaptive(x, dy.shape)),
+        }
+    )
+
+
+_register(2)
+_register(3)

@@ -1,0 +1,99 @@
+"""The tensors that a reference is run on: they show its own types, and hold an `Estimate`."""
+
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from kernsweep.harness.deriving.estimate import Error, Estimate, dense, through
+from kernsweep.harness.deriving.problem import Refused, Tensor
+
+
+class Memory:
+    """What a tensor shares with its views. A write replaces the estimate, so none ever changes."""
+
+    __slots__ = ("estimate", "is_written")
+
+    def __init__(self, estimate: Estimate) -> None:
+        self.estimate, self.is_written = estimate, False
+
+
+class Tracked(torch.Tensor):
+    """It claims to be on the CPU wherever its data is, so that PyTorch picks the same operations."""
+
+    memory: Memory
+    __torch_function__ = torch._C._disabled_torch_function_impl
+
+    @classmethod
+    def __torch_dispatch__(cls, func: Any, *_: Any, **__: Any) -> Any:
+        raise Refused(
+            f"the reference kept a tensor from an earlier call, and gave it to {func}; keep no state"
+        )
+
+    def __repr__(self) -> str:
+        return f"Tracked({self.dtype}, {self.estimate.value})"
+
+    def tolist(self) -> Any:
+        return [part.tolist() for part in self] if self.dim() else self.item()
+
+    def numpy(self, **_: Any) -> Any:
+        raise Refused("the reference calls numpy(), which hides the arithmetic; write it in one library")
+
+    @property
+    def estimate(self) -> Estimate:
+        whole = self.memory.estimate
+        return whole if self.is_whole else whole.moved(self.window, whole.origin)
+
+    @property
+    def is_whole(self) -> bool:
+        value = self.memory.estimate.value
+        return bool(
+            self.shape == value.shape and self.stride() == value.stride() and not self.storage_offset()
+        )
+
+    def window(self, whole: Tensor) -> Tensor:
+        """This tensor's part of something that is laid out as its memory is."""
+        return whole.as_strided(self.shape, self.stride(), self.storage_offset())
+
+    def write(self, new: Estimate) -> None:
+        old = self.memory.estimate
+
+        def written(whole: Error, part: Error) -> Error:
+            if whole is None and part is None:
+                return None
+            whole = dense(whole, old.value).clone()
+            self.window(whole).copy_(0 if part is None else part)
+            return whole
+
+        parts = map(written, (old.value, old.sigma, old.doubt), (new.value, new.sigma, new.doubt))
+        origin = new.origin if self.is_whole else None
+        self.memory.estimate = Estimate(next(parts), old.dtype, *parts, origin)
+        self.memory.is_written = True
+
+
+def track(estimate: Estimate) -> Tracked:
+    """Gives the value and its errors one dense layout, so that a view of one is a view of all."""
+    value = estimate.value
+    if value.storage_offset() or not value.is_contiguous():
+        value = value.clone()
+
+    def alike(error: Tensor) -> Tensor:
+        fits = error.shape == value.shape and error.stride() == value.stride() and not error.storage_offset()
+        return (
+            error
+            if fits
+            else value.new_empty_strided(value.shape, value.stride(), dtype=torch.float64).copy_(error)
+        )
+
+    laid = replace(
+        estimate, value=value, sigma=through(alike, estimate.sigma), doubt=through(alike, estimate.doubt)
+    )
+    return view(Memory(laid), value)
+
+
+def view(memory: Memory, like: Tensor) -> Tracked:
+    made: Tracked = torch.Tensor._make_wrapper_subclass(
+        Tracked, like.shape, like.stride(), like.storage_offset(), dtype=memory.estimate.dtype, device="cpu"
+    )
+    made.memory = memory
+    return made
