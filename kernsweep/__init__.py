@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from kernsweep.harness.api.checks import check
     from kernsweep.harness.api.sweeps import (
         Dataset,
         Results,
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     )
     from kernsweep.harness.base.errors import Unavailable, Unsupported, UsageError
     from kernsweep.harness.cuda.source import CudaSource
+    from kernsweep.harness.functions.declaring import Input, Size
+    from kernsweep.harness.functions.reference import reference
     from kernsweep.harness.model.case import Case
     from kernsweep.harness.model.declaration import kernel
     from kernsweep.harness.model.records import CaseRecord, RunRecord, SummaryRecord
@@ -26,16 +29,20 @@ __all__ = [
     "CaseRecord",
     "CudaSource",
     "Dataset",
+    "Input",
     "Results",
     "RunRecord",
+    "Size",
     "SummaryRecord",
     "Unavailable",
     "Unsupported",
     "UsageError",
     "assert_passes",
+    "check",
     "dataset_from_module",
     "kernel",
     "load_dataset",
+    "reference",
     "run",
     "sweep",
 ]
@@ -46,16 +53,20 @@ _HOMES = {
     "CaseRecord": "model.records",
     "CudaSource": "cuda.source",
     "Dataset": "api.sweeps",
+    "Input": "functions.declaring",
     "Results": "api.sweeps",
     "RunRecord": "model.records",
+    "Size": "functions.declaring",
     "SummaryRecord": "model.records",
     "Unavailable": "base.errors",
     "Unsupported": "base.errors",
     "UsageError": "base.errors",
     "assert_passes": "api.sweeps",
+    "check": "api.checks",
     "dataset_from_module": "api.sweeps",
     "kernel": "model.declaration",
     "load_dataset": "api.sweeps",
+    "reference": "functions.reference",
     "run": "api.sweeps",
     "sweep": "api.sweeps",
 }
@@ -67,7 +78,7 @@ def __getattr__(name: str) -> Any:
     from kernsweep.harness.base.system import is_supported, require_support
 
     value: Any
-    if _HOMES[name] == "api.sweeps" and not is_supported():
+    if _HOMES[name].startswith("api.") and not is_supported():
         # Only a call is refused. A class can still be imported, and stand in an annotation.
         value = type(name, (), {"__new__": lambda *_, **__: require_support()})
     else:

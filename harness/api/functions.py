@@ -1,18 +1,16 @@
 """Turns kernels given as Python objects into an `--impl`, since they run in another process."""
 
-import atexit
 import inspect
 import os
 import re
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from kernsweep.harness.api.carrying import MAIN_GUARD, carrier, loadable_file
 from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.base.python_files import import_file
 from kernsweep.harness.implementations.finding import import_target
@@ -20,18 +18,6 @@ from kernsweep.harness.model.declaration import MARK
 
 Kernel = Callable[..., Any]
 Impl = str | os.PathLike[str] | ModuleType | Kernel | Iterable[Kernel]
-
-_MAIN_GUARD = re.compile(rb"^if\s+__name__\s*==\s*.__main__.", re.MULTILINE)
-_CARRIER = '''"""Kernels that had no file of their own, kept for the repro lines that name this one."""
-
-import pickle
-import sys
-
-sys.path += {path!r}
-KERNELS = pickle.loads({pickled!r})
-'''
-
-_disposable: set[str] = set()
 
 
 def impl_text(impl: Impl) -> str:
@@ -51,11 +37,6 @@ def impl_text(impl: Impl) -> str:
     return _by_name(functions) or _by_value(functions)
 
 
-def keep_for_repro(impl: str) -> None:
-    """A file that was written for `impl` stays when this process ends."""
-    _disposable.discard(os.path.dirname(impl))
-
-
 def refuse_while_loading() -> None:
     """A file that starts a sweep of itself when it is imported would start workers without end."""
     frame = inspect.currentframe()
@@ -73,17 +54,14 @@ def _is_kernel(value: Any) -> bool:
 
 def _location(module: ModuleType | None) -> str | None:
     """The name or the file by which another process can load the module, without side effects."""
-    file = getattr(module, "__file__", None)
-    if module is None or not file or not file.endswith(".py") or not os.path.isfile(file):
-        return None
-    if module.__name__ == "__main__":
-        is_loadable = not module.__package__ and _MAIN_GUARD.search(Path(file).read_bytes())
-        return os.path.abspath(file) if is_loadable else None
+    file = loadable_file(module)
+    if module is None or file is None or module.__name__ == "__main__":
+        return file
     top = module.__name__.partition(".")[0]
     in_package = module.__package__ and Path(file).with_name("__init__.py").exists()
     if in_package and (top == "kernsweep" or PathFinder.find_spec(top) or _is_installed(top)):
         return module.__name__
-    return os.path.abspath(file)
+    return file
 
 
 def _is_installed(package: str) -> bool:
@@ -107,39 +85,15 @@ def _by_name(functions: Sequence[Any]) -> str | None:
 
 
 def _precede_guard(file: str, names: Sequence[str]) -> bool:
-    before = _MAIN_GUARD.split(Path(file).read_bytes())[0]
+    before = MAIN_GUARD.split(Path(file).read_bytes())[0]
     return all(re.search(rb"^(def\s+)?%b\b" % name.encode(), before, re.MULTILINE) for name in names)
 
 
 def _by_value(functions: Sequence[Any]) -> str:
     """For closures and notebooks: a file that holds the functions themselves."""
-    remedy = "define it at the top level of a .py file"
-    label = ", ".join(getattr(function, "__qualname__", repr(function)) for function in functions)
-    try:
-        import cloudpickle
-    except ImportError:
-        raise UsageError(f"impl {label} has no file of its own; {remedy}, or install cloudpickle") from None
-    # A test module may not be importable by its name, so the helpers that they use from it travel too.
-    modules = {sys.modules.get(getattr(function, "__module__", "")) for function in functions}
-    unnamed = [module for module in modules if module and _location(module) != module.__name__]
-    try:
-        for module in unnamed:
-            cloudpickle.register_pickle_by_value(module)
-        pickled = cloudpickle.dumps(list(functions))
-    except Exception as error:
-        raise UsageError(f"impl {label} cannot be sent to another process ({error}); {remedy}") from None
-    finally:
-        for module in unnamed:
-            cloudpickle.unregister_pickle_by_value(module)
-    file = Path(tempfile.mkdtemp(prefix="kernsweep-"), "carried_kernels.py")
-    _disposable.add(str(file.parent))
-    file.write_text(
-        _CARRIER.format(path=[os.path.abspath(entry) for entry in sys.path], pickled=pickled), "utf-8"
+    home = getattr(functions[0], "__module__", "")
+    is_named = _location(sys.modules.get(home)) == home
+    file = carrier(
+        list(functions), functions, "carried_kernels.py", "KERNELS = carried\n", home * (not is_named)
     )
     return f"{file}:KERNELS"
-
-
-@atexit.register
-def _remove_disposable() -> None:
-    for folder in _disposable:
-        shutil.rmtree(folder, ignore_errors=True)

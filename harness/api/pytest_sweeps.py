@@ -11,8 +11,8 @@ from typing import Any
 
 import pytest
 
+from kernsweep.harness.api.carrying import keep_for_repro
 from kernsweep.harness.api.failure_text import case_text
-from kernsweep.harness.api.functions import keep_for_repro
 from kernsweep.harness.api.keywords import read_keywords
 from kernsweep.harness.api.sweeps import unpack
 from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError

@@ -6,8 +6,9 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, overload
 
+from kernsweep.harness.api.carrying import keep_for_repro
 from kernsweep.harness.api.failure_text import sweep_text
-from kernsweep.harness.api.functions import Impl, impl_text, keep_for_repro, refuse_while_loading
+from kernsweep.harness.api.functions import Impl, impl_text, refuse_while_loading
 from kernsweep.harness.api.keywords import read_keywords
 from kernsweep.harness.base.errors import ExitStatus, UsageError
 from kernsweep.harness.model.case import Case

@@ -38,7 +38,7 @@ def audit(
     # Each case is made once, and only when some kernel gets that far.
     walks = tee((case for case in cases if not case.skip_reason), len(chosen))
     own, home = _own_planted(op), op._file or getattr(op.part("faults"), "__name__", "")
-    with ForkClient(preload=[home] if op.safe_to_preload else ()) as fork_client:
+    with ForkClient(preload=[home] if op.safe_to_preload and not op._file else ()) as fork_client:
         for (name, planted), walk in zip(chosen.items(), walks, strict=True):
             settings = replace(
                 request.settings, impl=f"{home if name in own else common_faults.__name__}:{name}"

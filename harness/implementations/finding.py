@@ -14,7 +14,7 @@ from kernsweep.harness.base.errors import NotHere, Unavailable, UsageError, desc
 from kernsweep.harness.base.python_files import import_file, module_exists
 from kernsweep.harness.model.axes import normal_name
 from kernsweep.harness.model.declaration import MARK, Declaration, KernelsFor, declared
-from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.op import MakesAnOp, Op
 from kernsweep.harness.model.registry import entry_points, op_names
 
 _EXTRAS = {"cupy": "cuda13", "torch": "torch", "jax": "jax", "onnx": "onnx", "onnxruntime": "onnx"}
@@ -38,7 +38,8 @@ def find_target(op: Op, impl: str) -> Target:
     """Imports nothing of the implementation: that happens in a worker."""
     for name, built_in in op.implementations.items():
         if normal_name(name) == normal_name(impl):
-            return Target(name, built_in.module, (), built_in.device, built_in.requires)
+            module, *its_members = built_in.module.split(":")
+            return Target(name, module, tuple(its_members), built_in.device, built_in.requires)
     spelled = impl
     if not impl.endswith(".py") and impl in entry_points("implementations"):
         spelled = entry_points("implementations")[impl].value
@@ -116,22 +117,36 @@ def declared_kernels(
         ]
     if not target.members:
         _refuse_lost_kernels(op, target, module, {declaration.step for _, declaration in own})
+    own = [pair for function, declaration in own for pair in _ordinary(op, function, declaration)]
+    # What is named outright needs no mark, where the op says how a plain function is called.
+    unmarked = [value for value, marks in marked if target.members and callable(value) and not marks]
+    own += [pair for function in unmarked for pair in _ordinary(op, function, None)]
     if not own:
         others = ", ".join(sorted({f"{declaration.op}.{declaration.step}" for _, declaration in everything}))
+        mark = f"{op.name}.kernel" if op.timed_beside else f'kernsweep.kernel("{op.name}.{op.steps[0].name}")'
         raise UsageError(
             f"--impl {target.name} has no kernel for {op.name}{f' (it has {others})' * bool(others)}; "
-            f'mark a function with @kernsweep.kernel("{op.name}.{op.steps[0].name}")'
+            f"mark a function with @{mark}"
         )
     return own
 
 
+def _ordinary(
+    op: Op, function: Callable[..., Any], declaration: Declaration | None
+) -> list[tuple[Callable[..., Any], Declaration]]:
+    if declaration and not declaration.is_plain:
+        return [(function, declaration)]
+    return [(made, _declarations(made)[0]) for made in op.kernels_of(function, declaration)]
+
+
 def _refuse_lost_kernels(op: Op, target: Target, module: ModuleType, found: set[str]) -> None:
     """A kernel that is marked and never run would leave the sweep green."""
+    functions = [value.name for value in vars(module).values() if isinstance(value, MakesAnOp)]
     for home, name, declaration in declared:
         if home != module.__name__:
             continue
         place, its_op = f"--impl {target.name}: {name}", normal_name(declaration.op)
-        if its_op != normal_name(op.name) and its_op not in map(normal_name, op_names()):
+        if not declaration.is_plain and its_op not in map(normal_name, (op.name, *op_names(), *functions)):
             raise UsageError(
                 f"{place} is for the unknown op {declaration.op!r}; {suggestion(its_op, op_names())}"
             )

@@ -40,6 +40,8 @@ class Axis:
     """The first size is the batch, which `--batch-factor` divides."""
     affects_reference: bool = True
     """False for layouts and the like, so that cases which differ only there share a cache entry."""
+    searched: tuple[Value, ...] = ()
+    """If there are any, `shrink` tries no other value: a kernel is not known to take one."""
 
     @property
     def flag(self) -> str:

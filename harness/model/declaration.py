@@ -20,6 +20,8 @@ class Declaration:
     arrays: str
     device: str | None
     conventions: Mapping[str, Any]
+    is_plain: bool = False
+    """It is called as the op's own function is, and the op makes kernels of it. `arrays` may be empty."""
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,26 @@ def kernel(
     if not isinstance(target, str) or target.count(".") != 1:
         name = getattr(target, "__name__", repr(target))
         raise UsageError(f'@kernsweep.kernel needs "OP.STEP", such as "OP.forward"; it got {name}')
-    if arrays not in ARRAY_KINDS:
+    op, step = target.split(".")
+    return _marking(Declaration(op, step, arrays, device, conventions))
+
+
+def plain_kernel(
+    op: str, *, arrays: str = "", device: str | None = None, **conventions: Any
+) -> Callable[[Function], Function]:
+    """What `@NAME.kernel` does, for an op that is made from a function."""
+    return _marking(Declaration(op, "forward", arrays, device, conventions, is_plain=True))
+
+
+def _marking(declaration: Declaration) -> Callable[[Function], Function]:
+    op, step, arrays, device = declaration.op, declaration.step, declaration.arrays, declaration.device
+    target = f"{op}.{step}"
+    if arrays not in ARRAY_KINDS and (arrays or not declaration.is_plain):
         raise UsageError(f"{target}: arrays is {arrays!r}; {suggestion(str(arrays), ARRAY_KINDS)}")
     if device is not None and device not in DEVICES:
         raise UsageError(f"{target}: device is {device!r}; {suggestion(str(device), DEVICES)}")
-    op, step = target.split(".")
 
     def mark(function: Function) -> Function:
-        declaration = Declaration(op, step, arrays, device, conventions)
         declared.append(
             (getattr(function, "__module__", ""), getattr(function, "__qualname__", target), declaration)
         )

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from kernsweep.harness.model.axes import Axis, Value, normal_name
+from kernsweep.harness.model.declaration import Declaration
 from kernsweep.harness.model.dtypes import DTYPES, DType
 from kernsweep.harness.model.fills import Fill
 from kernsweep.harness.model.tensors import TensorSpec
@@ -68,6 +69,7 @@ class Implementation:
     """A built-in set of kernels: the module that holds them, and what it needs."""
 
     module: str
+    """Or `MODULE:NAME`, as `--impl` takes it."""
     help: str
     device: str | None = None
     """`cpu` or `cuda`; None takes the GPU if the kernel's array library can."""
@@ -120,8 +122,12 @@ class Op(ABC):
     """Every name that `fills` can give."""
     safe_to_preload: ClassVar[tuple[str, ...]] = ()
     """Modules to import once, before the workers are forked. None may start a thread or touch the GPU."""
+    timed_beside: ClassVar[str | None] = None
+    """The implementation that `--time` sets beside a kernel, unless `--against` names another."""
     _file: str | None = None
     """Of an op in a plain file, as the user named it."""
+    _member: str = ""
+    """`:NAME`, where that file has several ops."""
     _home: str | None = None
     """The absolute path of the module that made an outside op's instance."""
 
@@ -131,6 +137,14 @@ class Op(ABC):
 
         `values` has every axis, None for a derived default that was not given. Raises Mismatch.
         """
+
+    def own_cases(self, pins: Mapping[str, Value]) -> tuple[Sequence[Mapping[str, Value]], Sequence[str]]:
+        """What `kernsweep run OP --all` sweeps in place of the example, which comes first; and any notes."""
+        return (), ()
+
+    def kernels_of(self, function: Any, declaration: Declaration | None) -> Sequence[Callable[..., Any]]:
+        """For an op that is made from a function: kernels that call another as that one is called."""
+        return ()
 
     def skip_reason(self, config: Any) -> str | None:
         """Why no kernel could run this config. Keep sizes out of it: the summary counts equal reasons."""
@@ -236,6 +250,16 @@ class Op(ABC):
     @cached_property
     def defaults(self) -> dict[str, Value]:
         return {axis.name: axis.default for axis in self.axes}
+
+
+class MakesAnOp(ABC):
+    """It may stand wherever an op is looked for. The op is made only then."""
+
+    name: str
+
+    @property
+    @abstractmethod
+    def op(self) -> Op: ...
 
 
 def accumulator(conventions: Conventions, dtype: str) -> DType:

@@ -8,13 +8,14 @@ from kernsweep.harness.base.errors import BadOp, describe
 from kernsweep.harness.model.axes import Axis, normal_name
 from kernsweep.harness.model.case import make_case
 from kernsweep.harness.model.fills import Made, Mixture, Pattern
-from kernsweep.harness.model.op import Op, Step
+from kernsweep.harness.model.op import MakesAnOp, Op, Step
 from kernsweep.harness.model.tensors import MAX_RANK, TensorSpec
 
 _REQUIRED = ("name", "summary", "axes", "steps", "example", "fill_names")
 
 
 def checked_op(op: object, name: str) -> Op:
+    op = op.op if isinstance(op, MakesAnOp) else op
     if not isinstance(op, Op):
         what = f"the class {op.__name__}" if isinstance(op, type) else f"a {type(op).__name__}"
         raise BadOp(f"the op {name} is {what}; use an instance of a subclass of Op")

@@ -6,13 +6,14 @@ import pkgutil
 import sys
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from kernsweep import harness
 from kernsweep.harness.base.errors import BadOp, UsageError, describe, suggestion
 from kernsweep.harness.base.python_files import import_file
 from kernsweep.harness.model.axes import normal_name
-from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.op import MakesAnOp, Op
 from kernsweep.harness.model.op_checks import checked_op
 
 _PACKAGE_ROOT = Path(harness.__file__).absolute().parent.parent
@@ -37,12 +38,17 @@ def op_names() -> list[str]:
 
 def find_op(name: str) -> Op:
     """The op of this name or in this Python file, or a UsageError with a suggestion."""
-    return _op_in_file(name) if name.endswith(".py") else _named_op(name)
+    return _op_in_file(name) if is_op_file(name) else _named_op(name)
+
+
+def is_op_file(name: str) -> bool:
+    """FILE.py, or FILE.py:NAME for one of several."""
+    return name.endswith(".py") or name.rpartition(":")[0].endswith(".py")
 
 
 def op_target(op: Op) -> str:
     """What `find_op` and `kernsweep run` take for it."""
-    return op._file or op.name
+    return op._file + op._member if op._file else op.name
 
 
 @cache
@@ -63,7 +69,8 @@ def _named_op(name: str) -> Op:
     raise UsageError(f"unknown op {name!r}; {suggestion(name, op_names())}")
 
 
-def _op_in_file(name: str) -> Op:
+def _op_in_file(target: str) -> Op:
+    name, member = (target, "") if target.endswith(".py") else target.rsplit(":", 1)
     if not os.path.isfile(name):
         raise UsageError(f"there is no file {name}")
     try:
@@ -72,13 +79,31 @@ def _op_in_file(name: str) -> Op:
         raise
     except BaseException as error:
         raise BadOp(f"{name} failed to import: {describe(error)}") from error
-    if not hasattr(module, "OP"):
-        raise BadOp(f"{name} has no OP; end it with OP = MyOp(), or if it holds kernels give it to --impl")
-    op = checked_op(module.OP, name)
-    if normal_name(op.name) in _built_in_ops():
+    found = _found_in(module, name, member)
+    op = checked_op(found, name)
+    # A function is named for what it computes, which a shipped op may compute too.
+    if normal_name(op.name) in _built_in_ops() and not isinstance(found, MakesAnOp):
         raise BadOp(f"{name}: a shipped op is named {op.name}; choose another name")
-    op._file, op._home = name, module.__file__
+    op._file, op._member, op._home = name, f":{member}" * bool(member), module.__file__
     return op
+
+
+def _found_in(module: ModuleType, name: str, member: str) -> object:
+    functions = {word: value for word, value in vars(module).items() if isinstance(value, MakesAnOp)}
+    if member and not hasattr(module, member):
+        raise BadOp(f"{name} has no {member}; {suggestion(member, [*functions] or ['OP'])}")
+    if hasattr(module, member or "OP"):
+        return getattr(module, member or "OP")
+    if len(set(functions.values())) > 1:
+        raise BadOp(
+            f"{name} has the references {', '.join(functions)}; choose one, as in {name}:{min(functions)}"
+        )
+    if not functions:
+        raise BadOp(
+            f"{name} has no OP; mark a function with @kernsweep.reference, or end it with OP = MyOp(), "
+            "or if it holds kernels give it to --impl"
+        )
+    return next(iter(functions.values()))
 
 
 def shipped_path(*parts: str) -> Path:

@@ -47,6 +47,12 @@ class Selection:
         None, "part K of N, from 1, balanced by cost", values.parse_shard, "K/N",
         without=FUZZ | CELL, also=MATRIX, joiner="/")
 
+    @property
+    def is_sweep(self) -> bool:
+        """False for the one case of each axis's first value."""
+        narrowed = (self.index, self.end, self.cover, self.sample, self.shard)
+        return self.all or self.start != 0 or any(one is not None for one in narrowed)
+
 
 @dataclass(frozen=True)
 class Importing:

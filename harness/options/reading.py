@@ -13,7 +13,7 @@ from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.option import Option, Place
 from kernsweep.harness.model.settings import Conduct, Importing, Selection, Settings
 from kernsweep.harness.options.clashes import refuse_clashes, spelled
-from kernsweep.harness.space.dataset import Dataset, load_dataset
+from kernsweep.harness.space.dataset import Dataset, Row, load_dataset
 from kernsweep.harness.sweep.request import Request
 
 IMPORT_OPTIONS = [field.name for field in fields(Importing)]
@@ -77,9 +77,15 @@ class Reader:
         values["pins"] = {**loaded, **self._pins(op, [*pins, *values.get("pins", ())])}
         implied = {"sampled": dataset.sampled, "time": "against" in values, "all": "rerun_failed" in values}
         values = implied | values
+        if values["time"] and values.get("impl") != op.timed_beside and "scheduler" not in values:
+            values.setdefault("against", op.timed_beside)
+        selection = Selection(**of_kind(Selection, values))
+        if dataset.is_an_op and selection.is_sweep:
+            rows, further_notes = op.own_cases(values["pins"])
+            dataset, notes = replace(dataset, rows=[Row(row) for row in rows]), [*notes, *further_notes]
         request = Request(
             dataset,
-            Selection(**of_kind(Selection, values)),
+            selection,
             Settings(**of_kind(Settings, values)),
             Importing(**of_kind(Importing, values)),
             arguments,

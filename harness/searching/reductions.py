@@ -92,6 +92,7 @@ class Reductions:
             self._whole_dimensions(),
             self._whole_axes(),
             self._fewer_features(),
+            (self._values | {axis.name: value} for axis in self._op.axes for value in axis.searched),
             self._fewer_dimensions(),
             self._each_number(_just_below),
             self._coupled_numbers(),
@@ -103,6 +104,9 @@ class Reductions:
         op, values = self._op, {**values, **self._held}
         if not all(is_legal(axis, values.get(axis.name)) for axis in op.axes):
             return None
+        for axis in op.axes:
+            if axis.searched and values[axis.name] not in (*axis.searched, self._resolved[axis.name]):
+                return None
         case = make_case(op, values, self._case.index)
         if case.skip_reason or op.work(case.config) > self._most_work:
             return None

@@ -44,12 +44,12 @@ class Dataset:
     @property
     def is_an_op(self) -> bool:
         """Whether an op itself was named, which gives its example."""
-        return self.name == self.op._file or normal_name(self.name) == normal_name(self.op.name)
+        return self.name == registry.op_target(self.op) or normal_name(self.name) == normal_name(self.op.name)
 
 
 def load_dataset(name: str) -> Dataset:
     """A shipped dataset, a YAML file, or an op's example, by name or .py file. `./NAME` is a file."""
-    if name.endswith(".py"):
+    if registry.is_op_file(name):
         return _example_of(name)
     if os.path.dirname(name) or (os.path.splitext(name)[1] and os.path.exists(name)):
         return _load_file(name)
@@ -110,7 +110,7 @@ def read_dataset(root: Node, name: str) -> Dataset:
 
 def _read_op(node: Node) -> Op:
     name = node.as_text("op")
-    if name.endswith(".py"):
+    if registry.is_op_file(name):
         name = os.path.normpath(os.path.join(os.path.dirname(node.file), name))
     try:
         return registry.find_op(name)

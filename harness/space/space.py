@@ -37,10 +37,7 @@ class Space:
 
     @property
     def is_sweep(self) -> bool:
-        """False for the one case of each axis's first value."""
-        asked = self.selection
-        narrowed = (asked.index, asked.end, asked.cover, asked.sample, asked.shard)
-        return asked.all or asked.start != 0 or any(option is not None for option in narrowed)
+        return self.selection.is_sweep
 
     def case(self, index: int) -> Case:
         """Case `index`, whatever the dataset's skip rules say."""

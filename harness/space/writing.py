@@ -37,7 +37,9 @@ def write_cases(path: str | Path, op: Op, rows: Sequence[Row], description: str 
 
 def _op_text(op: Op, dataset: str | Path) -> str:
     return (
-        _quoted(os.path.relpath(op._file, os.path.dirname(os.path.abspath(dataset)))) if op._file else op.name
+        _quoted(os.path.relpath(op._file, os.path.dirname(os.path.abspath(dataset))) + op._member)
+        if op._file
+        else op.name
     )
 
 

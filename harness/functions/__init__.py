@@ -1,0 +1,1 @@
+"""Makes an ordinary op from a plain function."""

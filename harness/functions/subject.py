@@ -1,0 +1,194 @@
+"""A reference function together with what running it has shown: its library, and the sizes that it takes."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from kernsweep.harness.base.errors import BadOp, Mismatch
+from kernsweep.harness.functions.axes import PlainValues
+from kernsweep.harness.functions.calling import Invocation
+from kernsweep.harness.functions.cases import Cover, Row, hostile_sizes
+from kernsweep.harness.functions.costs import Costs
+from kernsweep.harness.functions.declaring import Size
+from kernsweep.harness.functions.probing import Prober, Results
+from kernsweep.harness.functions.signature import Signature
+from kernsweep.harness.model.axes import format_value
+
+# All different, so that a misspelt size shows; and even, which more references take.
+_INNERMOST, _OTHERS = 32, range(4, 1000, 2)
+_MULTIPLES = (2, 4, 8, 16, 32, 64, 128, 256)
+_RUN_UP_TO = 2**18
+_MOST_VARIANTS = 64
+
+
+class Subject:
+    def __init__(
+        self, title: str, signature: Signature, invoke: Invocation, libraries: Sequence[str], backward: bool
+    ) -> None:
+        """Raises BadOp unless the reference runs, in one of `libraries`, on some small case."""
+        self.title, self.signature = title, signature
+        self.plain = {
+            name: PlainValues(values)
+            for name, values in signature.plain.items()
+            if name not in signature.sizes
+        }
+        self._known: dict[tuple[Any, ...], Results | Mismatch] = {}
+        firsts = {name: next(iter(values.by_label)) for name, values in self.plain.items()}
+        firsts |= {"dtype": signature.dtypes[0], "layout": signature.layouts[0]}
+        complaints = []
+        for sizes, library in itertools.product(self._first_sizes(), libraries):
+            self.prober, self.base = Prober(title, signature, invoke, library, backward), sizes | firsts
+            try:
+                self._check(self.base)
+                self.prober.results(self.arguments(self.base), shapes_only=self._is_large(self.base))
+                return
+            except Mismatch as error:
+                complaints.append(self._complaint(self.base, error))
+        raise complaints[0]
+
+    def arguments(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """With each plain argument in place of its label."""
+        return {**row, **{name: values.value(row[name]) for name, values in self.plain.items()}}
+
+    def results(self, row: Mapping[str, Any]) -> Results:
+        """Raises Mismatch."""
+        key = tuple(row[name] for name in self.base if name != "layout")
+        if key not in self._known:
+            try:
+                self._check(row)
+                is_large = self.cost(row) > _RUN_UP_TO
+                self._known[key] = self.prober.results(self.arguments(row), shapes_only=is_large)
+            except Mismatch as error:
+                self._known[key] = Mismatch(str(error))
+        if isinstance(found := self._known[key], Mismatch):
+            raise found.with_traceback(None)
+        return found
+
+    def variants(self) -> Iterator[Results]:
+        """A plain argument may decide what is returned, and what is changed."""
+        labels = [[(name, label) for label in values.by_label] for name, values in self.plain.items()]
+        together = itertools.islice(itertools.product(*labels), _MOST_VARIANTS)
+        for changes in (*together, *([one] for one in itertools.chain(*labels))):
+            if self._runs(row := self.base | dict(changes)):
+                yield self.results(row)
+
+    @cached_property
+    def cost(self) -> Costs:
+        return Costs(self.prober, self.arguments(self.base), list(self.signature.sizes))
+
+    def sweep(self, pins: Mapping[str, Any]) -> tuple[list[Row], list[str]]:
+        """The rows of the default sweep, and notes on what the reference would not take."""
+        signature, first, notes = self.signature, self.base | dict(pins), []
+        axes: dict[str, Sequence[Any]] = {
+            **{
+                name: hostile_sizes(one) if isinstance(one, Size) else one
+                for name, one in signature.sizes.items()
+            },
+            **{name: list(values.by_label) for name, values in self.plain.items()},
+            "dtype": signature.dtypes,
+            "layout": signature.layouts,
+        } | {name: [value] for name, value in pins.items()}
+        for name in axes.keys() - signature.chosen - pins.keys():
+            axes[name], refused = self._taken(name, axes[name])
+            if refused:
+                example = self.base | {name: refused[0]}
+                notes.append(
+                    f"{name} {', '.join(map(format_value, refused))} did not run: "
+                    f"with {name} {refused[0]}, {self._objection(example)}".partition("\n")[0]
+                )
+        rows = Cover(axes, list(signature.sizes), {*signature.chosen, *pins}, self.cost, self._runs).rows(
+            first
+        )
+        for name in signature.chosen if not pins else ():
+            for value in set(axes[name]) - {row[name] for row in rows}:
+                raise self._complaint(row := first | {name: value}, self._objection(row))
+        return rows, sorted(notes)
+
+    def _taken(self, name: str, values: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+        """Those that the reference takes, with the next multiple in place of a size that it does not."""
+        size, taken, refused = self.signature.sizes.get(name), [], []
+        for value in values:
+            near = [value]
+            if isinstance(size, Size):
+                near += [one for step in _MULTIPLES if size.takes(one := -(-value // step) * step)]
+            found = next((one for one in near if self._runs_thin(name, one)), None)
+            taken += [found] * (found is not None)
+            if found != value and isinstance(
+                getattr(self._objection(self.base | {name: value}), "args", 0), tuple
+            ):
+                refused += [value] * ("reference" in str(self._objection(self.base | {name: value})))
+        return list(dict.fromkeys(taken)) or [self.base[name]], refused
+
+    def _runs_thin(self, name: str, value: Any) -> bool:
+        row = self.base | {name: value}
+        if self.cost(row) <= _RUN_UP_TO:
+            return self._runs(row)
+        thin = {other: one.nearest(1) for other, one in self.signature.sizes.items() if isinstance(one, Size)}
+        rows = [one for one in (row | thin | {name: value}, row) if self.cost(one) <= 2**23]
+        return not rows or any(map(self._runs, rows))
+
+    def _runs(self, row: Mapping[str, Any]) -> bool:
+        return self._objection(row) is None
+
+    def _objection(self, row: Mapping[str, Any]) -> Mismatch | None:
+        try:
+            self.results(row)
+        except Mismatch as error:
+            return error
+        return None
+
+    def _is_large(self, row: Row) -> bool:
+        return self.prober.elements(row) > _RUN_UP_TO
+
+    def _check(self, row: Mapping[str, Any]) -> None:
+        """Raises Mismatch for sizes that the declaration itself rules out."""
+        sizes = self.signature.sizes
+        for name, size in sizes.items():
+            if isinstance(size, Size) and not size.takes(row[name]) and (row[name] or size.min > 1):
+                raise Mismatch(f"{name} is outside its {size}")
+        least = int(all(row[name] for name in sizes))  # An empty tensor comes only of a size of 0.
+        for name, one in self.signature.tensors.items():
+            try:
+                is_short = any(extent.at(row) < least * bool(extent.names) for extent in one.shape)
+                low, high = one.range_at(row)
+            except ZeroDivisionError:
+                raise Mismatch(f'the shape of {name}, "{one.text}", divides by 0') from None
+            if is_short or (low >= high and all(one.shape_at(row))):
+                what = f'shape of {name}, "{one.text}",' if is_short else f"range of {name}"
+                raise Mismatch(f"these sizes leave nothing in the {what}".removesuffix(","))
+
+    def _first_sizes(self) -> Iterator[Row]:
+        signature = self.signature
+        widest = max(signature.tensors.values(), key=lambda one: len(one.shape))
+        innermost = widest.shape[-1].names[-1:] if widest.shape else ()
+        others, first = iter(_OTHERS), {}
+        for name, size in signature.sizes.items():
+            wanted = _INNERMOST if name in innermost else next(others)
+            first[name] = signature.example_sizes.get(name) or wanted
+            if isinstance(size, Size):
+                first[name] = size.nearest(first[name])
+            elif first[name] not in size or name not in signature.example_sizes:
+                first[name] = size[0]
+        yield first
+        ranges = {name: size for name, size in signature.sizes.items() if isinstance(size, Size)}
+        ranges = {name: size for name, size in ranges.items() if name not in signature.example_sizes}
+        # A module takes only the sizes of its parameters.
+        held = [one.shape_at(first) for one in signature.tensors.values() if one.scale]
+        for wanted in dict.fromkeys((*itertools.chain(*held), 64, 256)):
+            yield from (first | {name: size.nearest(wanted)} for name, size in ranges.items())
+        yield first | {name: size.nearest(4 * first[name]) for name, size in ranges.items()}
+
+    def _complaint(self, row: Row, error: Mismatch | None) -> BadOp:
+        tensors, arguments = self.signature.tensors, self.arguments(row)
+        given = [
+            f'  {name}: "{tensors[name].text}", here {self.signature.dtype_of(name, row["dtype"])} '
+            f"{tensors[name].shape_at(row)}"
+            if name in tensors
+            else f"  {name}: {arguments[name]!r}"
+            for name in (self.signature.order if "divides by 0" not in str(error) else ())
+        ]
+        remedy = (
+            "check these against the function; `sizes` limits a size, and ks.Input gives a type or a range"
+        )
+        return BadOp("\n".join([f"{self.title}: {error}", "its inputs were:", *given, remedy]))
