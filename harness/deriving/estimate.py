@@ -53,6 +53,18 @@ class Estimate:
         )
 
 
+class ByElement:
+    """An origin that holds tensors shaped as the result, and so says nothing of a view of it."""
+
+
+@dataclass(frozen=True)
+class Factors(ByElement):
+    """The origin of a product, for a sum that may follow."""
+
+    values: tuple[Tensor, Tensor]
+    second_sigma: Error
+
+
 def plus(*errors: Error) -> Error:
     """Deviations are added, not their squares, so the sum holds however the errors are correlated."""
     total = None

@@ -50,6 +50,8 @@ def run(problem: Problem, arithmetic: Arithmetic) -> dict[Key, Tracked]:
     outputs = list(returned) if isinstance(returned, tuple | list) else [returned]
     if strays := [one for one in outputs if not isinstance(one, torch.Tensor)]:
         raise Refused(f"the reference returned a {type(strays[0]).__name__}; return tensors")
+    if any(one.is_complex() for one in outputs):
+        raise Refused("the reference returned complex numbers; return torch.view_as_real of them")
     results = {Key("output", place): tracer.adopt(one) for place, one in enumerate(outputs)}
     results |= {Key("changed", name): one for name, one in given.items() if one.memory.is_written}
     if sources:

@@ -10,15 +10,17 @@ from torch.utils._mode_utils import no_dispatch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from kernsweep.harness.deriving.arithmetic import Arithmetic
-from kernsweep.harness.deriving.estimate import Estimate, facts
+from kernsweep.harness.deriving.estimate import Estimate
 from kernsweep.harness.deriving.problem import Refused, Tensor
 from kernsweep.harness.deriving.rules import DECOMPOSITIONS, RULES
+from kernsweep.harness.deriving.rules.complex_numbers import IN_PARTS, TAKE_COMPLEX, in_parts
 from kernsweep.harness.deriving.rules.constants import integers_only, is_factory, made_from_nothing
 from kernsweep.harness.deriving.rules.table import Call, each, flat
 from kernsweep.harness.deriving.tracked import Tracked, track, view
 
 # PyTorch marks these as random for the dropout that they may do; their decompositions look at its rate.
 _MAY_DROP_OUT = ("_scaled_dot_product", "native_dropout")
+_VIEWS_THAT_COMPUTE = ("lift_fresh", "view_as_complex", "view_as_real", "_conj")
 
 
 class Tracer(TorchDispatchMode):
@@ -46,8 +48,10 @@ class Tracer(TorchDispatchMode):
         if isinstance(tensor, Tracked):
             return tensor
         if id(tensor) not in self._adopted:
-            if tensor.dtype != torch.bool:
-                facts(tensor.dtype)
+            if tensor.is_complex():
+                parts = self.adopt(torch.view_as_real(tensor.resolve_conj()))
+                with self:
+                    return self.adopt(torch.view_as_complex(parts))
             kept = torch.float64 if tensor.is_floating_point() else tensor.dtype
             value = tensor.detach().to(self.arithmetic.device, kept)
             self._adopted[id(tensor)] = tensor, track(self.arithmetic.operand(value, tensor.dtype))
@@ -85,6 +89,13 @@ class Tracer(TorchDispatchMode):
 
     def _compute(self, func: Any, args: Any, kwargs: Any) -> Any:
         name = _name(func)
+        if name not in TAKE_COMPLEX and any(one.is_complex() for one in flat(args, Tracked)):
+            if name not in IN_PARTS or kwargs:
+                raise Refused(
+                    f"there is no bound for {func} of complex numbers; write it on their real parts"
+                )
+            with self:
+                return in_parts(name, *args)
         if name in DECOMPOSITIONS:
             with self:
                 if (result := DECOMPOSITIONS[name](*args, **kwargs)) is not NotImplemented:
@@ -134,12 +145,12 @@ def _handler(func: Any) -> Callable[..., Any]:
     name = _name(func)
     if func.namespace == "prims":
         return Tracer._primitive
-    if func.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd):
+    if torch._C._dispatch_has_kernel_for_dispatch_key(func.name(), "CompositeImplicitAutograd"):
         return Tracer._composite
     if torch.Tag.nondeterministic_seeded in func.tags and not name.startswith(_MAY_DROP_OUT):
         return Tracer._refuse_random
-    if func.namespace != "aten" or name in ("lift_fresh", "copy_"):
-        return Tracer._write if name == "copy_" else Tracer._compute
+    if func.namespace != "aten" or name in _VIEWS_THAT_COMPUTE:
+        return Tracer._compute
     if torch.Tag.inplace_view in func.tags and name not in ("resize_", "resize_as_", "set_"):
         return Tracer._reshape_in_place
     if func.is_view or name in ("_unsafe_view", "unsafe_split"):

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from kernsweep.harness.deriving.estimate import Error, Estimate, dense, through
+from kernsweep.harness.deriving.estimate import ByElement, Error, Estimate, dense, through
 from kernsweep.harness.deriving.problem import Refused, Tensor
 
 
@@ -42,7 +42,9 @@ class Tracked(torch.Tensor):
     @property
     def estimate(self) -> Estimate:
         whole = self.memory.estimate
-        return whole if self.is_whole else whole.moved(self.window, whole.origin)
+        if self.is_whole:
+            return whole
+        return whole.moved(self.window, None if isinstance(whole.origin, ByElement) else whole.origin)
 
     @property
     def is_whole(self) -> bool:

@@ -1,6 +1,8 @@
 """How each of PyTorch's operations hands on its inputs' errors, and what it adds."""
 
 from kernsweep.harness.deriving.rules import (  # noqa: F401  Importing them fills the tables.
+    bags,
+    complex_numbers,
     constants,
     decompositions,
     elementary,

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from kernsweep.harness.deriving.estimate import Estimate, dense, if_any
+from kernsweep.harness.deriving.estimate import Estimate, dense, facts, if_any
 from kernsweep.harness.deriving.problem import Refused
 from kernsweep.harness.deriving.rules.table import Call, decomposition, each, flat, rule
 
@@ -22,14 +22,18 @@ def made_from_nothing(call: Call) -> Any:
         return NotImplemented
     arithmetic = call.arithmetic
     dtype = call["dtype"] or call.run(device="cpu").dtype
+    if dtype.is_complex:
+        return NotImplemented
     value = call.run(dtype=torch.float64 if dtype.is_floating_point else dtype, device=arithmetic.device)
     if call.name.startswith("empty"):
         value.zero_()
     if not dtype.is_floating_point:
         return Estimate(value, dtype)
-    if call.name.endswith("window") or (call.name in _STEPPED and value.frac().any()):
-        return arithmetic.rounded(Estimate(value, dtype), value.abs().max() * arithmetic.unit(dtype))
-    return arithmetic.constant(value, dtype)
+    made = arithmetic.constant(value, dtype)
+    is_inexact = call.name in _STEPPED and (value.to(dtype) != value).any()
+    if call.name.endswith("window") or is_inexact:
+        return arithmetic.rounded(Estimate(value, dtype), inner=value.abs().max() * facts(dtype).roundoff)
+    return made
 
 
 @rule("lift_fresh lift_fresh_copy")
@@ -53,6 +57,7 @@ def _filled(like: Any, size: Any, number: Any, dtype: Any = None, **_: Any) -> A
     return torch.full(size, number, dtype=dtype or like.dtype)
 
 
+decomposition("_efficientzerotensor")(lambda size, dtype=None, **_: torch.zeros(size, dtype=dtype))
 decomposition("new_full")(_filled)
 decomposition("new_zeros new_empty")(lambda like, size, **how: _filled(like, size, 0, **how))
 decomposition("new_ones")(lambda like, size, **how: _filled(like, size, 1, **how))
@@ -69,7 +74,7 @@ def _fill(like: Any, value: Any) -> Any:
 
 def integers_only(call: Call) -> Any:
     """Any operation from integers to integers is exact, and nothing is known of it once an input is not."""
-    if call.func.namespace != "aten" or any(x.is_float for x in call.inputs):
+    if call.func.namespace != "aten" or any(x.is_float or x.dtype.is_complex for x in call.inputs):
         return NotImplemented
     result = call.run()
     if any(one.is_floating_point() or one.is_complex() for one in flat(result, torch.Tensor)):

@@ -137,3 +137,14 @@ def _attention_gradients(
     ds = _widened((p * (dy @ _widened(v).mT - (dy * y).sum(-1, keepdim=True))).to(q.dtype))
     dk, dv = (one.unflatten(1, (heads, -1)).sum(2) for one in (ds.mT @ _widened(q) * scale, p.mT @ dy))
     return tuple(one.to(q.dtype) for one in (ds @ _widened(k) * scale, dk, dv))
+
+
+decomposition("fmax")(lambda a, b: torch.where(a.isnan(), b, torch.where(b.isnan(), a, a.maximum(b))))
+decomposition("fmin")(lambda a, b: -torch.fmax(-a, -b))
+decomposition("hardshrink_backward softshrink_backward")(lambda dy, x, limit: dy * (x.abs() > limit))
+
+
+@decomposition("_pdist_forward")
+def _distances(x: Tensor, p: float = 2) -> Tensor:
+    first, second = torch.triu_indices(len(x), len(x), 1)
+    return torch.linalg.vector_norm(x[first] - x[second], p, -1)

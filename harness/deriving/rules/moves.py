@@ -79,7 +79,7 @@ def by_unsure_indices(call: Call, value: Tensor) -> Error:
     if call.name.startswith("scatter"):
         return _scattered_elsewhere(call, value)
     # Any element may get any of the terms, or lose them.
-    everything = sum((x.value.abs() + x.radius).sum() for x in data_of(call)) + abs(_number(call))
+    everything = sum((x.value.double().abs() + x.radius).sum() for x in data_of(call)) + abs(_number(call))
     return torch.zeros_like(value, dtype=torch.float64) + everything
 
 
@@ -109,7 +109,7 @@ def _scattered_elsewhere(call: Call, value: Tensor) -> Tensor:
     sizes = (
         abs(_number(call))
         if source is None
-        else (source.value.abs() + source.radius)[*map(slice, unsure.shape)]
+        else (source.value.double().abs() + source.radius)[*map(slice, unsure.shape)]
     )
     amount = torch.where(unsure, sizes, 0).double().sum(dim, keepdim=True)
     is_reached = unsure.any(dim, keepdim=True)
@@ -122,4 +122,4 @@ def _scattered_elsewhere(call: Call, value: Tensor) -> Tensor:
         and ranking.elements[0].shape == value.shape
     ):
         is_reached = ranking.rivals()
-    return torch.where(is_reached, amount + target.value.abs(), 0)
+    return torch.where(is_reached, amount + target.value.double().abs(), 0)

@@ -1,6 +1,6 @@
 """Maxima, sorting and top-k. The values move no further than their inputs; the indices may change places."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -63,7 +63,13 @@ def _extreme(call: Call) -> Estimate:
     value = call.run()
     sigma, doubt = deviation(lambda ends: call.run(self=ends), x, value)
     dims = tuple(call["dim"] or range(x.value.dim()))
-    return Estimate(value, x.dtype, sigma, if_any(doubt), Extreme(x, dims, 1 if call.name == "amax" else -1))
+    return Estimate(
+        value,
+        x.dtype,
+        sigma,
+        if_any(doubt),
+        Extreme(replace(x, origin=None), dims, 1 if call.name == "amax" else -1),
+    )
 
 
 def _ranked(

@@ -7,7 +7,17 @@ from typing import Any
 import torch
 
 from kernsweep.harness.deriving.arithmetic import EVEN
-from kernsweep.harness.deriving.estimate import SIGMAS, Error, Estimate, deviation, facts, if_any, plus, times
+from kernsweep.harness.deriving.estimate import (
+    SIGMAS,
+    Error,
+    Estimate,
+    Factors,
+    deviation,
+    facts,
+    if_any,
+    plus,
+    times,
+)
 from kernsweep.harness.deriving.rules.sums import Summed, adding_error
 from kernsweep.harness.deriving.rules.table import Call, decomposition, rule
 
@@ -73,7 +83,9 @@ def _multiply(call: Call) -> Estimate:
     if not b.is_exact:
         size = a.value.double().abs()
         sigma, doubt = plus(sigma, times(b.sigma, size)), plus(doubt, times(b.doubt, size))
-    return call.arithmetic.rounded(Estimate(value, dtype, sigma, doubt), None, (a, b))
+    return call.arithmetic.rounded(
+        Estimate(value, dtype, sigma, doubt, Factors((a.value, b.value), b.sigma)), None, (a, b)
+    )
 
 
 @decomposition("div")
@@ -120,7 +132,7 @@ def _cast(call: Call) -> Estimate:
     x: Estimate = call.args[0]
     dtype = call["dtype"] or x.dtype
     if dtype == torch.bool:
-        may_change = None if x.is_exact else if_any((x.value.abs() <= x.radius) & (x.radius > 0))
+        may_change = None if x.is_exact else if_any((x.value.double().abs() <= x.radius) & (x.radius > 0))
         return Estimate(x.value.bool(), dtype, None, None if may_change is None else may_change.double())
     if not facts(dtype).is_float:
         return _to_integer(x, dtype) if x.is_float else replace(x, value=x.value.to(dtype), dtype=dtype)

@@ -7,7 +7,7 @@ import torch
 
 from kernsweep.harness.deriving.estimate import SIGMAS, Error, Estimate, facts, plus, through
 from kernsweep.harness.deriving.problem import Tensor
-from kernsweep.harness.deriving.rules.sums import Summed, summing_error
+from kernsweep.harness.deriving.rules.sums import Summed, handed_on, summing_error
 from kernsweep.harness.deriving.rules.table import Call, decomposition, rule
 
 # TF32 keeps 10 bits of fraction, and Triton truncates both operands to them. So a product errs by up to
@@ -18,16 +18,10 @@ Product = Callable[[Tensor, Tensor], Tensor]
 
 
 def _handed_on(product: Product, x: Estimate, other: Tensor, other_squared: Tensor) -> Error:
-    """The sigma that x's errors give, under the largest of three accounts of how they go together.
-
-    They may be independent; all alike, as when a mean was subtracted; or alike in proportion, as after a
-    common factor. The worst case of all signs would grow by the root of the length at every product.
-    """
     if x.sigma is None:
         return None
-    independent = product(x.sigma.square(), other_squared).clamp_min_(0).sqrt_()
-    alike, in_proportion = (product(errors, other).abs_() for errors in (x.sigma, x.sigma * x.value.sign()))
-    return independent.maximum(alike).maximum(in_proportion)
+    squared = product(x.sigma.square(), other_squared)
+    return handed_on(squared, product(x.sigma, other), product(x.sigma * x.value.sign(), other))
 
 
 def _multiplied(

@@ -8,18 +8,30 @@ from typing import Any
 import torch
 
 from kernsweep.harness.deriving.arithmetic import EVEN, Arithmetic, storage
-from kernsweep.harness.deriving.estimate import SIGMAS, Error, Estimate, dense, deviation, facts, plus, times
+from kernsweep.harness.deriving.estimate import (
+    SIGMAS,
+    Error,
+    Estimate,
+    Factors,
+    dense,
+    deviation,
+    facts,
+    plus,
+    times,
+)
 from kernsweep.harness.deriving.problem import Tensor
 from kernsweep.harness.deriving.rules.moves import by_unsure_indices, data_of, move, on_data
 from kernsweep.harness.deriving.rules.table import Call, decomposition, rule
 from kernsweep.harness.model.dtypes import DTYPES, DType
 
 _DOUBLE = DTYPES["float64"]
+_REDUCTIONS = ("sum", "mean", "cumsum")
 # PyTorch adds these up in the tensor itself, as a kernel with atomics does.
 _SCATTERED = """scatter_add index_add embedding_dense_backward unfold_backward col2im
     reflection_pad1d_backward reflection_pad2d_backward reflection_pad3d_backward
     replication_pad1d_backward replication_pad2d_backward replication_pad3d_backward
-    upsample_nearest1d_backward upsample_nearest2d_backward upsample_nearest3d_backward"""
+    upsample_nearest1d_backward upsample_nearest2d_backward upsample_nearest3d_backward
+    _upsample_nearest_exact1d_backward _upsample_nearest_exact2d_backward _upsample_nearest_exact3d_backward"""
 
 Adder = Callable[[Callable[[Estimate], Tensor]], Tensor]
 """Adds up, as the operation does, whatever the function given makes of each input."""
@@ -63,6 +75,29 @@ def summing_error(
     return own.masked_fill_(spread.mul_(root) > accumulator.max, math.inf), inner
 
 
+def handed_on(squared: Tensor, alike: Tensor, in_proportion: Tensor) -> Tensor:
+    """The sigma that one factor's errors give a sum of products: the largest of three accounts of them.
+
+    They may be independent; all alike, as when a mean was subtracted; or alike in proportion, as after a
+    common factor. The worst case of all signs would grow by the root of the length at every such sum.
+    """
+    return squared.clamp_min(0).sqrt_().maximum(alike.abs()).maximum(in_proportion.abs())
+
+
+def _of_products(add: Adder, x: Estimate) -> Error:
+    (first, second), signs = x.origin.values, x.value.sign()
+
+    def share(errors: Tensor, other: Tensor) -> Tensor:
+        squared = add(lambda _: errors.square() + errors.sign() * _DOUBLE.min_normal)
+        return handed_on(squared, add(lambda _: errors.copysign(other)), add(lambda _: errors * signs))
+
+    if x.sigma is None or x.origin.second_sigma is None:
+        return None if x.sigma is None else share(x.sigma, second)
+    # The product's own rounding is counted with the first factor.
+    of_second = (x.origin.second_sigma * first.abs()).nan_to_num(0, 0).minimum(x.sigma)
+    return share(x.sigma - of_second, second) + share(of_second, first)
+
+
 def _added(
     call: Call, add: Adder, inputs: Sequence[Estimate], dtype: Any, accumulator: DType, divisor: int = 1
 ) -> Estimate:
@@ -71,10 +106,12 @@ def _added(
         is_exact = all(getattr(x, name) is None for x in inputs)
         return None if is_exact else add(lambda x: dense(getattr(x, name), x.value))
 
+    is_dot_product = isinstance(inputs[0].origin, Factors) and call.name in _REDUCTIONS
+    sigma = _of_products(add, inputs[0]) if is_dot_product else errors("sigma")
     value = add(lambda x: x.value.double())
     squares, terms = add(lambda x: x.value.double().square()), add(lambda x: (x.value != 0).double())
     added = summing_error(call.arithmetic, dtype, accumulator, value, squares, terms)
-    parts = [value, errors("sigma"), plus(errors("doubt"), by_unsure_indices(call, value)), *added]
+    parts = [value, sigma, plus(errors("doubt"), by_unsure_indices(call, value)), *added]
     value, sigma, doubt, own, inner = (
         parts if divisor == 1 else (None if one is None else one / divisor for one in parts)
     )
@@ -92,7 +129,7 @@ def _counted(call: Call, add: Adder) -> Estimate:
     )
 
 
-@rule("sum mean cumsum")
+@rule(" ".join(_REDUCTIONS))
 def _reduce(call: Call) -> Any:
     x = call.args[0]
     dtype = call["dtype"] or x.dtype

@@ -40,7 +40,7 @@ class Call:
         place, default = _parameters(self.func).get(name, (len(self.args), None))
         return self.args[place] if place < len(self.args) else self.kwargs.get(name, default)
 
-    def run(self, part: Callable[[Estimate], Any] = lambda x: x.value, **changed: Any) -> Any:
+    def run(self, part: Callable[[Estimate], Any] = lambda x: x.value, /, **changed: Any) -> Any:
         """The operation itself, on one part of each estimate, and with other values for some arguments."""
         args, kwargs = each(part, (list(self.args), dict(self.kwargs)), Estimate)
         for name, value in changed.items():

@@ -1,12 +1,13 @@
 """Elementwise decisions. One whose operands are within their errors of each other may fall either way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 
 from kernsweep.harness.deriving.estimate import (
     SIGMAS,
+    ByElement,
     Error,
     Estimate,
     dense,
@@ -22,7 +23,7 @@ from kernsweep.harness.deriving.rules.table import Call, decomposition, rule
 
 
 @dataclass(frozen=True)
-class Rectified:
+class Rectified(ByElement):
     """ReLU's gradient looks at its result, in which every negative input has become a tie with zero."""
 
     source: Estimate
@@ -109,7 +110,13 @@ def _larger_or_smaller(call: Call) -> Estimate:
     first = (a.value >= b.value if takes_larger else a.value <= b.value) | a.value.isnan()
     unsure = through(lambda near: near > 0, _near(a, b, False))
     made = _either(first, unsure, a, b, dtype, jumps=False)
-    return Estimate(made.value, dtype, made.sigma, made.doubt, Rectified(a) if call.name == "relu" else None)
+    return Estimate(
+        made.value,
+        dtype,
+        made.sigma,
+        made.doubt,
+        Rectified(replace(a, origin=None)) if call.name == "relu" else None,
+    )
 
 
 @decomposition("clamp")

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from kernsweep.harness.deriving.arithmetic import EVEN, storage
-from kernsweep.harness.deriving.estimate import Estimate, facts, through
+from kernsweep.harness.deriving.estimate import SIGMAS, Estimate, facts, through
 from kernsweep.harness.deriving.problem import Tensor
 from kernsweep.harness.deriving.rules.sums import adding_error
 from kernsweep.harness.deriving.rules.table import DECOMPOSITIONS, Call, rule
@@ -18,15 +18,15 @@ _AVERAGES = "avg_pool2d avg_pool3d _adaptive_avg_pool2d _adaptive_avg_pool3d ups
 
 @rule(" ".join(f"{name} {name}_backward" for name in _AVERAGES.split()))
 def _weighted_mean(call: Call) -> Any:
-    """Linear with weights that are never negative, so the operation itself carries the errors."""
+    """Linear with weights of one sign, so the operation itself carries the errors."""
     x, arithmetic = call.args[0], call.arithmetic
     if not x.is_float:
         return NotImplemented
 
-    def average(part: Tensor) -> Tensor:
-        return call.run(lambda one: part if one is x else one.value)
+    def average(errors: Tensor) -> Tensor:
+        return call.run(lambda one: errors if one is x else one.value).abs()
 
-    value, rank = average(x.value), int(call.name.removesuffix("_backward")[-2])
+    value, rank = call.run(), int(call.name.removesuffix("_backward")[-2])
     sizes = list(zip(x.value.shape[-rank:], value.shape[-rank:], strict=True))
     window = (
         _spread(call["kernel_size"], rank)
@@ -42,7 +42,8 @@ def _weighted_mean(call: Call) -> Any:
     own = size * adding_error(terms, accumulator)
     inner = size.clamp_max(terms * kept.underflow).maximum(size * kept.unit) * EVEN
     if call.name.startswith("upsample") and x.value.numel():
-        # A weight is the fraction of a coordinate, which is rounded in the registers.
+        # A weight is the fraction of a coordinate, which is rounded in the registers, and may then be stored.
+        own += size * (rank * kept.unit / SIGMAS)
         own += x.value.abs().max() * (sum(map(max, sizes)) * terms * EVEN * arithmetic.unit(x.dtype))
     return arithmetic.rounded(
         Estimate(value, x.dtype, through(average, x.sigma), through(average, x.doubt)), own, (x,), inner
