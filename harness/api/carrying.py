@@ -23,7 +23,7 @@ import cloudpickle
 from kernsweep.harness.base.errors import UsageError, describe
 from kernsweep.harness.base.python_files import import_file
 
-_CARRIER = '''"""Functions as they were when a sweep was given them, kept for the repro lines that name this file."""
+_CARRIER = '''"""Functions as a sweep was given them, kept for the repro lines that name this file."""
 
 import sys
 
@@ -100,7 +100,9 @@ def _travels(module: ModuleType, is_caller: bool) -> bool:
     file, top = getattr(module, "__file__", None), module.__name__.partition(".")[0]
     if not file or is_caller:
         return True
-    finders = [finder for finder in sys.meta_path if "editable" in getattr(finder, "__module__", "")]
+    finders: list[Any] = [
+        finder for finder in sys.meta_path if "editable" in getattr(finder, "__module__", "")
+    ]
     found = (finder.find_spec(top, None) for finder in (PathFinder, *finders))
     return top != "kernsweep" and not any(found)
 

@@ -8,8 +8,8 @@ from kernsweep.harness.api.carrying import carrier, keep_for_repro
 from kernsweep.harness.api.functions import refuse_while_loading
 from kernsweep.harness.api.sweeps import Results, assert_passes
 from kernsweep.harness.base.errors import UsageError
-from kernsweep.harness.functions.calling import state_of
-from kernsweep.harness.functions.reference import Inputs, Options, Reference, stand_in
+from kernsweep.harness.functions.calling import behind, stand_in, state_of
+from kernsweep.harness.functions.reference import Inputs, Options, Reference
 from kernsweep.harness.model.declaration import MARK
 
 _KERNEL_KEYWORDS = ("arrays", "accumulate", "flush_subnormals", "tf32")
@@ -35,16 +35,15 @@ def check(kernel: Any, reference: Any, inputs: Inputs | None = None, **options: 
         function, base = reference, Options()
     caller = sys._getframe(1).f_globals.get("__name__", "")
     made = Reference(function, inputs, replace(base, **own), "")
-    if held := _sizes_held(made, kernel):
+    if held := _sizes_held(made, behind(kernel)):
         made = Reference(
             function, inputs, replace(made.options, sizes=held | dict(made.options.sizes or {})), ""
         )
     for earlier in (one for one in getattr(kernel, "__dict__", {}).get(MARK, ()) if one.is_plain):
         kept = {"arrays": earlier.arrays, "device": earlier.device, **earlier.conventions}
         declared = {name: value for name, value in kept.items() if value not in ("", None)} | declared
-    kernel = getattr(kernel, "__dict__", {}).get("_kernsweep_kernel", kernel)
     marked = made.kernel(stand_in(kernel) if callable(kernel) else kernel, **declared)
-    file = carrier((made, marked), [kernel, function], f"{made.name}_check.py", _BODY, caller)
+    file = carrier((made, marked), [behind(kernel), function], f"{made.name}_check.py", _BODY, caller)
     try:
         return assert_passes(file, **options)
     except AssertionError:

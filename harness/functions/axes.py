@@ -24,11 +24,11 @@ from kernsweep.harness.model.dtypes import DTYPE_SPELLINGS
 class Config:
     """Its attributes are the axes. What the reference makes of them travels with it, and is in no record."""
 
-    __slots__ = ("__dict__", "_cost", "_results")
+    __slots__ = ("__dict__", "_results")
 
-    def __init__(self, values: Mapping[str, Value], results: Any, cost: float) -> None:
+    def __init__(self, values: Mapping[str, Value], results: Any) -> None:
         vars(self).update(values)
-        self._results, self._cost = results, cost
+        self._results = results
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Config) and vars(self) == vars(other)

@@ -12,6 +12,7 @@ from kernsweep.harness.base.errors import UsageError, suggestion
 from kernsweep.harness.functions.libraries import is_module
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+_BEHIND = "_kernsweep_stands_for"
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
@@ -30,6 +31,20 @@ def signature_of(function: Any) -> inspect.Signature | None:
     with contextlib.suppress(TypeError, ValueError):
         return inspect.signature(function.forward if is_module(function) else function)
     return None
+
+
+def stand_in(kernel: Any) -> Callable[..., Any]:
+    """Takes a mark in place of a kernel that cannot, or that is not ours to mark."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        return kernel(*arguments, **keywords)
+
+    vars(call)[_BEHIND] = behind(kernel)
+    return call
+
+
+def behind(kernel: Any) -> Any:
+    return getattr(kernel, "__dict__", {}).get(_BEHIND, kernel)
 
 
 def positional_names(function: Any, count: int) -> list[str]:
@@ -164,6 +179,3 @@ def leaves(result: Any, name: str = "out") -> Iterator[tuple[str, Any]]:
             yield from leaves(item, f"{name}{'_' * (name != 'out')}{position}")
     elif result is not None:
         yield name, result
-
-
-Function = Callable[..., Any]

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from kernsweep.harness.functions.declaring import Size
 
@@ -11,8 +11,10 @@ from kernsweep.harness.functions.declaring import Size
 # threads of a block; a model's width; past a grid's y and z, and 16 bits.
 HOSTILE_SIZES = (1, 2, 3, 7, 9, 31, 33, 64, 127, 129, 1025, 4096, 65537)
 
-# In elements: of a case that meets a pair; of the one case that a size is worth; of one that is no burden.
-_MOST_FOR_A_PAIR, _MOST_FOR_A_SIZE, _SLIGHT = 200_000, 2**22 + 2**16, 2**12
+# In elements. The more sizes a function has, the smaller each case must be for the sweep to stay short.
+_MOST_FOR_A_PAIR, _MOST_IN_ALL = (200_000, 2**16 + 2**12, 2**15 + 2**12, 2**14 + 2**10), 6_000_000
+# Of the one case that a size is worth, and of a case that is no burden.
+MOST_FOR_A_SIZE, _SLIGHT = 2**20 + 2**16, 2**12
 _SEVERAL_TILES = ((129, 127), (33, 31), (9, 7))
 _TRIES = 6
 
@@ -24,24 +26,36 @@ def hostile_sizes(size: Size) -> list[int]:
     return sorted({size.nearest(one) for one in (*HOSTILE_SIZES, size.min)})
 
 
-class Cover:
+class Ground(NamedTuple):
+    """What a sweep is to cover."""
+
+    axes: Mapping[str, Sequence[Any]]
+    sizes: Collection[str]
+    listed: Collection[str]
+    """The axes whose values are met whatever they cost."""
+    cost: Callable[[Row], float]
+    runs: Callable[[Row], bool]
+
+
+def covering_rows(ground: Ground, first: Row) -> list[Row]:
+    """`first`, and then the cheapest first."""
+    unprobed = ground._replace(runs=lambda _: True)
+    totals = (
+        (most, sum(map(ground.cost, _Cover(unprobed, most).rows(first)[1:]))) for most in _MOST_FOR_A_PAIR
+    )
+    most = next((most for most, total in totals if total <= _MOST_IN_ALL), _MOST_FOR_A_PAIR[-1])
+    return _Cover(ground, most).rows(first)
+
+
+class _Cover:
     """Greedy: each row starts from the costliest pair that is missing, and meets as many more as it can."""
 
-    def __init__(
-        self,
-        axes: Mapping[str, Sequence[Any]],
-        sizes: Collection[str],
-        listed: Collection[str],
-        cost: Callable[[Row], float],
-        runs: Callable[[Row], bool],
-    ) -> None:
-        """The values of `listed` axes are met whatever they cost."""
-        self._axes, self._sizes, self._listed, self._cost, self._runs = axes, sizes, listed, cost, runs
-        self._least = {name: min(values) if name in sizes else values[0] for name, values in axes.items()}
-        self._random, self._met, self._rows = Random(0), set[Pair](), list[Row]()
+    def __init__(self, ground: Ground, most: int) -> None:
+        self._axes, self._sizes, self._listed, self._cost, self._runs = ground
+        self._least = {name: min(own) if name in self._sizes else own[0] for name, own in self._axes.items()}
+        self._most, self._random, self._met, self._rows = most, Random(0), set[Pair](), list[Row]()
 
     def rows(self, first: Row) -> list[Row]:
-        """`first`, and then the cheapest first."""
         self._add(first)
         for row in self._with_several_tiles():
             self._add(row)
@@ -52,12 +66,12 @@ class Cover:
         for pair in pairs:
             self._meet(pair, self._limit(pair))
         for name, value in itertools.chain(*singles):
-            self._meet({name: value}, max(self._limit({name: value}), _MOST_FOR_A_SIZE))
+            self._meet({name: value}, max(self._limit({name: value}), self._limit({}), MOST_FOR_A_SIZE))
         return [first, *sorted(self._rows[1:], key=self._cost)]
 
     def _limit(self, fixed: Row) -> float:
-        asked = {name: value for name, value in fixed.items() if name in self._listed}
-        return max(_MOST_FOR_A_PAIR, self._cost(self._least | asked))
+        is_asked_for = all(name in self._listed or name not in self._sizes for name in fixed)
+        return max(self._most, is_asked_for * self._cost(self._least | fixed))
 
     def _with_several_tiles(self) -> Iterator[Row]:
         """Pairs alone never give every size more than one tile at once."""
@@ -66,15 +80,18 @@ class Cover:
                 row = self._least | {"dtype": dtype}
                 for name, target in zip(self._sizes, itertools.cycle(targets)):
                     row[name] = min(self._axes[name], key=lambda size: abs(size - target))
-                if self._cost(row) <= _MOST_FOR_A_PAIR and self._runs(row):
+                if self._cost(row) <= _MOST_FOR_A_PAIR[0] and self._runs(row):
                     yield row
                     break
 
     def _meet(self, fixed: Row, limit: float) -> None:
-        if frozenset(fixed.items()) in self._met or self._cost(self._least | fixed) > limit:
+        cheapest = self._cost(self._least | fixed)
+        if frozenset(fixed.items()) in self._met or cheapest > limit:
             return
         for attempt in range(_TRIES):
-            row = self._completed(fixed, limit, at_random=attempt > 0)
+            row = self._completed(
+                fixed, limit if attempt else max(cheapest, self._most), at_random=attempt > 0
+            )
             if self._runs(row):
                 self._add(row)
                 return

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,40 +19,46 @@ _TRIED_FROM = 64
 class Costs:
     """Doubles each size in turn, and sees which intermediates double and which grow fourfold."""
 
-    def __init__(self, prober: Prober, base: Values, varying: Sequence[str]) -> None:
-        self._prober, self._looped = prober, list[str]()
-        powers: dict[str, list[int]] = {}
-        for name in varying:
-            size = max(base[name], 1) * math.ceil(_TRIED_FROM / max(base[name], 1))
+    def __init__(self, prober: Prober, base: Values) -> None:
+        self._prober, self._names, self._looped = prober, list(prober.signature.sizes), list[str]()
+        self._base = [max(base[name], 1) for name in self._names]
+        first, powers = _intermediates(prober, base), {}
+        for name, size in zip(self._names, self._base, strict=True):
+            size *= math.ceil(_TRIED_FROM / size)
             with contextlib.suppress(Mismatch):
                 one, two = (_intermediates(prober, {**base, name: n}) for n in (size, 2 * size))
-                if len(two) > 1.5 * len(one):
-                    self._looped.append(name)
+                self._looped += [name] * (len(two) > 1.5 * len(one))
                 if len(two) != len(one):
                     one, two = [max(one, default=1)], [max(two, default=1)]
                 powers[name] = [
                     round(math.log2(max(b, 1) / max(a, 1))) for a, b in zip(one, two, strict=True)
                 ]
-        self._names = list(prober.signature.sizes)
         self._whole = tuple(max([1, *powers.get(name, ())]) for name in self._names)
-        counts = {len(own) for own in powers.values()}
-        # NumPy's functions do not all show their results.
-        if len(counts) == 1 and prober.library != "numpy":
-            columns = [powers.get(name, [0] * max(counts)) for name in self._names]
-            self._terms = set(zip(*columns, strict=True))
-        else:
-            self._terms = {self._whole}
+        # Each term is a tensor's elements in the first case, and the power with which each size scales them.
+        self._terms = {(math.prod(map(pow, self._base, self._whole)), *self._whole)}
+        # NumPy's functions do not all show their results, and a loop's cannot be lined up.
+        if prober.library != "numpy" and all(len(own) == len(first) for own in powers.values()):
+            columns = [powers.get(name, [0] * len(first)) for name in self._names]
+            self._terms = set(zip(first, *columns, strict=True))
 
     def __call__(self, values: Values) -> float:
         """About the elements of the largest tensor that it makes, and more for products and loops."""
         sizes = [max(values[name], 1) for name in self._names]
-        largest = max((math.prod(map(pow, sizes, term)) for term in self._terms), default=1)
+        scales = [size / base for size, base in zip(sizes, self._base, strict=True)]
+        made = (round(count * math.prod(map(pow, scales, powers))) for count, *powers in self._terms)
         turns = math.prod(values[name] for name in self._looped) if self._looped else 0
         terms = math.prod(map(pow, sizes, self._whole))
-        return max(self._prober.elements(values), largest, terms * _TERM) + turns * _TURN
+        return max(self._prober.elements(values), terms * _TERM, *made) + turns * _TURN
+
+    def takes_one_path(self, one: Values, other: Values) -> bool:
+        """Whether it makes as many tensors in both cases, where that shows without running it."""
+        with contextlib.suppress(Mismatch):
+            counts = {len(_intermediates(self._prober, case, may_run=False)) for case in (one, other)}
+            return len(counts) == 1
+        return True
 
 
-def _intermediates(prober: Prober, values: Values) -> list[int]:
+def _intermediates(prober: Prober, values: Values, may_run: bool = True) -> list[int]:
     """The number of elements of each array that the reference makes, in order."""
     sizes: list[int] = []
     if prober.library == "jax":
@@ -61,13 +66,14 @@ def _intermediates(prober: Prober, values: Values) -> list[int]:
 
         function, hollow = prober.traced_call(values)
         return [one.aval.size for step in jax.make_jaxpr(function)(hollow).eqns for one in step.outvars]
-    if prober.library == "numpy":
+    if prober.library == "numpy" and may_run:
 
         class Watched(np.ndarray):
             def __array_finalize__(self, _: Any) -> None:
                 sizes.append(self.size)
 
         prober.call(values, {name: one.view(Watched) for name, one in prober.arrays(values).items()})
+    if prober.library == "numpy":
         return sizes
     import torch
     from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -85,6 +91,8 @@ def _intermediates(prober: Prober, values: Values) -> list[int]:
     with sdpa_kernel(SDPBackend.MATH), contextlib.suppress(Mismatch), Watching():
         prober.call(values, prober.hollow(values), "meta")
         return sizes
+    if not may_run:
+        raise Mismatch("it needs the values")
     arrays, sizes[:] = prober.arrays(values), []
     with sdpa_kernel(SDPBackend.MATH), Watching():
         prober.call(values, arrays)

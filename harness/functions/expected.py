@@ -56,7 +56,7 @@ class Derivation:
         """The reference, with the inputs that it changes as further results."""
         given = dict(zip(self._op.signature.tensors, arrays, strict=True))
         for name in self._results.changed:
-            given[name] = given[name].clone() if self._op.library == "torch" else given[name].copy()
+            given[name] = self._op.subject.prober.copy(given[name])
         returned = [
             value for _, value in leaves(self._op.subject.prober.invoke(self._arguments | given, "cpu"))
         ]

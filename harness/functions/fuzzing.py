@@ -1,4 +1,4 @@
-"""The cases that `fuzz` draws for a function: any size that it declares, and the listed values of the rest."""
+"""What `fuzz` draws for a function: any size that it declares, and the other axes' values."""
 
 from collections.abc import Mapping
 from typing import Any

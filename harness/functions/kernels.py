@@ -1,4 +1,4 @@
-"""Turns a function that is called as the reference is into ordinary kernels: forward, and backward by autograd."""
+"""Makes ordinary kernels of a function that is called as the reference is. Backward is by autograd."""
 
 import contextlib
 import inspect
@@ -6,18 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from kernsweep.harness.base.errors import Unsupported, UsageError
-from kernsweep.harness.functions.calling import Invocation, kernel_invocation, leaves, state_of
+from kernsweep.harness.functions.calling import Invocation, behind, kernel_invocation, state_of
 from kernsweep.harness.functions.libraries import (
     BOOL,
-    dtype_name,
-    library_of,
     named_libraries,
     reinterpreted,
 )
+from kernsweep.harness.functions.matching import matched_results
 from kernsweep.harness.functions.op import FunctionOp, gradient_name
 from kernsweep.harness.implementations.checking import label_of
 from kernsweep.harness.implementations.results import BadResult
-from kernsweep.harness.model.axes import format_value
 from kernsweep.harness.model.declaration import Declaration, KernelsFor, kernel
 
 Arrays = Mapping[str, Any]
@@ -30,10 +28,7 @@ REFERENCE = KernelsFor(lambda op: op.kernels_of(op.subject.prober.invoke.functio
 def ordinary_kernels(
     op: FunctionOp, marked: Any, declaration: Declaration | None
 ) -> list[Callable[..., Any]]:
-    function, reference = (
-        vars(marked).get("_kernsweep_kernel", marked) if declaration else marked,
-        op.subject.prober.invoke,
-    )
+    function, reference = behind(marked), op.subject.prober.invoke
     conventions = dict(declaration.conventions if declaration else {})
     arrays, device = (declaration.arrays, declaration.device) if declaration else ("", None)
     arrays = arrays or _arrays_for(op, function)
@@ -93,6 +88,7 @@ class _Calls:
         given = {
             name: reinterpreted(one, BOOL) if dtypes[name] == BOOL else one for name, one in arrays.items()
         }
+        returned: Arrays
         if not self._backward:
             returned = self._call(config, given)
         else:
@@ -121,49 +117,12 @@ class _Calls:
         device = next(iter(given.values())).device if self._arrays == "torch" else None
         with self._constants_on(device):
             result = self._invoke(self._op.subject.arguments(vars(config)) | dict(given), device)
-        return self._checked(config, result)
+        return matched_results(self._label, result, self._op.results(config).returned)
 
     def _constants_on(self, device: Any) -> contextlib.AbstractContextManager[Any]:
         """A reference need not say where its constants go. A kernel is called as its users call it."""
         is_reference = self._invoke is self._op.subject.prober.invoke
         return device if device is not None and is_reference else contextlib.nullcontext()
-
-    def _checked(self, config: Any, result: Any) -> dict[str, Any]:
-        wanted, label = self._op.results(config).returned, self._label
-        found = dict(leaves(result)) if wanted else {}
-        if len(found) != len(wanted):
-            raise BadResult(
-                f"{label} returned {len(found)} {'result' if len(found) == 1 else 'results'}, and the reference "
-                f"{len(wanted)} ({', '.join(wanted)}); return the same ones, in the same order",
-                "failed",
-            )
-        if isinstance(result, Mapping) and any(
-            name not in wanted and f"{name}_out" not in wanted for name in found
-        ):
-            raise BadResult(
-                f"{label} returned {', '.join(found)}; return {', '.join(wanted)}, as the reference does",
-                "failed",
-            )
-        for (name, expected), value in zip(wanted.items(), found.values(), strict=True):
-            if library_of(value) is None:
-                raise BadResult(
-                    f"{label} returned a {type(value).__name__} for {name}; return an array", "failed"
-                )
-            if tuple(value.shape) != expected.shape:
-                got, needed = (format_value(tuple(shape)) or "()" for shape in (value.shape, expected.shape))
-                raise BadResult(
-                    f"{label} returned {name} of shape {got}, and the reference {needed}; "
-                    "reshape it, or mend its sizes",
-                    "failed",
-                )
-            is_float8_as_bits = library_of(value) == "cupy" and expected.dtype.startswith("float8")
-            if dtype_name(value.dtype) != expected.dtype and not is_float8_as_bits:
-                raise BadResult(
-                    f"{label} returned {name} as {dtype_name(value.dtype)}, and the reference as "
-                    f"{expected.dtype}; cast one of them",
-                    "failed",
-                )
-        return dict(zip(wanted, found.values(), strict=True))
 
     def _recorded_by_torch(self, config: Any, given: Arrays) -> tuple[Arrays, Pullback]:
         import torch

@@ -1,7 +1,6 @@
 """The ordinary op that a function becomes."""
 
 import sys
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from types import ModuleType, SimpleNamespace
@@ -10,20 +9,19 @@ from typing import Any, cast
 from kernsweep.harness.base.errors import BadOp, Mismatch
 from kernsweep.harness.functions import fills
 from kernsweep.harness.functions.axes import Config, axes_of
+from kernsweep.harness.functions.filling import default_fills_of, fills_of
+from kernsweep.harness.functions.independence import Dims, Independence
 from kernsweep.harness.functions.layouts import EXAMPLE_LAYOUT, laid_out, laid_out_like
-from kernsweep.harness.functions.libraries import is_floating, stored_type
+from kernsweep.harness.functions.libraries import stored_type
 from kernsweep.harness.functions.probing import Results
-from kernsweep.harness.functions.shapes import Extent
-from kernsweep.harness.functions.signature import TensorInput
 from kernsweep.harness.functions.subject import Subject
+from kernsweep.harness.functions.sweeping import default_sweep
 from kernsweep.harness.model.axes import Value
 from kernsweep.harness.model.declaration import Declaration
 from kernsweep.harness.model.fills import Fill
 from kernsweep.harness.model.op import Convention, Conventions, Expected, Implementation, Op, Step
 from kernsweep.harness.model.tensors import TensorSpec, tensor
 
-# From this many elements on, a case takes only some of the fills that others take in turn.
-_MANY_ELEMENTS, _IN_TURN_FOR_MANY = 2**13, 2
 # Deriving a bound costs about this much for each element, in an op's usual units.
 _WORK_FOR_AN_ELEMENT = 16
 
@@ -44,7 +42,7 @@ class FunctionOp(Op):
     def __init__(self, name: str, summary: str, subject: Subject, strict: bool, home: str) -> None:
         """`home` is the name of the module that declares it."""
         self.subject, self.signature, self.strict, self._module = subject, subject.signature, strict, home
-        self.library = subject.prober.library
+        self.library, self._independence = subject.prober.library, Independence(subject)
         axes = tuple(axes_of(self.signature, subject.plain, subject.base))
         preload = ("torch", "torch._dynamo", *["jax"] * (self.library == "jax"))
         vars(self).update(name=name, summary=summary, axes=axes, steps=self._steps(), safe_to_preload=preload)
@@ -76,18 +74,13 @@ class FunctionOp(Op):
         results = self.subject.results(values)
         if strangers := {*results.returned, *results.changed}.difference(self.steps[0].outputs):
             raise Mismatch(f"the reference gives {min(strangers)} only for some sizes")
-        return Config(
-            {axis.name: values[axis.name] for axis in self.axes}, results, self.subject.cost(values)
-        )
+        return Config({axis.name: values[axis.name] for axis in self.axes}, results)
 
     def own_cases(self, pins: Mapping[str, Value]) -> tuple[Sequence[Mapping[str, Value]], Sequence[str]]:
-        return self.subject.sweep(pins)
+        return default_sweep(self.subject, pins)
 
     def results(self, config: Config) -> Results:
         return config._results
-
-    def sizes(self, config: Config) -> dict[str, int]:
-        return {name: vars(config)[name] for name in self.signature.sizes}
 
     def dtypes(self, config: Any) -> dict[str, str]:
         """As the function sees them, for its inputs and what it returns."""
@@ -118,52 +111,38 @@ class FunctionOp(Op):
         return (*results.returned, *results.changed) if step is self.steps[0] else step.outputs
 
     def fills(self, config: Any) -> Mapping[str, Fill]:
-        inputs, dtypes, sizes = dict(self.signature.tensors), self.dtypes(config), self.sizes(config)
-        drawn = {name: one for name, one in inputs.items() if is_floating(dtypes[name]) and not one.make}
-        ranks = {name: len(one.shape) for name, one in drawn.items() if not one.scale}
-        roles = {name: fills.DATA for name, rank in ranks.items() if rank == max(ranks.values())}
-        # A product of two tensors that are sparse in different places would be all zeros.
-        sparse = {name for name in roles if inputs[name].shape == inputs[next(iter(roles))].shape}
-        specs = self.tensors(config)
-        for name in (
-            map(self.output_gradients.get, self.results(config).differentiable) if self.steps[1:] else ()
-        ):
-            inputs[name] = TensorInput(tuple(Extent(str(size)) for size in specs[name].shape))
-            roles[name], dtypes[name] = fills.GRADIENT, specs[name].dtype.name
-            sparse.add(name)
-        return {
-            fill: {
-                name: fills.content(
-                    fill, one, roles.get(name, fills.WEIGHT), dtypes[name], sizes, name in sparse
-                )
-                for name, one in inputs.items()
-            }
-            for fill in fills.NAMES
-            if fill != fills.EXAMPLE or self._is_the_example(config)
-        }
+        return fills_of(self, config)
 
     def default_fills(self, config: Any) -> Sequence[str]:
-        others: Sequence[str] = fills.IN_TURN
-        if config._cost >= _MANY_ELEMENTS and not self._is_pinned_down():
-            start = zlib.crc32(repr(config).encode()) % len(others)
-            others = [*others, *others][start : start + _IN_TURN_FOR_MANY]
-        return (*[fills.EXAMPLE] * self._is_the_example(config), *fills.ALWAYS, *others)
+        return default_fills_of(self, config)
 
-    def _is_pinned_down(self) -> bool:
-        """Whether there may be no small cases, to take the fills that the large ones leave."""
-        least = {
-            n: min(s) if isinstance(s, Sequence) else s.nearest(1) for n, s in self.signature.sizes.items()
-        }
-        return self.subject.cost(self.subject.base | least) >= _MANY_ELEMENTS / 8
+    def independent_dims(self, config: Any, step: Step) -> Mapping[str, tuple[int | None, ...]]:
+        outputs = self.tensors(config).keys() & self.outputs_for(config, step)
+        return _side_by_side([dims for dims in self._cuts(config, step) if outputs <= dims.keys()])
 
-    def _is_the_example(self, config: Any) -> bool:
-        examples = [
-            one for one in self.signature.tensors.values() if one.example is not None and not one.scale
-        ]
-        return bool(examples) and all(one.shape_at(vars(config)) == one.example.shape for one in examples)
+    def sample_dims(self, config: Any, step: Step) -> Mapping[str, tuple[int | None, ...]]:
+        """A weight's gradient sums over all the rows, but the rows' own gradients can still be sampled."""
+        return self.independent_dims(config, step) or _side_by_side(self._cuts(config, step)[:1])
+
+    def _cuts(self, config: Any, step: Step) -> list[Dims]:
+        """For each size along which any of the step's outputs splits, the tensors to cut."""
+        results, cuts = self.results(config), []
+        for size in (size for size in self.signature.sizes if vars(config)[size] > 1):
+            inputs, outputs = self._independence.along(size, vars(config))
+            if (
+                step is self.steps[0]
+                and outputs
+                and all(name in outputs for name in {*results.changed} & {*inputs})
+            ):
+                cuts.append({**inputs, **outputs})
+            elif step is not self.steps[0] and outputs.keys() >= {*results.differentiable}:
+                given = {self.output_gradients[name]: outputs[name] for name in results.differentiable}
+                wanted = {gradient_name(name): inputs[name] for name in results.reached if name in inputs}
+                cuts += [{**inputs, **given, **wanted}] * bool(wanted)
+        return cuts
 
     def work(self, config: Any) -> float:
-        return _WORK_FOR_AN_ELEMENT * config._cost
+        return _WORK_FOR_AN_ELEMENT * self.subject.cost(vars(config))
 
     def reference(
         self, step: Step, config: Any, inputs: Any, conventions: Conventions
@@ -196,3 +175,7 @@ class FunctionOp(Op):
         from kernsweep.harness.functions.fuzzing import strategy
 
         return cast(ModuleType, SimpleNamespace(strategy=partial(strategy, self)))
+
+
+def _side_by_side(cuts: Sequence[Dims]) -> dict[str, tuple[int | None, ...]]:
+    return {name: tuple(dims.get(name) for dims in cuts) for dims in cuts for name in dims}

@@ -22,6 +22,13 @@ Values = Mapping[str, Any]
 """Every size, every plain argument and `dtype`, by name."""
 
 
+_UNLIKE_FILLS = ("signed", "negative", "ties")
+
+
+class Raised(Mismatch):
+    """The reference itself raised."""
+
+
 class Output(NamedTuple):
     shape: tuple[int, ...]
     dtype: str
@@ -60,6 +67,12 @@ class Prober:
         changed = tuple(name for name in arrays if arrays[name].tobytes() != copies[name].tobytes())
         return Results(returned, changed, (), ())
 
+    def shapes_follow_the_data(self, values: Values) -> bool:
+        with contextlib.suppress(Mismatch):
+            seen = [self._described(self.call(values, self.arrays(values, fill))) for fill in _UNLIKE_FILLS]
+            return any(one != seen[0] for one in seen)
+        return False
+
     def arrays(self, values: Values, fill: str = "signed") -> dict[str, Any]:
         """On the CPU. They need not be a case's own, and so need none of the harness's compiled code."""
         signature, random, arrays = self.signature, np.random.default_rng(0), {}
@@ -76,13 +89,17 @@ class Prober:
             arrays[name] = from_numpy(made, dtype, self.library)
         return arrays
 
+    def copy(self, array: Any) -> Any:
+        """Dense, and free to be written to."""
+        return array.contiguous().clone() if self.library == "torch" else array.copy()
+
     def call(self, values: Values, arrays: Mapping[str, Any], device: str = "cpu") -> dict[str, Any]:
         """What it returns, by name. Raises Mismatch."""
         try:
             with self._quietly(device):
                 returned = dict(leaves(self.invoke({**values, **arrays}, device)))
         except Exception as error:
-            raise Mismatch(f"the reference raised {describe(error)}") from error
+            raise Raised(f"the reference raised {describe(error)}") from error
         taken = {*self.signature.tensors, "config"}
         return {f"{name}_out" if name in taken else name: value for name, value in returned.items()}
 

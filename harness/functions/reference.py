@@ -8,7 +8,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kernsweep.harness.base.errors import UsageError, suggestion
-from kernsweep.harness.functions.calling import name_of, positional_names, reference_invocation, state_of
+from kernsweep.harness.functions.calling import (
+    name_of,
+    positional_names,
+    reference_invocation,
+    stand_in,
+    state_of,
+)
 from kernsweep.harness.functions.declaring import Size
 from kernsweep.harness.functions.examples import is_example, read_examples
 from kernsweep.harness.functions.libraries import (
@@ -81,7 +87,7 @@ class Reference(MakesAnOp):
         return Reference, (self.function, self.inputs, self.options, self._home)
 
     def kernel(self, function: Any = None, /, **keywords: Any) -> Any:
-        """Marks a function that is called as the reference is. It takes the keywords of `kernsweep.kernel`."""
+        """Marks a function that is called as the reference is. The keywords are `kernsweep.kernel`'s."""
         if function is None:
             return functools.partial(self.kernel, **keywords)
         if not callable(function) or inspect.isclass(function):
@@ -132,23 +138,14 @@ def reference(
     return lambda function: Reference(function, inputs, options, home)
 
 
-def stand_in(kernel: Any) -> Callable[..., Any]:
-    """Takes the mark in place of a kernel that cannot, or that is not ours to mark."""
-
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        return kernel(*arguments, **keywords)
-
-    vars(call)["_kernsweep_kernel"] = kernel
-    return call
-
-
 def _by_name(title: str, function: Any, inputs: Any) -> dict[str, Any]:
     if isinstance(inputs, Mapping):
         return dict(inputs)
     inputs = (inputs,) if is_example(inputs) else inputs
     if not isinstance(inputs, tuple | list) or not any(map(is_example, inputs)):
         raise UsageError(
-            f'{title}: inputs is {inputs!r}; give a dict, as in {{"x": "rows width"}}, or a tuple of example arguments'
+            f'{title}: inputs is {inputs!r}; give a dict, as in {{"x": "rows width"}}, '
+            "or a tuple of example arguments"
         )
     names = positional_names(function, len(inputs))
     return {name: one if is_example(one) else [one] for name, one in zip(names, inputs, strict=True)}

@@ -8,16 +8,14 @@ from typing import Any
 from kernsweep.harness.base.errors import BadOp, Mismatch
 from kernsweep.harness.functions.axes import PlainValues
 from kernsweep.harness.functions.calling import Invocation
-from kernsweep.harness.functions.cases import Cover, Row, hostile_sizes
+from kernsweep.harness.functions.cases import Row
 from kernsweep.harness.functions.costs import Costs
 from kernsweep.harness.functions.declaring import Size
-from kernsweep.harness.functions.probing import Prober, Results
+from kernsweep.harness.functions.probing import Prober, Raised, Results
 from kernsweep.harness.functions.signature import Signature
-from kernsweep.harness.model.axes import format_value
 
 # All different, so that a misspelt size shows; and even, which more references take.
 _INNERMOST, _OTHERS = 32, range(4, 1000, 2)
-_MULTIPLES = (2, 4, 8, 16, 32, 64, 128, 256)
 _RUN_UP_TO = 2**18
 _MOST_VARIANTS = 64
 
@@ -41,10 +39,20 @@ class Subject:
             self.prober, self.base = Prober(title, signature, invoke, library, backward), sizes | firsts
             try:
                 self._check(self.base)
-                self.prober.results(self.arguments(self.base), shapes_only=self._is_large(self.base))
+                is_large = self.prober.elements(self.base) > _RUN_UP_TO
+                self.prober.results(self.arguments(self.base), shapes_only=is_large)
+                if (
+                    not is_large
+                    and library != "jax"
+                    and self.prober.shapes_follow_the_data(self.arguments(self.base))
+                ):
+                    raise BadOp(
+                        f"{title}: the shape of what the reference returns depends on the values; "
+                        "return a mask or a padded tensor"
+                    )
                 return
             except Mismatch as error:
-                complaints.append(self._complaint(self.base, error))
+                complaints.append(self.complaint(self.base, error))
         raise complaints[0]
 
     def arguments(self, row: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,7 +68,7 @@ class Subject:
                 is_large = self.cost(row) > _RUN_UP_TO
                 self._known[key] = self.prober.results(self.arguments(row), shapes_only=is_large)
             except Mismatch as error:
-                self._known[key] = Mismatch(str(error))
+                self._known[key] = type(error)(str(error))  # Without the tensors in its traceback.
         if isinstance(found := self._known[key], Mismatch):
             raise found.with_traceback(None)
         return found
@@ -70,76 +78,30 @@ class Subject:
         labels = [[(name, label) for label in values.by_label] for name, values in self.plain.items()]
         together = itertools.islice(itertools.product(*labels), _MOST_VARIANTS)
         for changes in (*together, *([one] for one in itertools.chain(*labels))):
-            if self._runs(row := self.base | dict(changes)):
+            if self.runs(row := self.base | dict(changes)):
                 yield self.results(row)
 
     @cached_property
     def cost(self) -> Costs:
-        return Costs(self.prober, self.arguments(self.base), list(self.signature.sizes))
+        return Costs(self.prober, self.arguments(self.base))
 
-    def sweep(self, pins: Mapping[str, Any]) -> tuple[list[Row], list[str]]:
-        """The rows of the default sweep, and notes on what the reference would not take."""
-        signature, first, notes = self.signature, self.base | dict(pins), []
-        axes: dict[str, Sequence[Any]] = {
-            **{
-                name: hostile_sizes(one) if isinstance(one, Size) else one
-                for name, one in signature.sizes.items()
-            },
-            **{name: list(values.by_label) for name, values in self.plain.items()},
-            "dtype": signature.dtypes,
-            "layout": signature.layouts,
-        } | {name: [value] for name, value in pins.items()}
-        for name in axes.keys() - signature.chosen - pins.keys():
-            axes[name], refused = self._taken(name, axes[name])
-            if refused:
-                example = self.base | {name: refused[0]}
-                notes.append(
-                    f"{name} {', '.join(map(format_value, refused))} did not run: "
-                    f"with {name} {refused[0]}, {self._objection(example)}".partition("\n")[0]
-                )
-        rows = Cover(axes, list(signature.sizes), {*signature.chosen, *pins}, self.cost, self._runs).rows(
-            first
-        )
-        for name in signature.chosen if not pins else ():
-            for value in set(axes[name]) - {row[name] for row in rows}:
-                raise self._complaint(row := first | {name: value}, self._objection(row))
-        return rows, sorted(notes)
+    @cached_property
+    def least(self) -> Row:
+        """The first case with every size at its smallest."""
+        sizes = self.signature.sizes.items()
+        return self.base | {
+            name: one.nearest(1) if isinstance(one, Size) else min(one) for name, one in sizes
+        }
 
-    def _taken(self, name: str, values: Sequence[Any]) -> tuple[list[Any], list[Any]]:
-        """Those that the reference takes, with the next multiple in place of a size that it does not."""
-        size, taken, refused = self.signature.sizes.get(name), [], []
-        for value in values:
-            near = [value]
-            if isinstance(size, Size):
-                near += [one for step in _MULTIPLES if size.takes(one := -(-value // step) * step)]
-            found = next((one for one in near if self._runs_thin(name, one)), None)
-            taken += [found] * (found is not None)
-            if found != value and isinstance(
-                getattr(self._objection(self.base | {name: value}), "args", 0), tuple
-            ):
-                refused += [value] * ("reference" in str(self._objection(self.base | {name: value})))
-        return list(dict.fromkeys(taken)) or [self.base[name]], refused
+    def runs(self, row: Mapping[str, Any]) -> bool:
+        return self.objection(row) is None
 
-    def _runs_thin(self, name: str, value: Any) -> bool:
-        row = self.base | {name: value}
-        if self.cost(row) <= _RUN_UP_TO:
-            return self._runs(row)
-        thin = {other: one.nearest(1) for other, one in self.signature.sizes.items() if isinstance(one, Size)}
-        rows = [one for one in (row | thin | {name: value}, row) if self.cost(one) <= 2**23]
-        return not rows or any(map(self._runs, rows))
-
-    def _runs(self, row: Mapping[str, Any]) -> bool:
-        return self._objection(row) is None
-
-    def _objection(self, row: Mapping[str, Any]) -> Mismatch | None:
+    def objection(self, row: Mapping[str, Any]) -> Mismatch | None:
         try:
             self.results(row)
         except Mismatch as error:
             return error
         return None
-
-    def _is_large(self, row: Row) -> bool:
-        return self.prober.elements(row) > _RUN_UP_TO
 
     def _check(self, row: Mapping[str, Any]) -> None:
         """Raises Mismatch for sizes that the declaration itself rules out."""
@@ -179,16 +141,17 @@ class Subject:
             yield from (first | {name: size.nearest(wanted)} for name, size in ranges.items())
         yield first | {name: size.nearest(4 * first[name]) for name, size in ranges.items()}
 
-    def _complaint(self, row: Row, error: Mismatch | None) -> BadOp:
-        tensors, arguments = self.signature.tensors, self.arguments(row)
-        given = [
-            f'  {name}: "{tensors[name].text}", here {self.signature.dtype_of(name, row["dtype"])} '
-            f"{tensors[name].shape_at(row)}"
-            if name in tensors
-            else f"  {name}: {arguments[name]!r}"
-            for name in (self.signature.order if "divides by 0" not in str(error) else ())
-        ]
+    def complaint(self, row: Row, error: Mismatch) -> BadOp:
+        if not isinstance(error, Raised):
+            return BadOp(f"{self.title}: {error}")
+        tensors, arguments, lines = self.signature.tensors, self.arguments(row), []
+        for name in self.signature.order:
+            if one := tensors.get(name):
+                dtype = self.signature.dtype_of(name, row["dtype"])
+                lines.append(f'  {name}: "{one.text}", here {dtype} of shape {one.shape_at(row)}')
+            else:
+                lines.append(f"  {name}: {arguments[name]!r}")
         remedy = (
-            "check these against the function; `sizes` limits a size, and ks.Input gives a type or a range"
+            "check these against the function; use sizes= to limit a size, or ks.Input for a type or a range"
         )
-        return BadOp("\n".join([f"{self.title}: {error}", "its inputs were:", *given, remedy]))
+        return BadOp("\n".join([f"{self.title}: {error}", "its inputs were:", *lines, remedy]))
