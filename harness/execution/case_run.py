@@ -10,7 +10,7 @@ from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.execution.call import Call, Caller, KernelRaised, Written
 from kernsweep.harness.execution.context import Wait, WorkerContext
 from kernsweep.harness.execution.evidence import Evidence
-from kernsweep.harness.execution.explaining import explaining_conventions, outputs_to_zero
+from kernsweep.harness.execution.explaining import explaining_conventions, ops_own_notes, outputs_to_zero
 from kernsweep.harness.execution.fill_run import AnyJudge, FillRun, StepRun
 from kernsweep.harness.execution.plan import Plan
 from kernsweep.harness.execution.timed_calls import WrongWhenTimed, time_step
@@ -113,6 +113,7 @@ class CaseRun:
         """Looks for a convention under which the kernel would have passed. The failure stands in any case."""
         kernel, evidence, criteria = step.call.kernel, self.evidence, self._fill_run.criteria
         if evidence.outcome.kind == "value":
+            evidence.outcome.notes += ops_own_notes(self._context.references, step, judgement)
             for name, value in explaining_conventions(self._context.references, step, judgement, criteria):
                 evidence.add_explanation(name, value)
         evidence.dump(self._fill_run)

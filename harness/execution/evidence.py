@@ -78,9 +78,10 @@ class Evidence:
 
     def add_explanation(self, convention: str, value: Any) -> None:
         self.outcome.explained_by = self.outcome.explained_by or {convention: value}
+        marking = self._context.op.marking()
         written = json.dumps(value) if isinstance(value, str | list) else value
         self.outcome.notes.append(
-            f"{convention}={written} would explain this; if that is meant, declare it in @kernsweep.kernel"
+            f"{convention}={written} would explain this; if that is meant, declare it in {marking}"
         )
 
     def add_timing(self, timing: dict[str, float]) -> None:
@@ -134,6 +135,8 @@ class Evidence:
         )
         if not before or not check["passed"] or telling_rms:
             self._checks[key] = {"step": self._step, "tensor": name, "fill": self._fill, **check}
+        if unjudged := check.get("unjudged", 0) + (before or {}).get("unjudged", 0):
+            self._checks[key]["unjudged"] = unjudged
         if not check["passed"]:
             zeros = not any(
                 step.written.outputs[name].fetch(tile.get(name)).any() for tile in step.judge.tiles
@@ -152,4 +155,6 @@ class Evidence:
 def _wrong_values(name: str, check: dict[str, Any]) -> str:
     if check["wrong"]:
         return f"{check['wrong']} of {check['elements']} elements of {name} are wrong"
+    if "objection" in check:
+        return f"each element of {name} is within its bound, but {check['objection']}"
     return f"the RMS error of {name} is {float(check['rms']):.3g}, above {check['rms_limit']:.3g}"

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from kernsweep.harness.data.sources import TileArrays
 from kernsweep.harness.execution.fill_run import StepRun
 from kernsweep.harness.implementations.checking import COMMON_CONVENTIONS
-from kernsweep.harness.model.op import Conventions, Step
+from kernsweep.harness.model.op import Conventions, Op, Step
 from kernsweep.harness.verdict.judge import Judge, Judgement
 from kernsweep.harness.verdict.references import References
 from kernsweep.harness.verdict.tally import Criteria
@@ -37,6 +38,18 @@ def explaining_conventions(
                 if again.passed and again.telling.issuperset(wrong_positions):
                     yield convention.name, choice
                     break
+
+
+def ops_own_notes(references: References, step: StepRun, judgement: Judgement) -> list[str]:
+    op, asked = references.op, step.judge.question
+    if type(op).describe_failure is Op.describe_failure:
+        return []
+    tile = (judgement.wrong_tiles or step.judge.tiles)[0]
+    answer, got = references.answer(asked, tile), TileArrays(step.written.outputs, tile)
+    note = op.describe_failure(
+        asked.step, asked.config, answer.inputs, asked.conventions, answer.expected, got
+    )
+    return [note] if note else []
 
 
 def outputs_to_zero(step: StepRun, judgement: Judgement, kind: str | None) -> list[str]:

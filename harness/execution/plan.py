@@ -86,7 +86,8 @@ class Plan:
         """What the GPU judges at a time."""
         specs = self._specs_of(step)
         count = max(spec.size for spec in specs.values()) / self._context.gpu.piece_elements
-        return split(self._context.op, self.config, step, specs, TileArrays(sources, WHOLE), count)
+        op = self._context.op
+        return split(op, self.config, step, specs, TileArrays(sources, WHOLE), count * op.gpu_pieces)
 
     def sample(self, step: Step, sources: Mapping[str, Source], fill: str) -> Tile | None:
         """What the CPU checks meanwhile. Where even the least is slow, a case gets only its first."""

@@ -4,11 +4,14 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import torch
+
 from kernsweep.harness.base.errors import BadOp
 from kernsweep.harness.deriving import engine
 from kernsweep.harness.deriving.problem import Derived, Key, Operand, Precision, Problem, Refused
 from kernsweep.harness.functions.calling import leaves
-from kernsweep.harness.functions.libraries import is_floating
+from kernsweep.harness.functions.libraries import gradient_name, is_floating
 from kernsweep.harness.model.op import Conventions, Expected, Step
 
 if TYPE_CHECKING:
@@ -17,67 +20,93 @@ if TYPE_CHECKING:
 
 class Derivation:
     def __init__(self, op: "FunctionOp", step: Step, config: Any, inputs: Any, conventions: Conventions):
-        self._op, self._results = op, op.results(config)
-        self._arguments, dtypes = op.subject.arguments(vars(config)), op.dtypes(config)
-        results, is_forward = self._results, step is op.steps[0]
+        self._op, self._on_gpu = op, inputs.on_gpu
+        self._arguments, self._results = op.subject.arguments(vars(config)), op.results(config)
+        results, dtypes, gradients = self._results, op.dtypes(config), None
         outputs = [*results.returned, *results.changed]
-        if is_forward:
-            self._keys = {name: Key("output", at) for at, name in enumerate(outputs)}
-            self._dtypes, gradients = dtypes, None
-        else:
-            self._keys = {f"grad_{name}": Key("gradient", name) for name in results.reached}
-            self._dtypes = {f"grad_{name}": dtypes[name] for name in results.reached}
-            gradients = {
-                outputs.index(name): inputs[op.output_gradients[name]] for name in results.differentiable
+        keys = {name: (Key("output", place), dtypes[name]) for place, name in enumerate(outputs)}
+        with self._guarded():
+            if step is not op.steps[0]:
+                keys = {
+                    gradient_name(name): (Key("gradient", name), dtypes[name]) for name in results.reached
+                }
+                gradients = {
+                    outputs.index(name): _read(inputs, op.output_gradients[name], dtypes[name])
+                    for name in results.differentiable
+                }
+            operands = {
+                name: Operand(_read(inputs, name, dtypes[name]), dtypes[name], name in results.reached)
+                for name in op.signature.tensors
             }
-        operands = {
-            name: Operand(_read(inputs, name, dtypes[name]), dtypes[name], name in results.reached)
-            for name in op.signature.tensors
-        }
+        self._keys = {name: pair for name, pair in keys.items() if inputs.has_some(name)}
         declared = {name: conventions[name] for name in ("accumulate", "flush_subnormals", "tf32")}
         precision = Precision(config.dtype, op.strict, **declared)
         self._problem = Problem(self._pure, operands, precision, gradients, op.library)
 
     def expected(self) -> dict[str, Expected]:
-        with self._refusing():
+        with self._guarded():
             return self._as_expected(engine.derive(self._problem))
 
     def settled(self, expected: Mapping[str, Expected], got: Any) -> dict[str, Expected]:
-        with self._refusing():
+        with self._guarded():
             return {
                 **expected,
                 **self._as_expected(engine.review(self._problem, *self._given(expected, got))),
             }
 
     def account(self, expected: Mapping[str, Expected], got: Any) -> str | None:
-        return engine.explain(self._problem, *self._given(expected, got))
+        with self._guarded():
+            return engine.explain(self._problem, *self._given(expected, got))
 
     def _pure(self, *arrays: Any) -> tuple[Any, ...]:
         """The reference, with the inputs that it changes as further results."""
+        prober, changed = self._op.subject.prober, self._results.changed
         given = dict(zip(self._op.signature.tensors, arrays, strict=True))
-        for name in self._results.changed:
-            given[name] = self._op.subject.prober.copy(given[name])
-        returned = [
-            value for _, value in leaves(self._op.subject.prober.invoke(self._arguments | given, "cpu"))
-        ]
-        return (*returned, *(given[name] for name in self._results.changed))
+        given |= {name: prober.copy(given[name]) for name in changed}
+        returned = [value for _, value in leaves(prober.invoke(self._arguments | given, "cpu"))]
+        return (*returned, *(given[name] for name in changed))
 
     def _given(self, expected: Mapping[str, Expected], got: Any) -> tuple[dict[Key, Derived], dict[Key, Any]]:
-        keys, dtypes = self._keys, self._dtypes
-        derived = {key: Derived(expected[n].value, expected[n].bound, dtypes[n]) for n, key in keys.items()}
-        return derived, {key: _read(got, name, dtypes[name]) for name, key in keys.items() if name in got}
+        derived, outputs = {}, {}
+        for name, (key, dtype) in self._keys.items():
+            value, bound = _for_torch(expected[name].value), _for_torch(expected[name].bound)
+            derived[key] = Derived(value, bound, dtype)
+            if name in got:
+                outputs[key] = _read(got, name, dtype)
+        return derived, outputs
 
     def _as_expected(self, derived: Mapping[Key, Derived]) -> dict[str, Expected]:
-        found = {name: derived[key] for name, key in self._keys.items() if key in derived}
-        return {name: Expected(one.value.numpy(), one.bound.numpy()) for name, one in found.items()}
+        def given(values: Any) -> Any:
+            return values.contiguous() if values.is_cuda else values.numpy()
+
+        found = {name: derived[key] for name, (key, _) in self._keys.items()}
+        return {
+            name: Expected(given(one.value), given(one.bound), one.objection, one.unjudged)
+            for name, one in found.items()
+        }
 
     @contextlib.contextmanager
-    def _refusing(self) -> Iterator[None]:
+    def _guarded(self) -> Iterator[None]:
+        """A kernel's file may have made the GPU PyTorch's default, and may leave it little memory."""
         try:
-            yield
+            is_plain = torch.get_default_device().type == "cpu"
+            with contextlib.nullcontext() if is_plain else torch.device("cpu"):
+                yield
         except Refused as refusal:
             raise BadOp(f"{self._op.subject.title}: {refusal}") from None
+        except torch.OutOfMemoryError:
+            raise NotImplementedError if self._on_gpu else MemoryError from None
 
 
 def _read(arrays: Any, name: str, dtype: str) -> Any:
-    return arrays[name] if is_floating(dtype) else arrays.exact(name).astype("int64")
+    if is_floating(dtype):
+        return _for_torch(arrays[name])
+    values = _for_torch(arrays.exact(name))
+    return values.astype(np.int64) if isinstance(values, np.ndarray) else values.long()
+
+
+def _for_torch(values: Any) -> Any:
+    """The engine takes NumPy's arrays as they are, but not the GPU's stand-ins for them."""
+    if isinstance(values, np.ndarray | np.generic | float | int):
+        return np.asarray(values)
+    return torch.from_dlpack(values)

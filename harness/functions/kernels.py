@@ -9,11 +9,12 @@ from kernsweep.harness.base.errors import Unsupported, UsageError
 from kernsweep.harness.functions.calling import Invocation, behind, kernel_invocation, state_of
 from kernsweep.harness.functions.libraries import (
     BOOL,
+    gradient_name,
     named_libraries,
     reinterpreted,
 )
 from kernsweep.harness.functions.matching import matched_results
-from kernsweep.harness.functions.op import FunctionOp, gradient_name
+from kernsweep.harness.functions.op import FunctionOp
 from kernsweep.harness.implementations.checking import label_of
 from kernsweep.harness.implementations.results import BadResult
 from kernsweep.harness.model.declaration import Declaration, KernelsFor, kernel

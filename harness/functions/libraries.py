@@ -36,6 +36,10 @@ def dtype_name(dtype: Any) -> str:
     return str(getattr(dtype, "__name__", dtype)).removeprefix("torch.").removesuffix("_")
 
 
+def gradient_name(name: str) -> str:
+    return f"grad_{name}"
+
+
 def stored_type(dtype: str) -> str:
     """The harness keeps a bool in a byte."""
     return "uint8" if dtype == BOOL else dtype

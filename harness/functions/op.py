@@ -12,7 +12,7 @@ from kernsweep.harness.functions.axes import Config, axes_of
 from kernsweep.harness.functions.filling import default_fills_of, fills_of
 from kernsweep.harness.functions.independence import Dims, Independence
 from kernsweep.harness.functions.layouts import EXAMPLE_LAYOUT, laid_out, laid_out_like
-from kernsweep.harness.functions.libraries import stored_type
+from kernsweep.harness.functions.libraries import gradient_name, stored_type
 from kernsweep.harness.functions.probing import Results
 from kernsweep.harness.functions.subject import Subject
 from kernsweep.harness.functions.sweeping import default_sweep
@@ -22,12 +22,10 @@ from kernsweep.harness.model.fills import Fill
 from kernsweep.harness.model.op import Convention, Conventions, Expected, Implementation, Op, Step
 from kernsweep.harness.model.tensors import TensorSpec, tensor
 
+Answers = Mapping[str, Expected]
+
 # Deriving a bound costs about this much for each element, in an op's usual units.
 _WORK_FOR_AN_ELEMENT = 16
-
-
-def gradient_name(name: str) -> str:
-    return f"grad_{name}"
 
 
 class FunctionOp(Op):
@@ -35,6 +33,7 @@ class FunctionOp(Op):
     implementations = {  # noqa: RUF012
         "reference": Implementation("kernsweep.harness.functions.kernels:REFERENCE", "the function itself")
     }
+    gpu_pieces = 8
     timed_beside = "reference"
     example = {}  # noqa: RUF012
     fill_names = fills.NAMES
@@ -44,8 +43,16 @@ class FunctionOp(Op):
         self.subject, self.signature, self.strict, self._module = subject, subject.signature, strict, home
         self.library, self._independence = subject.prober.library, Independence(subject)
         axes = tuple(axes_of(self.signature, subject.plain, subject.base))
-        preload = ("torch", "torch._dynamo", *["jax"] * (self.library == "jax"))
-        vars(self).update(name=name, summary=summary, axes=axes, steps=self._steps(), safe_to_preload=preload)
+        is_torch = self.library == "torch"
+        vars(self).update(
+            name=name,
+            summary=summary,
+            axes=axes,
+            steps=self._steps(),
+            safe_to_preload=("torch", "torch._dynamo", *["jax"] * (self.library == "jax")),
+            judges_on_gpu=is_torch,
+            bound_method="propagated" if is_torch else "sampled",
+        )
 
     def _steps(self) -> tuple[Step, ...]:
         variants, title = list(self.subject.variants()), self.subject.title
@@ -126,7 +133,7 @@ class FunctionOp(Op):
 
     def _cuts(self, config: Any, step: Step) -> list[Dims]:
         """For each size along which any of the step's outputs splits, the tensors to cut."""
-        results, cuts = self.results(config), []
+        results, cuts = self.results(config), list[Dims]()
         for size in (size for size in self.signature.sizes if vars(config)[size] > 1):
             inputs, outputs = self._independence.along(size, vars(config))
             if (
@@ -144,25 +151,26 @@ class FunctionOp(Op):
     def work(self, config: Any) -> float:
         return _WORK_FOR_AN_ELEMENT * self.subject.cost(vars(config))
 
-    def reference(
-        self, step: Step, config: Any, inputs: Any, conventions: Conventions
-    ) -> Mapping[str, Expected]:
-        from kernsweep.harness.functions.expected import Derivation
-
-        return Derivation(self, step, config, inputs, conventions).expected()
+    def reference(self, step: Step, config: Any, inputs: Any, conventions: Conventions) -> Answers:
+        return self._derivation(step, config, inputs, conventions).expected()
 
     def settle(
-        self,
-        step: Step,
-        config: Any,
-        inputs: Any,
-        conventions: Conventions,
-        expected: Mapping[str, Expected],
-        got: Any,
-    ) -> Mapping[str, Expected]:
+        self, step: Step, config: Any, inputs: Any, conventions: Conventions, expected: Answers, got: Any
+    ) -> Answers:
+        return self._derivation(step, config, inputs, conventions).settled(expected, got)
+
+    def describe_failure(
+        self, step: Step, config: Any, inputs: Any, conventions: Conventions, expected: Answers, got: Any
+    ) -> str | None:
+        return self._derivation(step, config, inputs, conventions).account(expected, got)
+
+    def _derivation(self, step: Step, config: Any, inputs: Any, conventions: Conventions) -> Any:
         from kernsweep.harness.functions.expected import Derivation
 
-        return Derivation(self, step, config, inputs, conventions).settled(expected, got)
+        return Derivation(self, step, config, inputs, conventions)
+
+    def marking(self, step: str = "") -> str:
+        return f"@{self.name}.kernel" + ", or give it to check" * (not step)
 
     def kernels_of(self, function: Any, declaration: Declaration | None) -> Sequence[Callable[..., Any]]:
         from kernsweep.harness.functions.kernels import ordinary_kernels

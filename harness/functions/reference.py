@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kernsweep.harness.base.errors import UsageError, suggestion
+from kernsweep.harness.base.errors import BadOp, UsageError, suggestion
 from kernsweep.harness.functions.calling import (
     name_of,
     positional_names,
@@ -103,6 +103,8 @@ class Reference(MakesAnOp):
         from kernsweep.harness.functions.op import FunctionOp
         from kernsweep.harness.functions.subject import Subject
 
+        if "torch" not in installed_libraries():
+            raise BadOp(f"{self.name}: bounds are derived with PyTorch; install kernsweep[torch]")
         options = self.options
         libraries = [options.arrays] if options.arrays else self._libraries
         subject = Subject(self.name, self.signature, self._invoke, libraries, options.backward)

@@ -34,8 +34,8 @@ def default_sweep(subject: Subject, pins: Mapping[str, Any]) -> tuple[list[Row],
     for name in sorted(signature.chosen) if not pins else ():
         for value in (value for value in axes[name] if all(row[name] != value for row in rows)):
             row = first | {name: value}
-            if error := subject.objection(row):
-                raise subject.complaint(row, error)
+            if objection := subject.objection(row):
+                raise subject.complaint(row, objection)
             rows.append(row)
     return [row for row in rows if subject.runs(row)] or [first], notes
 

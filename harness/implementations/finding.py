@@ -123,10 +123,9 @@ def declared_kernels(
     own += [pair for function in unmarked for pair in _ordinary(op, function, None)]
     if not own:
         others = ", ".join(sorted({f"{declaration.op}.{declaration.step}" for _, declaration in everything}))
-        mark = f"{op.name}.kernel" if op.timed_beside else f'kernsweep.kernel("{op.name}.{op.steps[0].name}")'
         raise UsageError(
             f"--impl {target.name} has no kernel for {op.name}{f' (it has {others})' * bool(others)}; "
-            f"mark a function with @{mark}"
+            f"mark a function with {op.marking(op.steps[0].name)}"
         )
     return own
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import importlib.util
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
@@ -86,6 +86,10 @@ class Expected:
     """The error that a right kernel may have before it rounds to the output's type; the harness adds half
     an ulp for that. 0 means exact, with nothing added. Infinity means that anything passes, NaN too.
     Where `value` is NaN or infinite and the bound is not infinite, the output must be of the same kind."""
+    objection: str | None = None
+    """From `settle`: why the output is wrong as a whole, even if each element is within its bound."""
+    unjudged: int = 0
+    """From `settle`, for the record: how many elements have an infinite bound."""
 
 
 class Op(ABC):
@@ -108,6 +112,10 @@ class Op(ABC):
     """`settle` accepts all that is within the bounds of `reference`, so it is called only for what is not."""
     safe_to_preload: ClassVar[tuple[str, ...]] = ()
     """Modules to import once, before the workers are forked. None may start a thread or touch the GPU."""
+    gpu_pieces: ClassVar[int] = 1
+    """How many times more pieces the GPU judges it in, since its reference holds that many more arrays."""
+    bound_method: ClassVar[str | None] = None
+    """For the run's record, where the bound is not the op's own."""
     timed_beside: ClassVar[str | None] = None
     """The implementation that `--time` sets beside a kernel, unless `--against` names another."""
     _file: str | None = None
@@ -215,6 +223,22 @@ class Op(ABC):
     ) -> Mapping[str, Expected]:
         """Where the op leaves a choice, such as among ties: the legal answer nearest to the one given."""
         return expected
+
+    def describe_failure(
+        self,
+        step: Step,
+        config: Any,
+        inputs: Arrays,
+        conventions: Conventions,
+        expected: Mapping[str, Expected],
+        got: Arrays,
+    ) -> str | None:
+        """A note on one tile of a step that failed, such as how far off it is."""
+        return None
+
+    def marking(self, step: str = "") -> str:
+        """How a function is marked as its kernel, for messages."""
+        return "@kernsweep.kernel" + f'("{self.name}.{step}")' * bool(step)
 
     def part(self, name: str) -> ModuleType | None:
         """An optional module of the op's package, such as `faults`. A plain file is all its own parts."""

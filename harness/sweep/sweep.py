@@ -49,6 +49,7 @@ def select_cases(request: Request) -> tuple[Space, Selected]:
 
 def planned_run(request: Request) -> RunRecord:
     """The run record, as far as the request alone tells it."""
+    method = request.dataset.op.bound_method
     return RunRecord(
         op=request.dataset.op.name,
         dataset=request.dataset.name,
@@ -61,7 +62,7 @@ def planned_run(request: Request) -> RunRecord:
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         shard=request.selection.shard and list(request.selection.shard),
         cell=request.cell,
-        extra=request.extra,
+        extra={**request.extra, "bound": method} if method else request.extra,
     )
 
 

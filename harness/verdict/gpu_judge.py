@@ -150,6 +150,8 @@ class GpuJudge:
         judgement = self._on_cpu.judge(outputs, criteria)
         if not judgement.passed:
             judgement.judged_on = "gpu"
+        elif not firsts and any(one.objection for own in tallies for one in own.values()):
+            pass  # A test of the whole sees less in the CPU's smaller tiles, and that is no disagreement.
         elif self._on_cpu.judge(outputs, _scaled(criteria, 1 / _MARGIN)).passed:
             raise self._disagreement(
                 f"the GPU failed {', '.join(firsts) or 'the RMS rule'}, and the CPU did not"

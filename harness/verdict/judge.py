@@ -166,7 +166,11 @@ def settled_tallies(
         if not any(one.wrong for one in tallies.values()):
             return tallies
     settled = op.settle(asked.step, asked.config, inputs, asked.conventions, expected, got)
-    return tallies if tallies and settled is expected else tally(settled)
+    tallies = tallies if tallies and settled is expected else tally(settled)
+    for name, one in tallies.items():
+        one.unjudged = settled[name].unjudged
+        one.objection = settled[name].objection if criteria[name].holds_to_the_bound else None
+    return tallies
 
 
 def judgement_of(

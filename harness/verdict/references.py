@@ -92,7 +92,7 @@ class References:
         step, title = question.step, f"the reference of {self.op.name}.{question.step.name}"
         try:
             expected = dict(self.op.reference(step, question.config, inputs, question.conventions))
-        except (MemoryError, DeviceFailure):
+        except (MemoryError, DeviceFailure, BadOp):
             raise
         except Exception as error:
             if isinstance(error, NotImplementedError) and inputs.on_gpu:

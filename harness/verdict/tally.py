@@ -85,6 +85,8 @@ class Tally:
     detail: "Detail | None" = None
     untouched: "Tally | None" = None
     """For a tensor that is changed in place: that of a kernel which does nothing."""
+    objection: str | None = None
+    unjudged: int = 0
 
 
 @dataclass(slots=True)
@@ -236,6 +238,8 @@ def judge_output(tallies: Sequence[Tally], criteria: Criteria) -> tuple[dict[str
     broken = list(per_element or [criteria.rms_rule or "bound"]) if wrong else []
     if criteria.rms_rule and not rms <= criteria.rms_limit and criteria.rms_rule not in broken:
         broken.append(criteria.rms_rule)
+    objections = [tally.objection for tally in tallies if tally.objection and not wrong]
+    broken += ["whole"] * bool(objections)
     check: dict[str, Any] = {
         "passed": not broken,
         "elements": elements,
@@ -243,6 +247,10 @@ def judge_output(tallies: Sequence[Tally], criteria: Criteria) -> tuple[dict[str
         "rms": rms and json_number(float(f"{rms:.10g}")),
         "rms_limit": criteria.rms_limit,
     }
+    if unjudged := sum(tally.unjudged for tally in tallies):
+        check["unjudged"] = unjudged
+    if objections:
+        check["objection"] = objections[0]
     if broken:
         check |= {"rules": broken, "wrong": wrong, **_merge([t.detail for t in tallies if t.detail])}
     zero_fails = bool(per_element and wrong_if_zero)
