@@ -18,7 +18,7 @@ from kernsweep.harness.model.dtypes import DTYPES
 Results = Mapping[Key, Derived]
 Outputs = Mapping[Key, Tensor]
 
-# Rounding to nearest agrees with truncation half the time. A kernel's other errors carry a few values over a step.
+# Rounding to nearest agrees with truncation half the time. Other errors carry a few values over a step.
 _TRUNCATED_SHARE = 0.85
 
 
@@ -139,7 +139,8 @@ def _distance(expected: Derived, got: Tensor) -> str | None:
     peak = sizes.max()
     if not peak:
         return text
-    return f"{text}, and {100 * ((errors[counted] / peak).norm() / (sizes / peak).norm()).item():.2g}% off in norm"
+    share = (errors[counted] / peak).norm() / (sizes / peak).norm()
+    return f"{text}, and {100 * share.item():.2g}% off in norm"
 
 
 def _is_truncated(expected: Derived, got: Tensor) -> bool:

@@ -92,7 +92,7 @@ def if_any(error: Error) -> Error:
 def deviation(function: Callable[[Tensor], Tensor], x: Estimate, value: Tensor) -> tuple[Error, Error]:
     """The sigma and doubt of `value`, which is `function` of x, for one that is furthest off at an end.
 
-    It takes the ends of the whole allowance, not a derivative, so it also holds at kinks and for large errors.
+    It takes the ends of the whole allowance, not a derivative, so it holds at kinks and for large errors.
     """
 
     def furthest(radius: Tensor) -> Tensor:

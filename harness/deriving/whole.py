@@ -15,6 +15,8 @@ from kernsweep.harness.model.dtypes import DTYPES
 # Errors of independent signs lean this far, in their own deviations, once in 2 million tensors. Below it
 # a tensor passes without a sample, and so does any of 25 elements or fewer.
 _SUSPICIOUS = 5.0
+# A lean of under this share of the allowances is no fault. Truncation takes ten times as much of the widest.
+_NEGLIGIBLE = 1e-3
 # The errors of a right kernel are not independent, so its lean is set against those of simulated ones.
 # Student's t with 24 degrees of freedom passes 8 with a chance of 3e-8.
 _SAMPLES, _LIMIT = 24, 8.0
@@ -90,8 +92,10 @@ def _suspicious(key: Key, expected: Derived, got: Tensor) -> list[_Lean]:
     suspicious = []
     for lean in leans:
         terms = lean.terms(errors)
-        lean.of_kernel, spread = torch.stack([terms.sum(), terms.norm()]).tolist()
-        suspicious += [lean] * (abs(lean.of_kernel) > _SUSPICIOUS * spread)
+        lean.of_kernel, spread, most = torch.stack(
+            [terms.sum(), terms.norm(), lean.weights.abs().sum()]
+        ).tolist()
+        suspicious += [lean] * (abs(lean.of_kernel) > max(_SUSPICIOUS * spread, _NEGLIGIBLE * max(most, 1)))
     return suspicious
 
 

@@ -21,7 +21,7 @@ def made_from_nothing(call: Call) -> Any:
     if not any(one.name == "dtype" for one in call.func._schema.arguments):
         return NotImplemented
     arithmetic = call.arithmetic
-    dtype = call["dtype"] or call.run(device="cpu").dtype
+    dtype = call.kwargs.get("dtype") or call.run(device="cpu").dtype
     if dtype.is_complex:
         return NotImplemented
     value = call.run(dtype=torch.float64 if dtype.is_floating_point else dtype, device=arithmetic.device)

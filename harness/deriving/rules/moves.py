@@ -13,8 +13,9 @@ from kernsweep.harness.deriving.rules.table import Call, each, flat, rule
 _INDICES = ("index", "indices", "mask")
 _GATHERS = "gather index index_select embedding take masked_select"
 _SCATTERS = "scatter index_put index_copy index_fill masked_scatter"
-_REARRANGEMENTS = """cat stack flip roll repeat tril triu constant_pad_nd slice_scatter select_scatter diagonal_scatter
-    slice_backward select_backward diagonal_backward diag_embed im2col pixel_shuffle pixel_unshuffle channel_shuffle
+_REARRANGEMENTS = """cat stack flip roll repeat tril triu constant_pad_nd slice_scatter select_scatter
+    diagonal_scatter slice_backward select_backward diagonal_backward diag_embed im2col
+    pixel_shuffle pixel_unshuffle channel_shuffle
     reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d
     upsample_nearest1d upsample_nearest2d upsample_nearest3d
     _upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d"""

@@ -152,7 +152,7 @@ def _running_extreme(call: Call) -> Any:
     sigma, doubt = deviation(lambda ends: call.run(self=ends)[0], x, value)
     if not x.value.dim() or not x.value.numel():
         return Estimate(value, x.dtype, sigma, doubt), Estimate(index, torch.int64)
-    # The index is in doubt from any near-tie between an element and the extreme before it, until a clear lead.
+    # The index is in doubt from a near-tie between an element and the extreme before it, until a clear lead.
     made = Estimate(value, x.dtype, sigma, if_any(doubt))
     near = (x.value - value.roll(1, dim)).abs() <= x.radius + made.radius.roll(1, dim)
     near.narrow(dim, 0, 1).fill_(False)

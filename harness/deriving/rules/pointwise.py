@@ -48,7 +48,9 @@ def _subtract_scaled(a: Any, b: Any, alpha: Any = 1) -> Any:
     return NotImplemented if alpha == 1 else a - b * alpha
 
 
-decomposition("rsub")(lambda a, b, alpha=1: (-a if alpha == 1 else a * -alpha) + b)
+@decomposition("rsub")
+def _subtract_from(a: Any, b: Any, alpha: Any = 1) -> Any:
+    return torch.sub(b, a, alpha=alpha)
 
 
 @rule("add sub")
@@ -61,9 +63,9 @@ def _add(call: Call) -> Estimate:
     # A kernel may multiply out (a - b) c, or add in another order. Its registers then round a and b.
     sizes = a.value.abs(), b.value.abs()
     own = (sizes[0] + sizes[1]).mul_(EVEN * call.arithmetic.unit(dtype))
-    if a.sigma is None and b.sigma is None:
+    if call.name == "sub" and a.sigma is None and b.sigma is None:
         # One minus a mask is often multiplied by a huge number.
-        own.masked_fill_((value == 0) & (sizes[0] == 1), 0)
+        own.masked_fill_((a.value == 1) & (b.value == 1), 0)
     # A bias may be what a sum starts from, and is then part of every partial sum.
     for one, other_size in ((a, sizes[1]), (b, sizes[0])):
         if isinstance(one.origin, Summed):

@@ -31,7 +31,8 @@ _SCATTERED = """scatter_add index_add embedding_dense_backward unfold_backward c
     reflection_pad1d_backward reflection_pad2d_backward reflection_pad3d_backward
     replication_pad1d_backward replication_pad2d_backward replication_pad3d_backward
     upsample_nearest1d_backward upsample_nearest2d_backward upsample_nearest3d_backward
-    _upsample_nearest_exact1d_backward _upsample_nearest_exact2d_backward _upsample_nearest_exact3d_backward"""
+    _upsample_nearest_exact1d_backward _upsample_nearest_exact2d_backward
+    _upsample_nearest_exact3d_backward"""
 
 Adder = Callable[[Callable[[Estimate], Tensor]], Tensor]
 """Adds up, as the operation does, whatever the function given makes of each input."""
@@ -56,7 +57,7 @@ def adding_error(terms: Any, accumulator: DType) -> Any:
 def summing_error(
     arithmetic: Arithmetic, dtype: Any, accumulator: DType, total: Tensor, squares: Tensor, terms: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """The own and inner sigmas that a sum adds, from its terms' squares and the count of those which are not zero.
+    """The own and inner sigmas that a sum adds, from its terms' squares and the count of nonzero terms.
 
     Partial sums are about as large as the total where the terms share a sign, and as the root of their
     squares where they do not.

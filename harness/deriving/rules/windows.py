@@ -13,7 +13,8 @@ from kernsweep.harness.deriving.problem import Tensor
 from kernsweep.harness.deriving.rules.sums import adding_error
 from kernsweep.harness.deriving.rules.table import DECOMPOSITIONS, Call, rule
 
-_AVERAGES = "avg_pool2d avg_pool3d _adaptive_avg_pool2d _adaptive_avg_pool3d upsample_linear1d upsample_bilinear2d upsample_trilinear3d"
+_AVERAGES = """avg_pool2d avg_pool3d _adaptive_avg_pool2d _adaptive_avg_pool3d upsample_linear1d
+    upsample_bilinear2d upsample_trilinear3d"""
 
 
 @rule(" ".join(f"{name} {name}_backward" for name in _AVERAGES.split()))
