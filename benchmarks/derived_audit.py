@@ -23,6 +23,7 @@ from kernsweep.harness.data.inputs import sources_of
 from kernsweep.harness.deriving import engine
 from kernsweep.harness.deriving.problem import Derived, Key, Operand, Precision, Problem
 from kernsweep.harness.deriving.whole import allowance
+from kernsweep.harness.functions.libraries import stored_type
 from kernsweep.harness.model.case import make_case
 from kernsweep.harness.model.dtypes import DTYPES
 from kernsweep.harness.model.op import Expected
@@ -103,16 +104,16 @@ def call(kernel: Kernel, problem: Problem, floats: torch.dtype | None = None) ->
 def complaint(problem: Problem, derived: Mapping[Key, Derived], got: Results) -> tuple[str | None, float]:
     """Why the verdict fails these results, if it does; and the most of an allowance that they use."""
     used = 0.0
-    for key, one in engine.review(problem, derived, got).items():
-        wide = got[key].double().contiguous()
-        criteria = criteria_for(Settings(), DTYPES[one.dtype], positions=False, flushes=False, rms_fill=False)
+    for key, one in engine.review(problem, {key: derived[key] for key in got}, got).items():
+        wide, dtype = got[key].double().contiguous(), DTYPES[stored_type(one.dtype)]
+        criteria = criteria_for(Settings(), dtype, positions=False, flushes=False, rms_fill=False)
         expected = Expected(one.value.cpu().numpy(), one.bound.cpu().numpy())
         check, _ = judge_output(
             [tally_tile(wide.cpu().numpy(), expected, criteria, wide.shape, None)], criteria
         )
         if one.objection or not check["passed"]:
             return f"{key.kind} {key.which}: {one.objection or check['worst']}", used
-        if is_float(got[key]):
+        if is_float(got[key]) and wide.numel():
             used = max(used, ((wide - one.value).abs() / allowance(one)).nan_to_num(0, 0).max().item())
     return None, used
 

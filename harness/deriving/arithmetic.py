@@ -123,11 +123,16 @@ class Arithmetic:
         doubt = dense(exact.doubt, value).nan_to_num(math.inf, math.inf).masked_fill(free, math.inf)
         return Estimate(value, made.dtype, sigma.masked_fill(free | ~finite, 0), if_any(doubt), made.origin)
 
-    def as_exponent(self, x: Estimate) -> Estimate:
-        """For an exponential or a maximum, to which a mask of the type's lowest number is as good as -inf."""
+    def as_exponent(self, x: Estimate, dims: Any = None) -> Estimate:
+        """For an exponential or a maximum, to which a mask of the type's lowest number is as good as -inf.
+
+        Along `dims`, it is so only beside some element that is not masked.
+        """
         if x.doubt is None or not DTYPES[self.precision.dtype].is_float:
             return x
         masked = x.doubt.isinf() & x.value.isfinite() & (x.value < -DTYPES[self.precision.dtype].max / 2)
+        if dims is not None:
+            masked &= (x.doubt.isfinite() & x.value.isfinite()).sum(dims, keepdim=True) > 0
         return Estimate(x.value, x.dtype, x.sigma, if_any(torch.where(masked, x.value / -2, x.doubt)))
 
 

@@ -40,6 +40,10 @@ def sampled(problem: Problem) -> dict[Key, Derived]:
             inputs[f"gradient {place}"] = as_tensor(values, "cpu").numpy()
     with np.errstate(all="ignore"):
         native, exact = _run(problem, inputs, None), _run(problem, inputs, np.float64)
+        if any(
+            one.tobytes() != exact[key].tobytes() for key, one in _run(problem, inputs, np.float64).items()
+        ):
+            raise Refused("the reference is random: two runs differ; pass the random values in as an input")
         bounds = _bounds(problem, inputs, native, exact)
     device = device_of(problem)
     return {
@@ -146,7 +150,7 @@ def _call(problem: Problem, given: Mapping[str, Any]) -> list[Any]:
 def _run_jax(problem: Problem, given: Arrays, inputs: Arrays, in_double: bool) -> dict[Key, np.ndarray]:
     import jax
 
-    enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+    enable_x64 = jax.enable_x64 if hasattr(jax, "enable_x64") else jax.experimental.enable_x64
     with enable_x64(in_double), jax.default_device(jax.devices("cpu")[0]):
         arrays = {name: jax.numpy.asarray(x) for name, x in given.items()}
         if problem.output_gradients is None:

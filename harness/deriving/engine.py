@@ -11,7 +11,6 @@ from kernsweep.harness.deriving.problem import Derived, Key, Precision, Problem,
 from kernsweep.harness.deriving.propagating import as_tensor, device_of, propagated, run
 from kernsweep.harness.deriving.rules.orderings import Ranking
 from kernsweep.harness.deriving.sampling import ulp
-from kernsweep.harness.deriving.tracked import Tracked
 from kernsweep.harness.deriving.whole import allowance, objections
 from kernsweep.harness.model.dtypes import DTYPES
 
@@ -35,10 +34,10 @@ def review(problem: Problem, derived: Results, got: Outputs) -> dict[Key, Derive
     differing = [key for key in got if "int" in derived[key].dtype and (got[key] != derived[key].value).any()]
     results = run(problem, Arithmetic(problem.precision, device_of(problem))) if differing else {}
     for key in differing:
-        value = torch.where(
-            _allowed_indices(results[key], got[key].long()), got[key].long(), derived[key].value
-        )
-        derived[key] = replace(derived[key], value=value)
+        if isinstance(ranking := results[key].estimate.origin, Ranking):
+            indices = got[key].long()
+            value = torch.where(ranking.allows(indices), indices, derived[key].value)
+            derived[key] = replace(derived[key], value=value)
     for key, objection in objections(problem, derived, got).items():
         derived[key] = replace(derived[key], objection=objection)
     return derived
@@ -98,18 +97,6 @@ def _as_tensors(
         value = as_tensor(one.value, device)
         results[key] = replace(one, value=value, bound=as_tensor(one.bound, device).expand(value.shape))
     return results, {key: as_tensor(one, device) for key, one in got.items()}
-
-
-def _allowed_indices(result: Tracked, got: Tensor) -> Tensor:
-    whole = result.memory.estimate
-    if not isinstance(whole.origin, Ranking) or 0 in result.stride():
-        return torch.zeros_like(got, dtype=torch.bool)
-    # The result may be a part of the ranking. The rest holds numbers that match no index, nor each other.
-    indices = torch.arange(-whole.value.numel(), 0, device=got.device).view(whole.value.shape)
-    indices = torch.empty_like(whole.value, dtype=torch.int64).copy_(indices)
-    result.window(indices).copy_(got)
-    allowed = whole.origin.allows(indices.reshape(whole.origin.unsure.shape)).reshape(indices.shape)
-    return result.window(torch.empty_like(indices, dtype=torch.bool).copy_(allowed))
 
 
 def _misses(expected: Derived, got: Tensor) -> Tensor:

@@ -54,7 +54,10 @@ class Estimate:
 
 
 class ByElement:
-    """An origin that holds tensors shaped as the result, and so says nothing of a view of it."""
+    """An origin that holds tensors shaped as the result, and so must follow a view of it."""
+
+    def viewed(self, view: Callable[[Tensor], Tensor]) -> Any:
+        return None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from kernsweep.harness.deriving.arithmetic import Arithmetic
-from kernsweep.harness.deriving.estimate import Estimate, type_name
+from kernsweep.harness.deriving.estimate import Estimate, dense, type_name
 from kernsweep.harness.deriving.problem import Derived, Key, Operand, Problem, Refused, Tensor
 from kernsweep.harness.deriving.rules.orderings import Ranking
 from kernsweep.harness.deriving.rules.pointwise import Cast
@@ -86,12 +86,13 @@ def propagated(problem: Problem) -> dict[Key, Derived]:
 def _derived(result: Tracked, lost_track: bool) -> Derived:
     x = result.estimate
     if isinstance(x.origin, Cast):
-        whole = result.memory.estimate.value
-        before = whole.new_empty_strided(whole.shape, whole.stride()).copy_(
-            0 if x.origin.sigma is None else x.origin.sigma
-        )
         # A bound of zero would ask for the value unrounded.
-        x = Estimate(x.value, x.dtype, result.window(before).clamp_min(math.ulp(0)), x.doubt)
+        x = Estimate(
+            x.value,
+            x.dtype,
+            dense(x.origin.sigma, x.value).expand(x.value.shape).clamp_min(math.ulp(0)),
+            x.doubt,
+        )
     # Indices at a near-tie are not a range: `review` accepts the right ones.
     bound = (
         torch.zeros_like(x.radius)

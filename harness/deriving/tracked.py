@@ -1,6 +1,7 @@
 """The tensors that a reference is run on: they show its own types, and hold an `Estimate`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -44,7 +45,12 @@ class Tracked(torch.Tensor):
         whole = self.memory.estimate
         if self.is_whole:
             return whole
-        return whole.moved(self.window, None if isinstance(whole.origin, ByElement) else whole.origin)
+
+        def view(part: Tensor) -> Tensor:
+            return self.window(_laid_out_as(whole.value, part))
+
+        is_by_element = isinstance(whole.origin, ByElement)
+        return whole.moved(self.window, whole.origin.viewed(view) if is_by_element else whole.origin)
 
     @property
     def is_whole(self) -> bool:
@@ -79,18 +85,17 @@ def track(estimate: Estimate) -> Tracked:
     if value.storage_offset() or not value.is_contiguous():
         value = value.clone()
 
-    def alike(error: Tensor) -> Tensor:
-        fits = error.shape == value.shape and error.stride() == value.stride() and not error.storage_offset()
-        return (
-            error
-            if fits
-            else value.new_empty_strided(value.shape, value.stride(), dtype=torch.float64).copy_(error)
-        )
-
+    alike = partial(_laid_out_as, value)
     laid = replace(
         estimate, value=value, sigma=through(alike, estimate.sigma), doubt=through(alike, estimate.doubt)
     )
     return view(Memory(laid), value)
+
+
+def _laid_out_as(value: Tensor, part: Tensor) -> Tensor:
+    if part.shape == value.shape and part.stride() == value.stride() and not part.storage_offset():
+        return part
+    return part.new_empty_strided(value.shape, value.stride()).copy_(part)
 
 
 def view(memory: Memory, like: Tensor) -> Tracked:

@@ -17,6 +17,8 @@ from kernsweep.harness.model.dtypes import DTYPES
 _SUSPICIOUS = 5.0
 # A lean of under this share of the allowances is no fault. Truncation takes ten times as much of the widest.
 _NEGLIGIBLE = 1e-3
+# Nor is one that a few constants, each rounded to float32, would give.
+_OF_CONSTANTS = 2.0**-22
 # The errors of a right kernel are not independent, so its lean is set against those of simulated ones.
 # Student's t with 24 degrees of freedom passes 8 with a chance of 3e-8.
 _SAMPLES, _LIMIT = 24, 8.0
@@ -89,13 +91,12 @@ def _suspicious(key: Key, expected: Derived, got: Tensor) -> list[_Lean]:
         _Lean(key, "scale", torch.where(counts, expected.value / allowed, 0), allowed),
         _Lean(key, "bias", counts.double(), allowed),
     ]
-    suspicious = []
+    suspicious, harmless = [], (expected.value.abs() * _OF_CONSTANTS).maximum(allowed * _NEGLIGIBLE)
     for lean in leans:
         terms = lean.terms(errors)
-        lean.of_kernel, spread, most = torch.stack(
-            [terms.sum(), terms.norm(), lean.weights.abs().sum()]
-        ).tolist()
-        suspicious += [lean] * (abs(lean.of_kernel) > max(_SUSPICIOUS * spread, _NEGLIGIBLE * max(most, 1)))
+        lean.of_kernel = terms.sum().item()
+        if abs(lean.of_kernel) > max(_SUSPICIOUS * terms.norm().item(), _NEGLIGIBLE):
+            suspicious += [lean] * (abs(lean.of_kernel) > lean.terms(harmless).abs().sum().item())
     return suspicious
 
 

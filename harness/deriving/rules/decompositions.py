@@ -144,6 +144,27 @@ decomposition("fmin")(lambda a, b: -torch.fmax(-a, -b))
 decomposition("hardshrink_backward softshrink_backward")(lambda dy, x, limit: dy * (x.abs() > limit))
 
 
+@decomposition("linalg_solve_triangular")
+def _substitution(
+    a: Tensor, b: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False
+) -> Tensor:
+    if not left:
+        return _substitution(a.mT, b.mT, upper=not upper, unitriangular=unitriangular).mT
+    if upper:
+        return _substitution(a.flip(-2, -1), b.flip(-2), upper=False, unitriangular=unitriangular).flip(-2)
+    solved = b.new_zeros(*torch.broadcast_shapes(a.shape[:-2], b.shape[:-2]), 0, b.shape[-1])
+    for at in range(a.shape[-1]):
+        row = b[..., at, None, :] - a[..., at, None, :at] @ solved
+        solved = torch.cat([solved, row if unitriangular else row / a[..., at, None, at, None]], -2)
+    return solved
+
+
+@decomposition("masked_scatter_backward")
+def _scattered_gradient(dy: Tensor, mask: Tensor, sizes: Any) -> Tensor:
+    taken = dy.masked_select(mask)
+    return torch.cat([taken, taken.new_zeros(math.prod(sizes) - len(taken))]).view(sizes)
+
+
 @decomposition("_pdist_forward")
 def _distances(x: Tensor, p: float = 2) -> Tensor:
     first, second = torch.triu_indices(len(x), len(x), 1)

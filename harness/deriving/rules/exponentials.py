@@ -42,7 +42,7 @@ def _softmax_in_float(x: Any, dim: int, half_to_float: bool) -> Any:
 def _softmax(call: Call) -> Any:
     if call.arithmetic.is_sampling or not call.args[0].value.numel():
         return NotImplemented
-    x, dim = call.arithmetic.as_exponent(call.args[0]), call["dim"]
+    x, dim = call.arithmetic.as_exponent(call.args[0], call["dim"]), call["dim"]
     value = x.value.softmax(dim)
 
     def furthest(radius: Tensor) -> Tensor:
@@ -74,7 +74,7 @@ def _softmax(call: Call) -> Any:
 
 @rule("logsumexp")
 def _log_of_sum(call: Call) -> Any:
-    x = call.arithmetic.as_exponent(call.args[0])
+    x = call.arithmetic.as_exponent(call.args[0], call["dim"])
     if call.arithmetic.is_sampling or not x.is_float or not x.value.numel():
         return NotImplemented
     dims = call["dim"] or list(range(x.value.dim()))

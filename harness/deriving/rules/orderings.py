@@ -1,11 +1,12 @@
 """Maxima, sorting and top-k. The values move no further than their inputs; the indices may change places."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 
-from kernsweep.harness.deriving.estimate import Estimate, deviation, if_any
+from kernsweep.harness.deriving.estimate import ByElement, Estimate, deviation, if_any
 from kernsweep.harness.deriving.problem import Tensor
 from kernsweep.harness.deriving.rules.table import Call, decomposition, rule
 
@@ -29,16 +30,27 @@ class Extreme:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Ranking(ByElement):
     """The origin of indices. Each element, and each place in the order, has a range of values."""
 
     dim: int
     elements: tuple[Tensor, Tensor]
     places: tuple[Tensor, Tensor]
     unsure: Tensor
+    at: Tensor
+    """Shaped as the result, which may be any part of the ranking: the number of the place that each holds."""
 
-    def allows(self, indices: Tensor) -> Tensor:
-        """Which indices, shaped as the places, name an element that may be there, and none named before."""
+    def viewed(self, view: Callable[[Tensor], Tensor]) -> "Ranking":
+        return replace(self, at=view(self.at))
+
+    def allows(self, got: Tensor) -> Tensor:
+        """Which indices name an element that may be in that place, and that no other place names."""
+        # The places that the result leaves out hold numbers that match no index, nor each other.
+        indices = torch.arange(-self.unsure.numel(), 0, device=got.device)
+        indices[self.at] = got
+        return self._allows(indices.view(self.unsure.shape)).flatten()[self.at] & (indices[self.at] == got)
+
+    def _allows(self, indices: Tensor) -> Tensor:
         low, high = self.elements
         inside = indices.clamp(0, low.shape[self.dim] - 1)
         fits = (high.gather(self.dim, inside) >= self.places[0]) & (
@@ -59,7 +71,7 @@ class Ranking:
 
 @rule("amax amin")
 def _extreme(call: Call) -> Estimate:
-    x = call.arithmetic.as_exponent(call.args[0]) if call.name == "amax" else call.args[0]
+    x = call.arithmetic.as_exponent(call.args[0], call["dim"]) if call.name == "amax" else call.args[0]
     value = call.run()
     sigma, doubt = deviation(lambda ends: call.run(self=ends), x, value)
     dims = tuple(call["dim"] or range(x.value.dim()))
@@ -99,7 +111,8 @@ def _ranked(
     overlap = highs.narrow(dim, int(descending), count) >= lows.narrow(dim, int(not descending), count)
     edge = torch.zeros_like(lows.narrow(dim, 0, 1), dtype=torch.bool)
     unsure = (torch.cat([edge, overlap], dim) | torch.cat([overlap, edge], dim))[wanted]
-    ranking = Ranking(dim, (low, high), (lows[wanted], highs[wanted]), unsure)
+    at = torch.arange(unsure.numel(), device=unsure.device).view(unsure.shape)
+    ranking = Ranking(dim, (low, high), (lows[wanted], highs[wanted]), unsure, at)
     return values, Estimate(
         indices[wanted].contiguous(), torch.int64, None, if_any(unsure.double() * count), ranking
     )
@@ -130,7 +143,7 @@ def _min(x: Any, *dim: Any) -> Any:
 def _one_place(call: Call) -> Any:
     x, dim = call.args[0], call["dim"]
     shape = call.run()[0].shape if dim is not None and not call.name.startswith("arg") else call.run().shape
-    x = call.arithmetic.as_exponent(x) if call.name.endswith("max") else x
+    x = call.arithmetic.as_exponent(x, [] if dim is None else dim) if call.name.endswith("max") else x
     if dim is None:
         x = x.moved(torch.flatten)
     size = x.value.shape[dim or 0] if x.value.dim() else 1
@@ -141,7 +154,11 @@ def _one_place(call: Call) -> Any:
         value = Estimate(-value.value, x.dtype, value.sigma, value.doubt)
     else:
         value, index = _ranked(x, dim or 0, slice(place, place + 1), call.name.endswith("max"))
-    value, index = (one.moved(lambda part: part.reshape(shape), one.origin) for one in (value, index))
+
+    def shaped(part: Tensor) -> Tensor:
+        return part.reshape(shape)
+
+    value, index = value.moved(shaped), index.moved(shaped, index.origin and index.origin.viewed(shaped))
     return index if call.name.startswith("arg") else value if dim is None else (value, index)
 
 

@@ -1,14 +1,16 @@
 """The four operations, and casts."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 
-from kernsweep.harness.deriving.arithmetic import EVEN
+from kernsweep.harness.deriving.arithmetic import EVEN, narrowed, storage
 from kernsweep.harness.deriving.estimate import (
     SIGMAS,
+    ByElement,
     Error,
     Estimate,
     Factors,
@@ -16,8 +18,10 @@ from kernsweep.harness.deriving.estimate import (
     facts,
     if_any,
     plus,
+    through,
     times,
 )
+from kernsweep.harness.deriving.problem import Tensor
 from kernsweep.harness.deriving.rules.sums import Summed, adding_error
 from kernsweep.harness.deriving.rules.table import Call, decomposition, rule
 
@@ -27,10 +31,13 @@ may be a bias, so it takes up only half the allowance, and four in a row still f
 
 
 @dataclass(frozen=True)
-class Cast:
+class Cast(ByElement):
     """The verdict itself allows for an output's last rounding, so it needs the error before that."""
 
     sigma: Error
+
+    def viewed(self, view: Callable[[Tensor], Tensor]) -> "Cast":
+        return Cast(through(view, self.sigma))
 
 
 def operands(call: Call) -> tuple[Any, Estimate, Estimate]:
@@ -143,8 +150,24 @@ def _cast(call: Call) -> Estimate:
     old, new = facts(x.dtype), facts(dtype)
     if new.precision >= old.precision and new.min_exponent <= old.min_exponent:
         return replace(x, dtype=dtype, origin=None if isinstance(x.origin, Cast) else x.origin)
+    if new.itemsize == 1:
+        return _quantised(call, x, dtype)
     # The value stays as it is, since a kernel may leave the rounding out.
     return call.arithmetic.rounded(replace(x, dtype=dtype, origin=Cast(x.sigma)), None, (x,))
+
+
+def _quantised(call: Call, x: Estimate, dtype: Any) -> Estimate:
+    """A cast to 8 bits is the point of the function, so no kernel may leave it out."""
+    own = facts(dtype)
+
+    def nearest(values: Tensor) -> Tensor:
+        return narrowed(values.clamp(-own.max, own.max), own)
+
+    value = torch.where(x.value.isfinite(), nearest(x.value), x.value)
+    sigma, doubt = deviation(nearest, x, value)
+    doubt = plus(torch.zeros_like(value), times(sigma, SIGMAS), doubt)
+    is_beyond = x.value.abs() + x.radius >= storage(call.arithmetic.precision, dtype).overflow
+    return Estimate(value, dtype, None, if_any(doubt.masked_fill(is_beyond, math.inf)))
 
 
 def _to_integer(x: Estimate, dtype: Any) -> Estimate:

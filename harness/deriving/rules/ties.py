@@ -146,6 +146,20 @@ def _step(call: Call) -> Any:
     return Estimate(value, x.dtype, None, if_any(doubt))
 
 
+@rule("frexp")
+def _fraction_and_exponent(call: Call) -> Any:
+    x = call.args[0]
+    fraction, exponent = call.run()
+    sigma, doubt = deviation(lambda ends: ends.frexp()[1].double(), x, exponent.double())
+    doubt = plus(torch.zeros_like(fraction), times(sigma, SIGMAS), doubt)
+    doubt = doubt.masked_fill((x.value.abs() <= x.radius) & (x.radius > 0), torch.inf)
+    scale = (-exponent.double()).exp2()
+    return (
+        Estimate(fraction, x.dtype, times(x.sigma, scale), if_any(plus(doubt, times(x.doubt, scale)))),
+        Estimate(exponent, exponent.dtype, None, if_any(doubt)),
+    )
+
+
 @rule("signbit")
 def _sign_bit(call: Call) -> Estimate:
     x = call.args[0]

@@ -44,8 +44,10 @@ def _weighted_mean(call: Call) -> Any:
     inner = size.clamp_max(terms * kept.underflow).maximum(size * kept.unit) * EVEN
     if call.name.startswith("upsample") and x.value.numel():
         # A weight is the fraction of a coordinate, which is rounded in the registers, and may then be stored.
-        own += size * (rank * kept.unit / SIGMAS)
-        own += x.value.abs().max() * (sum(map(max, sizes)) * terms * EVEN * arithmetic.unit(x.dtype))
+        of_coordinates = sum(map(max, sizes)) * terms * EVEN * arithmetic.unit(x.dtype)
+        own += size * (rank * kept.unit / SIGMAS) + x.value.abs().max() * (
+            of_coordinates + kept.unit / SIGMAS
+        )
     return arithmetic.rounded(
         Estimate(value, x.dtype, through(average, x.sigma), through(average, x.doubt)), own, (x,), inner
     )
