@@ -4,6 +4,7 @@ import atexit
 import inspect
 import io
 import linecache
+import marshal
 import os
 import pickle
 import re
@@ -153,8 +154,10 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if id(value) in self._by_file:
             return self._by_file[id(value)]
-        if isinstance(value, CodeType) and (lines := linecache.getlines(value.co_filename)):
-            self.sources[value.co_filename] = sum(map(len, lines)), None, lines, value.co_filename
+        if isinstance(value, CodeType):
+            if lines := linecache.getlines(value.co_filename):
+                self.sources[value.co_filename] = sum(map(len, lines)), None, lines, value.co_filename
+            return marshal.loads, (marshal.dumps(value),)  # cloudpickle would drop the file's name.
         if isinstance(value, ModuleType) and _is_a_loose_extension(value):
             return _extension, (value.__name__, value.__file__)
         if isinstance(value, BuiltinFunctionType) and (home := _loose_extension_of(value)):

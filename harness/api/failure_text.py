@@ -20,7 +20,7 @@ def _case_lines(case: CaseRecord) -> list[str]:
 
 
 def sweep_text(name: str, failures: Sequence[CaseRecord], summary: SummaryRecord) -> str:
-    tally = f"{name} on {summary.impl}: {describing.tally(summary.counts)}"
+    tally = f"{name}{f' on {summary.impl}' * (summary.impl != name)}: {describing.tally(summary.counts)}"
     lines = [tally if failures or summary.counts.get("passed") else f"nothing was verified; {tally}"]
     lines += [line for case in failures[:_SHOWN] for line in _case_lines(case)]
     if len(failures) > _SHOWN:

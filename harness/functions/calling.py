@@ -73,7 +73,14 @@ class Invocation:
     ) -> None:
         """`state` has, for each input that a module holds, its name there."""
         self.function, self.positional, self.keywords, self.state = function, positional, keywords, state
-        self._own = threading.local()
+        self._copies: dict[str, Any] = {}
+        self._turn = threading.Lock()
+
+    def on(self, device: Any) -> Any:
+        """A module is copied, so that the user's own is never moved or changed."""
+        if is_module(self.function) and str(device) not in self._copies:
+            self._copies[str(device)] = copy.deepcopy(self.function).to(device)
+        return self._copies.get(str(device), self.function)
 
     def __call__(self, values: Mapping[str, Any], device: Any = None) -> Any:
         arguments = tuple(values[name] for name in self.positional)
@@ -82,12 +89,9 @@ class Invocation:
             return self.function(*arguments, **keywords)
         import torch
 
-        # The call swaps the module's parameters, so each thread has a copy.
-        copies = vars(self._own)
-        if str(device) not in copies:
-            copies[str(device)] = copy.deepcopy(self.function).to(device)
         state = {own: values[name] for name, own in self.state.items()}
-        return torch.func.functional_call(copies[str(device)], state, arguments, keywords)
+        with self._turn:  # The call swaps the module's parameters.
+            return torch.func.functional_call(self.on(device), state, arguments, keywords)
 
 
 def reference_invocation(title: str, function: Any, names: Sequence[str]) -> Invocation:

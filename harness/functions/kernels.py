@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -41,6 +42,8 @@ def ordinary_kernels(
         )
     if backward:
         conventions.pop("interleave", None)  # It keeps a graph from one call to the next.
+    if arrays == "torch":
+        _keep_compiling()
     invoke = reference if function is reference.function else kernel_invocation(label, function, reference)
     calls = _Calls(op, invoke, label, arrays, backward)
     forward, *later = op.steps
@@ -53,6 +56,13 @@ def ordinary_kernels(
         )
         for step, (method, names) in steps.items()
     ]
+
+
+def _keep_compiling() -> None:
+    """After eight variants `torch.compile` runs a function uncompiled, and that would pass in its place."""
+    import torch._dynamo.config as config
+
+    config.cache_size_limit = config.accumulated_cache_size_limit = sys.maxsize  # As PyTorch 2.6 names them.
 
 
 def _arrays_for(op: FunctionOp, function: Any) -> str:
@@ -75,13 +85,8 @@ def _named(method: Callable[..., Any], function: Any, tensors: Sequence[str]) ->
 
 class _Calls:
     def __init__(self, op: FunctionOp, invoke: Invocation, label: str, arrays: str, backward: bool) -> None:
-        self._op, self._invoke, self._label, self._arrays, self._backward = (
-            op,
-            invoke,
-            label,
-            arrays,
-            backward,
-        )
+        self._op, self._invoke, self._label = op, invoke, label
+        self._arrays, self._backward = arrays, backward
         self._pullback: Pullback | None = None
 
     def forward(self, config: Any, arrays: Arrays) -> Arrays:

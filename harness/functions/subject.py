@@ -19,6 +19,11 @@ _INNERMOST, _OTHERS = 32, range(4, 1000, 2)
 _RUN_UP_TO = 2**18
 _MOST_VARIANTS = 64
 
+_CHECK_THE_INPUTS = (
+    "check these against the function; use sizes= to limit a size, or ks.Input for a type or a range"
+)
+_ON_THE_CPU = "it also runs on the CPU: make its constants on an input's device, or pass them as inputs"
+
 
 class Subject:
     def __init__(
@@ -26,6 +31,7 @@ class Subject:
     ) -> None:
         """Raises BadOp unless the reference runs, in one of `libraries`, on some small case."""
         self.title, self.signature = title, signature
+        invoke.on("cpu")  # Now, since tensors cannot be copied while a bound is being derived.
         self.plain = {
             name: PlainValues(values)
             for name, values in signature.plain.items()
@@ -65,13 +71,22 @@ class Subject:
         if key not in self._known:
             try:
                 self._check(row)
-                is_large = self.cost(row) > _RUN_UP_TO
-                self._known[key] = self.prober.results(self.arguments(row), shapes_only=is_large)
+                self._known[key] = self._probed(row)
             except Mismatch as error:
                 self._known[key] = type(error)(str(error))  # Without the tensors in its traceback.
         if isinstance(found := self._known[key], Mismatch):
             raise found.with_traceback(None)
         return found
+
+    def _probed(self, row: Mapping[str, Any]) -> Results:
+        is_large = self.cost(row) > _RUN_UP_TO
+        results = self.prober.results(self.arguments(row), shapes_only=is_large)
+        # With no values, a write that PyTorch does not count goes unseen, as batch norm's do.
+        twin = {**row, **{name: min(row[name], max(self.least[name], 8)) for name in self.signature.sizes}}
+        if is_large and self.cost(twin) <= _RUN_UP_TO and self.runs(twin):
+            changed = {*results.changed, *self.results(twin).changed}
+            return results._replace(changed=tuple(name for name in self.signature.tensors if name in changed))
+        return results
 
     def variants(self) -> Iterator[Results]:
         """A plain argument may decide what is returned, and what is changed."""
@@ -151,7 +166,5 @@ class Subject:
                 lines.append(f'  {name}: "{one.text}", here {dtype} of shape {one.shape_at(row)}')
             else:
                 lines.append(f"  {name}: {arguments[name]!r}")
-        remedy = (
-            "check these against the function; use sizes= to limit a size, or ks.Input for a type or a range"
-        )
+        remedy = _ON_THE_CPU if "cuda" in str(error).lower() else _CHECK_THE_INPUTS
         return BadOp("\n".join([f"{self.title}: {error}", "its inputs were:", *lines, remedy]))

@@ -23,7 +23,9 @@ class Repro:
             for axis in op.axes
             if not axis.required and op.example.get(axis.name, axis.default) != axis.default
         }
-        self._impl = shlex.join([f"--impl={impl}"] if impl.startswith("-") else ["--impl", impl])
+        named = [f"--impl={impl}"] if impl.startswith("-") else ["--impl", impl]
+        # A function's own file is where its kernel is looked for.
+        self._impl = [] if impl == op._file and op.bound_method else [shlex.join(named)]
         # Timing calls a kernel many more times, and any of those calls may be the one that goes wrong.
         words = repro_words(settings, "verdict") + repro_words(settings, "timing") * settings.time
         self._ending = "".join(f" {shlex.quote(word)}" for word in words)
@@ -31,7 +33,7 @@ class Repro:
     def alone(self, case: Case) -> str:
         values = {**self._undoing_the_example, **case.values}
         flags = [_quoted_flag(name, value, repr(value)) for name, value in values.items()]
-        return " ".join(["kernsweep run", self._op, self._impl, *flags]) + self._ending
+        return " ".join(["kernsweep run", self._op, *self._impl, *flags]) + self._ending
 
     def by_index(self, index: int) -> str | None:
         return self._in_space(f"--index {index}")
@@ -42,7 +44,7 @@ class Repro:
     def _in_space(self, which: str) -> str | None:
         if not self.space_words:
             return None
-        return f"kernsweep run {shlex.join(self.space_words)} {self._impl} {which}{self._ending}"
+        return " ".join(["kernsweep run", shlex.join(self.space_words), *self._impl, which]) + self._ending
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,7 @@
 """Kernels against functions, through the workers."""
 
+from pathlib import Path
+
 import pytest
 
 import kernsweep as ks
@@ -143,8 +145,6 @@ def test_a_jax_kernel_is_checked_with_its_gradients(judged, tmp_path):
 
 @pytest.mark.parametrize("place", ["emulated", pytest.param("real", marks=pytest.mark.gpu)])
 def test_the_gpu_judges_a_function_and_the_cpu_a_sample(judged, tmp_path, place):
-    from pathlib import Path
-
     here, file = Path(__file__).parent, tmp_path / "on_gpu.py"
     emulation = "import gpu_on_host\ngpu_on_host.install()\n" * (place == "emulated")
     file.write_text(
