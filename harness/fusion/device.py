@@ -14,12 +14,13 @@ import numpy as np
 from kernsweep.harness.base.threads import thread_pool
 from kernsweep.harness.cuda.program import Instance, Program
 from kernsweep.harness.cuda.source import build_kernel
-from kernsweep.harness.fusion.emitting import NUMBER, VIEW, Recipe, source_of
+from kernsweep.harness.fusion.emitting import VIEW, Recipe, source_of
 from kernsweep.harness.fusion.geometry import SPECIALISED_FROM, THREADS, geometry_of
-from kernsweep.harness.fusion.nodes import ENCODINGS, REAL, WHOLE, Job, Node, Storage
+from kernsweep.harness.fusion.nodes import ENCODINGS, REAL, Job, Node, Storage, itemsize
 from kernsweep.harness.fusion.scheduling import in_groups
 
 _HEADER = Path(__file__).resolve().with_name("fused.cuh")
+_MANY_BLOCKS = 64
 CODES = {name: code for code, name in enumerate(ENCODINGS)}
 
 
@@ -31,6 +32,7 @@ class Device:
         self._landing = driver.allocate_pinned(1)
         self._kernels: dict[Hashable, Any] = {}
         self._held: list[tuple[Hashable, tuple[int, ...], bytes, object]] = []
+        self._is_compiling = False
 
     def evaluate(self, nodes: Iterable[Node]) -> None:
         """Launches all the work that these wait for."""
@@ -46,7 +48,7 @@ class Device:
         if len(self._landing[0]) < 8 * len(nodes):
             self._landing = self.driver.allocate_pinned(8 * len(nodes))
         for number, node in enumerate(nodes):
-            self.driver.copy(self._landing[1] + 8 * number, node.address, 8)
+            self.driver.copy(self._landing[1] + 8 * number, self.address_of(node), 8)
         self.driver.synchronize()
         return list(struct.unpack_from("".join("dq"[node.kind != REAL] for node in nodes), self._landing[0]))
 
@@ -63,7 +65,8 @@ class Device:
         words = list(geometry.words)
         for view in (*gathered.views, *targets):
             words += self.address_of(view), CODES[view.encoding]
-        packed = struct.pack(f"{len(words)}q{''.join(gathered.formats)}", *words, *gathered.numbers)
+        codes = "".join(["d" if type(number) is float else "q" for number in gathered.numbers])
+        packed = struct.pack(f"{len(words)}q{codes}", *words, *gathered.numbers)
         recipe = Recipe(tuple(gathered.steps), results, *geometry[:3])
         self.launch(recipe, source_of, (geometry.blocks, geometry.splits), packed, (jobs, targets))
         if geometry.splits > 1:
@@ -86,25 +89,27 @@ class Device:
         storage = view.storage
         if storage.address is None:
             storage.array, storage.address = self.driver.scratch(max(storage.nbytes, 1))
-        return view.address
+        return storage.address + view.offset * itemsize(view.encoding)
 
     def launch(
         self, recipe: Any, write: Callable[[Any], str], grid: tuple[int, int], words: bytes, uses: object
     ) -> None:
-        """Held back until `drain` if its kernel or an earlier one is still compiling, with what it `uses`."""
+        """It may be held back until `drain`, with what it `uses`: if it is small, or behind a compile.
+
+        Workers take turns on the GPU, and small launches that come together share one turn.
+        """
         if not grid[0]:
             return
         kernel = self._kernels.get(recipe)
         if kernel is None:
             self._kernels[recipe] = kernel = thread_pool().submit(_build, write(recipe), self._place)
-        shape = (*grid, 1, THREADS, 1, 1)
-        if self._held or isinstance(kernel, Future):
-            self._held.append((recipe, shape, words, uses))
-        else:
-            kernel.launch(shape, 0, (words, self._anchor), (bytes, type(self._anchor)))
+        self._held.append((recipe, (*grid, 1, THREADS, 1, 1), words, uses))
+        self._is_compiling |= isinstance(kernel, Future)
+        if grid[0] * grid[1] >= _MANY_BLOCKS and not self._is_compiling:
+            self.drain()
 
     def drain(self) -> None:
-        held, self._held = self._held, []
+        held, self._held, self._is_compiling = self._held, [], False
         for recipe, shape, words, _ in held:
             if isinstance(kernel := self._kernels[recipe], Future):
                 self._kernels[recipe] = kernel = kernel.result()
@@ -123,26 +128,28 @@ class _Gathered:
         self.steps: list[tuple[object, ...]] = []
         self.views: list[Node] = []
         self.numbers: list[float] = []
-        self.formats: list[str] = []
         self._is_specialised = is_specialised
-        self._seen: dict[int, int] = {}
+        self._seen: dict[Node, int] = {}
 
-    def step(self, node: Any) -> int:
-        steps = self.steps
-        if not isinstance(node, Node):
-            is_real = type(node) is float
-            self.numbers.append(node)
-            self.formats.append("d" if is_real else "q")
-            steps.append((NUMBER, REAL if is_real else WHOLE))
-            return len(steps) - 1
-        number = self._seen.get(id(node))
-        if number is None:
-            if node.form:
-                steps.append((node.form, node.kind, *map(self.step, node.operands)))
-            else:
-                self.views.append(node)
-                steps.append((VIEW, node.kind, known_encoding(node, self._is_specialised)))
-            self._seen[id(node)] = number = len(steps) - 1
+    def step(self, node: Node) -> int:
+        seen, steps = self._seen, self.steps
+        if node in seen:
+            return seen[node]
+        if node.form:
+            step: list[object] = [node.form, node.kind]
+            numbers = []
+            for operand in node.operands:
+                if isinstance(operand, Node):
+                    step.append(seen[operand] if operand in seen else self.step(operand))
+                else:
+                    numbers.append(operand)
+                    step.append("d" if type(operand) is float else "q")
+            self.numbers += numbers  # In the order of the steps, and so after those of its operands.
+            steps.append(tuple(step))
+        else:
+            self.views.append(node)
+            steps.append((VIEW, node.kind, known_encoding(node, self._is_specialised)))
+        seen[node] = number = len(steps) - 1
         return number
 
 
