@@ -46,11 +46,12 @@ class Arithmetic:
 
     is_sampling = False
 
-    def __init__(self, precision: Precision, device: Any) -> None:
-        self.precision, self.device = precision, device
-        self.wants_gradients = self.in_backward = False
+    def __init__(self, precision: Precision, device: Any, if_unsure: bool | None = None) -> None:
+        """`if_unsure` is what to take for each truth that a near-tie decides, where it sets a shape or a branch."""
+        self.precision, self.device, self._if_unsure = precision, device, if_unsure
+        self.in_backward = self.has_branched = False
         self.lost_track = False
-        """A near-tie decided a shape or a branch, so nothing can be required of any result."""
+        """A near-tie decided a number that became a shape or left the tensors, so nothing can be required."""
         self._scalars: dict[tuple[float, Any], Estimate] = {}
 
     def unit(self, dtype: Any) -> float:
@@ -67,6 +68,14 @@ class Arithmetic:
     def kept(self, result: Estimate) -> Estimate:
         """A result as later operations get it."""
         return result
+
+    def decided(self, x: Estimate) -> Estimate:
+        """A mask or a condition, where the reference can go on only with one answer."""
+        if x.dtype != torch.bool or if_any(x.doubt) is None:
+            return x
+        self.has_branched = True
+        value = x.value if self._if_unsure is None else x.value.masked_fill(x.radius > 0, self._if_unsure)
+        return Estimate(value, x.dtype)
 
     def constant(self, value: Tensor, dtype: Any) -> Estimate:
         """A number that every kernel has in advance, so what rounding does to it is known: often nothing."""
@@ -121,7 +130,17 @@ class Arithmetic:
         reach = plus(value.abs(), times(sigma, SIGMAS), made.doubt)
         free = torch.where(finite, ~(reach < storage(self.precision, made.dtype).overflow), ~brought)
         doubt = dense(exact.doubt, value).nan_to_num(math.inf, math.inf).masked_fill(free, math.inf)
-        return Estimate(value, made.dtype, sigma.masked_fill(free | ~finite, 0), if_any(doubt), made.origin)
+        # What may be NaN gets no sigma, and so differs from a mask that may only have become -inf.
+        inherited = [_onto(one.doubt.isinf(), value).int() for one in inputs if one.doubt is not None]
+        masks = [_onto(self._masked(one), value).int() for one in inputs if one.doubt is not None]
+        may_be_nan = (sum(inherited, free * 0) > sum(masks, free * 0).clamp_max(1)) | ~sigma.isfinite()
+        sigma = sigma.masked_fill(free & may_be_nan | ~finite, 0)
+        return Estimate(value, made.dtype, sigma, if_any(doubt), made.origin)
+
+    def _masked(self, x: Estimate) -> Tensor:
+        """Which elements are free only because they lie near or below the type's lowest number."""
+        is_low = x.value.isfinite() & (x.value < -DTYPES[self.precision.dtype].max / 2)
+        return is_low & dense(x.doubt, x.value).isinf() & (dense(x.sigma, x.value) > 0)
 
     def as_exponent(self, x: Estimate, dims: Any = None) -> Estimate:
         """For an exponential or a maximum, to which a mask of the type's lowest number is as good as -inf.
@@ -130,7 +149,7 @@ class Arithmetic:
         """
         if x.doubt is None or not DTYPES[self.precision.dtype].is_float:
             return x
-        masked = x.doubt.isinf() & x.value.isfinite() & (x.value < -DTYPES[self.precision.dtype].max / 2)
+        masked = self._masked(x)
         if dims is not None:
             masked &= (x.doubt.isfinite() & x.value.isfinite()).sum(dims, keepdim=True) > 0
         return Estimate(x.value, x.dtype, x.sigma, if_any(torch.where(masked, x.value / -2, x.doubt)))

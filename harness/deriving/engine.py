@@ -44,9 +44,9 @@ def review(problem: Problem, derived: Results, got: Outputs) -> dict[Key, Derive
 
 
 def explain(problem: Problem, derived: Results, got: Outputs) -> str | None:
-    """How far off a failed kernel is, and the lower precision that would explain it. None if it is right."""
+    """How far off a failed kernel is, and the lower precision that would explain it, if either is known."""
     derived, got = _as_tensors(problem, derived, got)
-    wrong = _wrong(review(problem, derived, got), got)
+    wrong = failing(review(problem, derived, got), got)
     if not wrong:
         return None
     key, expected = next(iter(wrong.items()))
@@ -64,7 +64,7 @@ def lower_precision(problem: Problem, got: Outputs) -> str | None:
         other = replace(problem, precision=precision)
         derived, got = _as_tensors(other, derive(other), got)
         is_telling = all((one.value.abs() > one.bound).any() for key, one in derived.items() if key in got)
-        if is_telling and not _wrong(review(other, derived, got), got):
+        if is_telling and not failing(review(other, derived, got), got):
             return name
     return None
 
@@ -105,7 +105,7 @@ def _misses(expected: Derived, got: Tensor) -> Tensor:
     return ~(same | ((got.double() - value).abs() <= allowance(expected)) | expected.bound.isinf())
 
 
-def _wrong(derived: Results, got: Outputs) -> dict[Key, Derived]:
+def failing(derived: Results, got: Outputs) -> dict[Key, Derived]:
     return {
         key: derived[key] for key in got if derived[key].objection or _misses(derived[key], got[key]).any()
     }

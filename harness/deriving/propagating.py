@@ -80,10 +80,32 @@ def run(problem: Problem, arithmetic: Arithmetic) -> dict[Key, Tracked]:
 def propagated(problem: Problem) -> dict[Key, Derived]:
     arithmetic = Arithmetic(problem.precision, device_of(problem))
     results = run(problem, arithmetic)
-    return {key: _derived(one, arithmetic.lost_track) for key, one in results.items()}
+    free = dict.fromkeys(results, torch.tensor(arithmetic.lost_track, device=arithmetic.device))
+    if arithmetic.has_branched and not arithmetic.lost_track:
+        one, other = (_changed_by_near_ties(problem, results, way) for way in (True, False))
+        free = {key: one[key] | other[key] for key in results}
+    return {key: _derived(one, free[key]) for key, one in results.items()}
 
 
-def _derived(result: Tracked, lost_track: bool) -> Derived:
+def _changed_by_near_ties(problem: Problem, results: dict[Key, Tracked], way: bool) -> dict[Key, Tensor]:
+    """The elements that change when every unsure mask and condition goes this way."""
+    everything = torch.tensor(True, device=device_of(problem))
+    try:
+        others = run(problem, Arithmetic(problem.precision, everything.device, way))
+    except Exception:  # The reference may count on what no longer holds, such as k experts for each token.
+        others = {}
+
+    def changed(x: Estimate, other: Tracked | None) -> Tensor:
+        if other is None or other.shape != x.value.shape:
+            return everything
+        # Other shapes bring another order of adding, in float64.
+        gap = (other.estimate.value.double() - x.value.double()).abs()
+        return ~((gap <= dense(x.sigma, x.value) / 1024) | (other.estimate.value == x.value))
+
+    return {key: changed(one.estimate, others.get(key)) for key, one in results.items()}
+
+
+def _derived(result: Tracked, free: Tensor) -> Derived:
     x = result.estimate
     if isinstance(x.origin, Cast):
         # A bound of zero would ask for the value unrounded.
@@ -101,7 +123,5 @@ def _derived(result: Tracked, lost_track: bool) -> Derived:
     )
     if x.is_float:
         bound = bound.masked_fill(~x.value.isfinite() & bound.isfinite(), 0)
-    if lost_track:
-        bound = torch.full_like(bound, math.inf)
     value = x.value if x.is_float else x.value.long()
-    return Derived(value.contiguous(), bound.contiguous(), type_name(x.dtype))
+    return Derived(value.contiguous(), bound.masked_fill(free, math.inf).contiguous(), type_name(x.dtype))

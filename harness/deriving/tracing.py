@@ -20,6 +20,15 @@ from kernsweep.harness.deriving.tracked import Tracked, track, view
 
 # PyTorch marks these as random for the dropout that they may do; their decompositions look at its rate.
 _MAY_DROP_OUT = ("_scaled_dot_product", "native_dropout")
+# The place of the argument whose truths decide a shape, or a branch in Python.
+_BRANCHING = {
+    "nonzero": 0,
+    "_local_scalar_dense": 0,
+    "masked_select": 1,
+    "masked_scatter": 1,
+    "index": 1,
+    "index_put": 1,
+}
 _VIEWS_THAT_COMPUTE = ("lift_fresh", "view_as_complex", "view_as_real", "_conj")
 
 
@@ -101,6 +110,10 @@ class Tracer(TorchDispatchMode):
                 if (result := DECOMPOSITIONS[name](*args, **kwargs)) is not NotImplemented:
                     return result
         estimates, keywords = each(lambda tensor: tensor.estimate, (args, kwargs), Tracked)
+        if name in _BRANCHING:
+            place = _BRANCHING[name]
+            decided = each(self.arithmetic.decided, estimates[place], Estimate)
+            estimates = (*estimates[:place], decided, *estimates[place + 1 :])
         call = Call(func, self.arithmetic, estimates, keywords)
         for rule in (made_from_nothing,) if is_factory(call) else (RULES.get(name), integers_only):
             if rule and (result := rule(call)) is not NotImplemented:

@@ -14,7 +14,7 @@ from kernsweep.harness.deriving.rules.table import Call, decomposition, rule
 
 _TRANSFORMS = "_fft_r2c _fft_c2r _fft_c2c"
 TAKE_COMPLEX = f"""view_as_real clone copy cat index index_select slice_backward select_backward
-    constant_pad_nd new_zeros zeros_like _to_copy {_TRANSFORMS}""".split()
+    constant_pad_nd new_zeros zeros_like _to_copy sum {_TRANSFORMS}""".split()
 """The only rules that may be given a complex input."""
 
 
@@ -67,6 +67,11 @@ def _cast(x: Tensor, dtype: Any = None, **_: Any) -> Any:
         return NotImplemented
     real, imaginary = (torch.as_tensor(part).to(dtype.to_real()) for part in _parts(x))
     return _made(real, imaginary) if dtype.is_complex else real.clone()
+
+
+@decomposition("sum")
+def _sum(x: Tensor, *how: Any, **options: Any) -> Any:
+    return _made(*(part.sum(*how) for part in _parts(x))) if x.is_complex() else NotImplemented
 
 
 @decomposition("full")

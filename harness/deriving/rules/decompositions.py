@@ -69,7 +69,7 @@ decomposition("any")(
 decomposition("all")(
     lambda x, *how: NotImplemented if x.dtype == torch.bool else torch.ops.aten.all(x.bool(), *how)
 )
-decomposition("nonzero")(lambda x: x.bool().nonzero() if x.is_floating_point() else NotImplemented)
+decomposition("nonzero")(lambda x: NotImplemented if x.dtype == torch.bool else x.bool().nonzero())
 decomposition("_cdist_forward")(
     lambda a, b, p, _: torch.linalg.vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), p, -1)
 )

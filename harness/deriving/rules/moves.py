@@ -20,6 +20,9 @@ _REARRANGEMENTS = """cat stack flip roll repeat tril triu constant_pad_nd slice_
     upsample_nearest1d upsample_nearest2d upsample_nearest3d
     _upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d"""
 
+# Each costs a pass over the tensor. Beyond them an unsure index may name any element.
+_FEW_PLACES = 32
+
 
 def indices_of(call: Call) -> list[Estimate]:
     return flat([call[name] for name in _INDICES], Estimate)
@@ -70,9 +73,8 @@ def by_unsure_indices(call: Call, value: Tensor) -> Error:
     unsure = [index for index in indices_of(call) if if_any(index.doubt) is not None]
     if not unsure or not value.numel():
         return None
-    if any(index.dtype == torch.bool for index in unsure):
-        call.arithmetic.lost_track = True
-        return None
+    if call.name == "gather" and (ranking := _ranking_of(call)) and value.shape[ranking.dim] <= _FEW_PLACES:
+        return _gathered_from_rivals(call, ranking, value)
     if call.name in _GATHERS.split():
         source = call.args[0]
         span = (source.value + source.radius).max() - (source.value - source.radius).min()
@@ -82,6 +84,30 @@ def by_unsure_indices(call: Call, value: Tensor) -> Error:
     # Any element may get any of the terms, or lose them.
     everything = sum((x.value.double().abs() + x.radius).sum() for x in data_of(call)) + abs(_number(call))
     return torch.zeros_like(value, dtype=torch.float64) + everything
+
+
+def _ranking_of(call: Call) -> Ranking | None:
+    """That which a gather's or a scatter's indices came from, if its lines are those of the tensor."""
+    tensor, dim, index = call.args[:3]
+    ranking, shape = index.origin, tensor.value.shape
+    if not (
+        isinstance(ranking, Ranking)
+        and shape == ranking.elements[0].shape
+        and ranking.dim == dim % len(shape)
+    ):
+        return None
+    return ranking if ranking.keeps_its_lines() else None
+
+
+def _gathered_from_rivals(call: Call, ranking: Ranking, value: Tensor) -> Tensor:
+    source, dim = call.args[0], ranking.dim
+
+    def furthest(place: int) -> Tensor:
+        rivals = ranking.viewed(lambda at: at.narrow(dim, place, 1)).rivals()
+        gaps = (source.value.double() - value.narrow(dim, place, 1)).abs() + source.radius
+        return torch.where(rivals, gaps.nan_to_num(torch.inf, torch.inf), 0).amax(dim, keepdim=True)
+
+    return torch.cat([furthest(place) for place in range(value.shape[dim])], dim)
 
 
 def _number(call: Call) -> float:
@@ -116,11 +142,6 @@ def _scattered_elsewhere(call: Call, value: Tensor) -> Tensor:
     is_reached = unsure.any(dim, keepdim=True)
     if any(own not in (1, other) for own, other in zip(amount.shape, value.shape, strict=True)):
         amount, is_reached = amount.max(), is_reached.any()
-    ranking = index.origin
-    if (
-        isinstance(ranking, Ranking)
-        and ranking.dim == dim % value.dim()
-        and ranking.elements[0].shape == value.shape
-    ):
+    if ranking := _ranking_of(call):
         is_reached = ranking.rivals()
     return torch.where(is_reached, amount + target.value.double().abs(), 0)

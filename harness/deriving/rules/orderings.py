@@ -62,10 +62,20 @@ class Ranking(ByElement):
         repeats |= ordered.diff(dim=self.dim, append=ordered.narrow(self.dim, -1, 1) + 1) == 0
         return self.unsure & fits & (inside == indices) & ~repeats.scatter(self.dim, order, repeats)
 
+    def keeps_its_lines(self) -> bool:
+        """Whether the result is the ranking, or some of the places in each of its lines."""
+        shape = self.unsure.shape
+        if self.at.dim() != len(shape) or self.at.sum(self.dim).shape != self.unsure.sum(self.dim).shape:
+            return False
+        first = torch.arange(shape.numel(), device=self.at.device).view(shape).narrow(self.dim, 0, 1)
+        step, ahead = shape[self.dim + 1 :].numel(), self.at - first
+        return bool(((ahead % step == 0) & (ahead >= 0) & (ahead < step * shape[self.dim])).all())
+
     def rivals(self) -> Tensor:
-        """The elements that may take a place which is in doubt."""
-        lowest = self.places[0].masked_fill(~self.unsure, torch.inf).amin(self.dim, keepdim=True)
-        highest = self.places[1].masked_fill(~self.unsure, -torch.inf).amax(self.dim, keepdim=True)
+        """The elements that may take one of the result's places which is in doubt. It must keep its lines."""
+        low, high, unsure = (part.take(self.at) for part in (*self.places, self.unsure))
+        lowest = low.masked_fill(~unsure, torch.inf).amin(self.dim, keepdim=True)
+        highest = high.masked_fill(~unsure, -torch.inf).amax(self.dim, keepdim=True)
         return (self.elements[1] >= lowest) & (self.elements[0] <= highest)
 
 

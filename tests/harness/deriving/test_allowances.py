@@ -1,0 +1,137 @@
+"""What each element is allowed."""
+
+import math
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+from kernsweep.harness.deriving.problem import Key
+
+TYPES = torch.float32, torch.float16, torch.bfloat16
+
+
+def rms(x, weight):
+    return x * torch.rsqrt(x.square().mean(-1, keepdim=True) + 1e-6) * weight
+
+
+def widened(function):
+    return lambda *given: function(*(x.float() for x in given)).to(given[0].dtype)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_the_values_are_those_of_float64_and_so_are_the_gradients(trial, dtype):
+    made = trial(rms, torch.randn(5, 33).to(dtype), torch.randn(33).to(dtype), backward=True)
+    x, weight = (one.double().requires_grad_() for one in made.tensors)
+    y = rms(x, weight)
+    y.backward(made.seeds[0].double())
+    for derived, exact in ((made.output, y), (made.gradient(0), x.grad), (made.gradient(1), weight.grad)):
+        torch.testing.assert_close(derived.value, exact.detach(), rtol=1e-12, atol=1e-12)
+        assert derived.dtype == str(dtype).removeprefix("torch.")
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_rounding_every_step_passes_as_does_rounding_once(trial, dtype):
+    made = trial(rms, torch.randn(64, 129).to(dtype), torch.randn(129).to(dtype), backward=True)
+    assert made.objection(rms) is None
+    assert made.objection(widened(rms)) is None
+    assert made.objection(lambda x, weight: rms(x, weight.roll(1)))
+    assert made.objection(lambda x, weight: rms(x, weight.detach() + 0 * weight))
+
+
+def test_one_product_is_allowed_six_deviations_of_one_rounding(trial):
+    made = trial(torch.mul, torch.tensor([3.0]), torch.tensor([5.0]))
+    assert made.output.bound.item() == pytest.approx(6 * 15 * 2**-24 / math.sqrt(3))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda x: x.T.flip(0), lambda x: torch.cat([x, -x]).tril(), torch.relu, lambda x: x.amax(0), torch.abs],
+)
+def test_what_only_moves_values_is_exact(trial, function):
+    assert not trial(function, torch.randn(4, 5).half()).output.bound.any()
+
+
+def test_what_cancels_inside_is_allowed_for(trial):
+    made = trial(lambda x: (x + 1000) - 1000, torch.tensor([0.1]).half())
+    assert made.passes(torch.zeros(1).half())
+    assert not made.passes(torch.tensor([8.0]).half())
+
+
+@pytest.mark.parametrize("terms", [torch.full((65537,), 0.1), torch.linspace(-1, 1, 65537) ** 3])
+def test_a_sum_may_be_taken_in_sequence(trial, terms):
+    made = trial(torch.sum, terms)
+    assert made.passes(torch.as_tensor(terms.numpy().cumsum()[-1]))
+
+
+def test_zeros_in_a_sum_widen_nothing(trial):
+    few, many = (trial(torch.sum, F.pad(torch.arange(1.0, 9), (0, zeros))) for zeros in (0, 65536))
+    assert few.output.bound == many.output.bound
+
+
+def test_strict_holds_a_kernel_to_the_types_of_the_reference(trial):
+    given = torch.randn(64, 129).bfloat16(), torch.randn(129).bfloat16()
+    assert trial(widened(rms), *given).objection(rms) is None
+    strict = trial(widened(rms), *given, strict=True)
+    assert "intermediates in bfloat16 would explain this" in strict.objection(rms)
+    assert strict.objection(widened(rms)) is None
+
+
+def test_a_cast_to_8_bits_may_not_be_left_out(trial):
+    made = trial(lambda x: x.to(torch.float8_e4m3fn).float(), torch.tensor([1.05, 3.3]))
+    assert made.output.value.tolist() == [1.0, 3.25]
+    assert made.objection(torch.clone)
+
+
+def test_an_input_that_is_written_through_a_view_is_a_result(trial):
+    def halve_a_row(x):
+        x[1].mul_(0.5)
+        return x.sum()
+
+    x = torch.ones(2, 2)
+    made = trial(halve_a_row, x)
+    changed = made.derived[Key("changed", "0")]
+    assert (changed.value.tolist(), made.output.value.item()) == ([[1, 1], [0.5, 0.5]], 3)
+    assert (changed.bound > 0).tolist() == [[False, False], [True, True]]
+    assert x.sum() == 4
+
+
+@pytest.mark.parametrize(
+    ("function", "values"),
+    [
+        (torch.exp, [1.0, 12.0]),
+        (lambda x: x.square() / 1000, [1.0, 300.0]),
+        (torch.log, [2.0, -1.0]),
+        (torch.reciprocal, [2.0, 0.0]),
+        (lambda x: (x * x).tanh(), [0.5, 300.0]),
+    ],
+)
+def test_nothing_is_required_where_the_reference_overflows_or_leaves_its_domain(trial, function, values):
+    made = trial(function, torch.tensor(values).half())
+    right = function(made.tensors[0])
+    assert made.output.unjudged == 1
+    assert made.passes(torch.stack([right[0], torch.tensor(math.nan)]))
+    assert not made.passes(torch.stack([right[0] * 1.1, right[1]]))
+
+
+def test_a_nan_or_an_infinity_that_an_input_brings_is_required(trial):
+    made = trial(lambda x: x * 2, torch.tensor([math.nan, math.inf, 1]))
+    assert made.output.unjudged == 0
+    assert made.objection(lambda x: x * 2) is None
+    assert made.objection(lambda x: x.nan_to_num() * 2) is not None
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("lowest", [True, False])
+def test_a_mask_leaves_a_softmax_judged(trial, dtype, lowest):
+    mask = torch.tensor([0, 0, torch.finfo(dtype).min if lowest else -math.inf, 0], dtype=dtype)
+    made = trial(lambda x: (x * 3 + mask).softmax(-1), (torch.randn(9, 4) * 2 - 8).to(dtype), backward=True)
+    assert made.output.unjudged == made.gradient(0).unjudged == 0
+    assert made.objection(made.problem.function) is None
+    assert made.objection(lambda x: (x * 3).softmax(-1))
+
+
+def test_integers_are_exact(trial):
+    made = trial(lambda x: (x * 3 // 2).cumsum(0), torch.tensor([2**58 + 1, 7]))
+    assert made.output.value.tolist() == [3 * 2**57 + 1, 3 * 2**57 + 11]
+    assert not made.output.bound.any()

@@ -1,0 +1,40 @@
+"""The simpler bound of a NumPy or JAX reference."""
+
+import numpy as np
+import pytest
+import torch
+
+from kernsweep.harness.deriving.problem import Refused
+
+
+def softmax(x):
+    powers = np.exp(x - x.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+def test_a_numpy_reference_tells_right_from_wrong(trial, dtype):
+    made = trial(softmax, torch.randn(33, 7).to(dtype), library="numpy")
+    assert made.problem.method == "sampled"
+    assert made.objection(lambda x: x.softmax(-1)) is None
+    assert made.objection(lambda x: x.softmax(0))
+
+
+def test_a_jax_reference_gives_gradients(trial):
+    jax = pytest.importorskip("jax")
+    made = trial(jax.nn.silu, torch.randn(99), backward=True, library="jax")
+    assert made.objection(torch.nn.functional.silu) is None
+    assert made.objection(lambda x: x * x.sigmoid().detach())
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "said"),
+    [
+        (lambda x: x + np.random.default_rng().random(), {}, "random"),
+        (softmax, {"strict": True}, "strict needs"),
+        (softmax, {"backward": True}, "no gradients"),
+    ],
+)
+def test_what_cannot_be_sampled_is_refused(trial, function, options, said):
+    with pytest.raises(Refused, match=said):
+        trial(function, torch.randn(4, 4), library="numpy", **options)

@@ -1,0 +1,73 @@
+"""A decision that rounding could turn may fall either way, and no other may."""
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+# After a product in bfloat16, the first two are a near-tie.
+CLOSE = torch.tensor([[2.0, 2.015625, 1.0, -3.0]]).bfloat16()
+
+
+@pytest.mark.parametrize(
+    ("function", "right", "wrong"),
+    [
+        (lambda x: x.argmax(-1), [[0], [1]], [[2], [4], [-1]]),
+        (lambda x: (-x).argmin(-1), [[0], [1]], [[3]]),
+        (lambda x: x.topk(3).indices, [[[0, 1, 2]], [[1, 0, 2]]], [[[0, 0, 2]], [[1, 2, 0]], [[1, 0, 3]]]),
+        (lambda x: x.argsort()[:, 1:], [[[2, 0, 1]], [[2, 1, 0]]], [[[2, 1, 1]], [[3, 0, 1]]]),
+        (lambda x: x.argmax(-1).int(), [[0], [1]], [[2]]),
+        (lambda x: (x > 2.2).long(), [[[0, 0, 0, 0]], [[1, 1, 0, 0]]], [[[1, 1, 1, 0]]]),
+        (lambda x: (x * 2.5).round().long(), [[[5, 6, 3, -8]], [[6, 5, 3, -8]]], [[[6, 6, 2, -8]]]),
+    ],
+)
+def test_only_the_rivals_may_change_places(trial, function, right, wrong):
+    made = trial(lambda x: function(x * 1.1), CLOSE)
+    assert all(made.passes(torch.tensor(one)) for one in right)
+    assert not any(made.passes(torch.tensor(one)) for one in wrong)
+
+
+def test_inputs_that_differ_are_no_tie(trial):
+    assert not trial(lambda x: x.argmax(-1), CLOSE).passes(torch.tensor([0]))
+
+
+def test_a_stable_sort_keeps_equal_inputs_in_order(trial):
+    x, swapped = torch.tensor([1.0, 1.0, 0.0]), torch.tensor([2, 1, 0])
+    assert trial(lambda x: x.argsort(), x).passes(swapped)
+    assert not trial(lambda x: x.argsort(stable=True), x).passes(swapped)
+
+
+def test_the_gradient_of_relu_is_open_only_at_its_kink(trial):
+    made = trial(lambda x: F.relu(x * 1.1 - 2.2), CLOSE, backward=True)
+    is_open = made.gradient(0).bound >= made.seeds[0].abs()
+    assert is_open.tolist() == [[True, True, False, False]]
+
+
+def test_any_of_equal_maxima_may_get_the_gradient(trial):
+    made = trial(lambda x: x.amax(-1), torch.tensor([[1.0, 5.0, 5.0, 2.0]]), backward=True)
+    assert made.objection(lambda x: x[:, 1]) is None
+    assert made.objection(lambda x: x[:, 2]) is None
+    assert made.objection(lambda x: x[:, 3] + 3)
+
+
+def test_what_is_gathered_by_a_near_tie_comes_from_a_rival(trial):
+    values = torch.tensor([[10.0, 11.0, 50.0, -50.0]]).bfloat16()
+    made = trial(lambda x, values: values.gather(1, (x * 1.1).topk(1).indices), CLOSE, values)
+    assert [made.passes(values[:, [at]]) for at in range(4)] == [True, True, False, False]
+
+
+def test_a_near_tie_in_a_mask_frees_only_what_it_changes(trial):
+    def double_the_large(x):
+        y, large = x.clone(), x * 1.1 > 2.2
+        y[large] = x[large] * 2
+        return y
+
+    made = trial(double_the_large, CLOSE)
+    assert made.output.bound.isinf().tolist() == [[True, True, False, False]]
+
+
+def test_a_branch_in_python_frees_the_result_only_at_a_near_tie(trial):
+    def branching(limit):
+        return lambda x: x + 1 if (x * 1.1).max() > limit else x - 1
+
+    assert trial(branching(2.21), CLOSE).output.unjudged == 4
+    assert trial(branching(5), CLOSE).output.unjudged == 0
