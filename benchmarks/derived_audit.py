@@ -1,7 +1,7 @@
 """The faults that the derived bound catches, and the right kernels that it fails, beside the usual rules.
 
     python benchmarks/derived_audit.py faults [FUNCTION...]
-    python benchmarks/derived_audit.py right [--seeds 0:20] [--share 4] [FUNCTION...]
+    python benchmarks/derived_audit.py right [--seeds 0:20] [--share 4] [--device cuda] [FUNCTION...]
     python benchmarks/derived_audit.py rules [FUNCTION...]
 
 Each function gets the cases, fills, bound and verdict of its default sweep. But its kernels run in this
@@ -10,6 +10,7 @@ Nth case, starting from a different one. `rules` runs the usual rules on the sam
 """
 
 import argparse
+import contextlib
 import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -17,11 +18,12 @@ from typing import Any
 import numpy as np
 import torch
 from fused import SUBJECTS
-from fused.kit import Kernel, Subject, is_float
+from fused.kit import Kernel, Subject, Unsupported, is_float
 
 from kernsweep.harness.data.inputs import sources_of
 from kernsweep.harness.deriving import engine
 from kernsweep.harness.deriving.problem import Derived, Key, Operand, Precision, Problem
+from kernsweep.harness.deriving.propagating import device_of
 from kernsweep.harness.deriving.whole import allowance
 from kernsweep.harness.functions.libraries import stored_type
 from kernsweep.harness.model.case import make_case
@@ -33,9 +35,9 @@ from kernsweep.harness.verdict.tally import criteria_for, judge_output, tally_ti
 Results = dict[Key, torch.Tensor]
 
 
-def configs(subject: Subject, dtype: str | None = None) -> list[Any]:
+def configs(subject: Subject, fixed: Mapping[str, Any]) -> list[Any]:
     op = subject.reference.op
-    cases = (make_case(op, row) for row in op.own_cases({"dtype": dtype} if dtype else {})[0])
+    cases = (make_case(op, row) for row in op.own_cases(fixed)[0])
     return [case.config for case in cases if case.config and not case.skip_reason]
 
 
@@ -87,7 +89,9 @@ def call(kernel: Kernel, problem: Problem, floats: torch.dtype | None = None) ->
         for name, x in given.items()
         if seeds and is_float(x) and operands[name].differentiable
     }
-    outputs = kernel(*(given.get(name, one) for name, one in problem.arguments.items()))
+    device = device_of(problem)
+    with contextlib.nullcontext() if device.type == "cpu" else device:
+        outputs = kernel(*(given.get(name, one) for name, one in problem.arguments.items()))
     outputs = outputs if isinstance(outputs, tuple) else (outputs,)
     results = {Key("output", place): one.detach() for place, one in enumerate(outputs)}
     if sources:
@@ -143,7 +147,11 @@ def first_failures(
             break
         derived = engine.derive(problem)
         for name, kernel in left.items():
-            reason, used = complaint(problem, derived, call(kernel, problem))
+            try:
+                got = call(kernel, problem)
+            except Unsupported:
+                continue
+            reason, used = complaint(problem, derived, got)
             most, verdicts = max(most, used), verdicts + 1
             if reason:
                 failures.setdefault(name, []).append(f"{place}: {reason}")
@@ -170,9 +178,9 @@ def _twice_eager(got: torch.Tensor, exact: torch.Tensor, eager: torch.Tensor) ->
 RULES = {"allclose": _close(1e-2, 1e-2), "assert_close": _close(None, None), "FlashAttention": _twice_eager}
 
 
-def failed_by_rules(subject: Subject, dtype: str | None) -> dict[str, set[str]]:
+def failed_by_rules(subject: Subject, fixed: Mapping[str, Any]) -> dict[str, set[str]]:
     failed: dict[str, set[str]] = {rule: set() for rule in RULES}
-    for config in configs(subject, dtype):
+    for config in configs(subject, fixed):
         problem = problem_for(subject, config, "normal", 0)
         exact, eager = call(problem.function, problem, torch.float64), call(problem.function, problem)
         for name, kernel in (subject.right | subject.faults).items():
@@ -185,7 +193,7 @@ def failed_by_rules(subject: Subject, dtype: str | None) -> dict[str, set[str]]:
 
 def audit_faults(subject: Subject, options: argparse.Namespace) -> dict[str, int]:
     failures, *_ = first_failures(
-        subject.faults, trials(subject, configs(subject, options.dtype), options.seeds[0])
+        subject.faults, trials(subject, configs(subject, dict(options.fix)), options.seeds[0])
     )
     for name in subject.faults:
         if options.verbose or name not in failures:
@@ -194,22 +202,23 @@ def audit_faults(subject: Subject, options: argparse.Namespace) -> dict[str, int
 
 
 def audit_right(subject: Subject, options: argparse.Namespace) -> dict[str, int]:
-    every = configs(subject, options.dtype)
+    every = configs(subject, dict(options.fix))
     problems = (
         one
         for seed in options.seeds
-        for one in trials(subject, every[seed % options.share :: options.share], seed)
+        for one in trials(subject, every[seed % options.share :: options.share], seed, options.device)
     )
-    failures, most, verdicts = first_failures(subject.right, problems, keep_going=True)
+    right = subject.right | (subject.right_on_gpu if options.device == "cuda" else {})
+    failures, most, verdicts = first_failures(right, problems, keep_going=True)
     for name, reasons in failures.items():
         print(f"  FALSE ALARM on {name}, {len(reasons)} times", *reasons[:4], sep="\n    ")
     print(f"  the most of an allowance that was used: {most:.2f}")
-    return {"right kernels": len(subject.right), "false alarms": len(failures), "verdicts": verdicts}
+    return {"right kernels": len(right), "false alarms": len(failures), "verdicts": verdicts}
 
 
 def audit_rules(subject: Subject, options: argparse.Namespace) -> dict[str, int]:
     counts = {}
-    for rule, failed in failed_by_rules(subject, options.dtype).items():
+    for rule, failed in failed_by_rules(subject, dict(options.fix)).items():
         counts |= {
             f"{rule} caught": len(failed & {*subject.faults}),
             f"{rule} false alarms": len(failed & {*subject.right}),
@@ -217,14 +226,21 @@ def audit_rules(subject: Subject, options: argparse.Namespace) -> dict[str, int]
     return counts
 
 
+def _axis_and_value(text: str) -> tuple[str, Any]:
+    axis, value = text.split("=")
+    return axis, int(value) if value.isdigit() else value
+
+
 def main() -> None:
+    torch.backends.cudnn.allow_tf32 = False  # No kernel here declares it.
     parts = {"faults": audit_faults, "right": audit_right, "rules": audit_rules}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("functions", nargs="*", metavar="FUNCTION")
     parser.add_argument("--seeds", type=lambda text: range(*map(int, text.split(":"))), default=range(1))
     parser.add_argument("--share", type=int, default=1)
-    parser.add_argument("--dtype", help="sweep this type alone")
+    parser.add_argument("--fix", type=_axis_and_value, action="append", default=[], metavar="AXIS=VALUE")
+    parser.add_argument("--device", default="cpu", help="with cuda, the GPU's own kernels are judged too")
     parser.add_argument("--verbose", action="store_true", help="say where each fault was caught")
     options, totals = parser.parse_intermixed_args(), dict[str, int]()
     for name in options.functions or SUBJECTS:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -17,6 +17,11 @@ class Subject:
     reference: Any
     right: dict[str, Kernel]
     faults: dict[str, Kernel]
+    right_on_gpu: dict[str, Kernel] = field(default_factory=dict)
+
+
+class Unsupported(Exception):
+    """A library's kernel does not take this case."""
 
 
 SUBJECTS: dict[str, Subject] = {}

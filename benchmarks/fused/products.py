@@ -1,12 +1,14 @@
 """Fusions round a matrix product or a convolution."""
 
 import math
+from functools import partial
 
 import torch
 import torch.nn.functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import kernsweep as ks
-from fused.kit import blocks, subject
+from fused.kit import SUBJECTS, Unsupported, blocks, subject
 
 
 def linear_relu(x, weight, bias):
@@ -80,6 +82,25 @@ def _attention(flaw, q, k, v):
         y = y * (1 if flaw == "output_never_rescaled" else rescale) + flaw.stored(powers) @ v[:, part]
         top, total = new, total * rescale + powers.sum(-1, keepdim=True)
     return y / flaw.constant_if("sum_is_constant", total)
+
+
+def _library_attention(backend, q, k, v):
+    """The fused kernels want a batch, and heads of a multiple of 8. Only one takes float32."""
+    size = q.shape[-1]
+    padded = [F.pad(one, (0, -size % 8))[None] for one in (q, k, v)]
+    try:
+        with sdpa_kernel(backend):
+            y = F.scaled_dot_product_attention(*padded, is_causal=True, scale=size**-0.5)
+    except RuntimeError as error:
+        if "No available kernel" in str(error):
+            raise Unsupported from error
+        raise
+    return y[0, ..., :size]
+
+
+for _name in ("flash", "cudnn", "efficient"):
+    _backend = getattr(SDPBackend, f"{_name.upper()}_ATTENTION")
+    SUBJECTS["attention"].right_on_gpu[_name] = partial(_library_attention, _backend)
 
 
 def causal_conv_silu(x, weight, bias):

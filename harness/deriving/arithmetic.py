@@ -47,7 +47,7 @@ class Arithmetic:
     is_sampling = False
 
     def __init__(self, precision: Precision, device: Any, if_unsure: bool | None = None) -> None:
-        """`if_unsure` is what to take for each truth that a near-tie decides, where it sets a shape or a branch."""
+        """`if_unsure` is taken for each truth that a near-tie decides, where it sets a shape or a branch."""
         self.precision, self.device, self._if_unsure = precision, device, if_unsure
         self.in_backward = self.has_branched = False
         self.lost_track = False
