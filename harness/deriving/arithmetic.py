@@ -15,6 +15,8 @@ EVEN = 1 / math.sqrt(3)
 """The standard deviation of an error that is spread evenly over -1 to 1, as a rounding's is."""
 
 _REFERENCE_ROUNDOFF = DTYPES["float64"].roundoff
+# Its result, a term or an operand, and a library's own error.
+_ROUNDINGS_OF_A_STEP = 4
 
 
 class Storage(NamedTuple):
@@ -108,11 +110,13 @@ class Arithmetic:
         for more in (own, inner):
             fresh = fresh if more is None else fresh.add_(more)
         sigma = fresh if exact.sigma is None else torch.hypot(exact.sigma, fresh)
+        if doubt is not None:  # What a near-tie brings is worked on and rounded too.
+            doubt = doubt * (1 + _ROUNDINGS_OF_A_STEP * kept.unit) + doubt.clamp_max(kept.underflow)
         reach = plus(size.add_(sigma, alpha=SIGMAS), doubt)
         made = Estimate(value, dtype, sigma, doubt, exact.origin)
-        return made if reach.max().item() < kept.overflow else self._beyond_range(made, exact, inputs)
+        return made if reach.max().item() < kept.overflow else self._beyond_range(made, inputs)
 
-    def _beyond_range(self, made: Estimate, exact: Estimate, inputs: Sequence[Estimate]) -> Estimate:
+    def _beyond_range(self, made: Estimate, inputs: Sequence[Estimate]) -> Estimate:
         """Frees the elements that may overflow or have left the domain. What an input brought is kept."""
         value = made.value
         # Of a sum's terms, those which went into each element are not known here: any of them may have.
@@ -129,7 +133,7 @@ class Arithmetic:
         )
         reach = plus(value.abs(), times(sigma, SIGMAS), made.doubt)
         free = torch.where(finite, ~(reach < storage(self.precision, made.dtype).overflow), ~brought)
-        doubt = dense(exact.doubt, value).nan_to_num(math.inf, math.inf).masked_fill(free, math.inf)
+        doubt = dense(made.doubt, value).nan_to_num(math.inf, math.inf).masked_fill(free, math.inf)
         # What may be NaN gets no sigma, and so differs from a mask that may only have become -inf.
         inherited = [_onto(one.doubt.isinf(), value).int() for one in inputs if one.doubt is not None]
         masks = [_onto(self._masked(one), value).int() for one in inputs if one.doubt is not None]

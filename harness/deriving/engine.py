@@ -122,12 +122,17 @@ def _distance(expected: Derived, got: Tensor) -> str | None:
     steps = ulp(expected.value[missed].abs().maximum(sizes.median()), dtype)
     ulps, worst = (errors[missed] / steps).max(0)
     allowed = allowance(expected)[missed][worst] / steps[worst]
-    text = f"it is up to {ulps.item():.3g} ulps of {dtype.name} off, where {allowed.item():.2g} are allowed"
+    text = f"it is up to {_figure(ulps, 3)} ulps of {dtype.name} off, where {_figure(allowed)} are allowed"
     peak = sizes.max()
     if not peak:
         return text
     share = (errors[counted] / peak).norm() / (sizes / peak).norm()
-    return f"{text}, and {100 * share.item():.2g}% off in norm"
+    return f"{text}, and {_figure(100 * share)}% off in norm"
+
+
+def _figure(number: Tensor, digits: int = 2) -> str:
+    """1700, not 1.7e+03."""
+    return f"{float(f'{number.item():.{digits}g}'):g}"
 
 
 def _is_truncated(expected: Derived, got: Tensor) -> bool:

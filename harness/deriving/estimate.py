@@ -46,6 +46,16 @@ class Estimate:
         radius = plus(times(self.sigma, SIGMAS), self.doubt)
         return torch.zeros_like(self.value, dtype=torch.float64) if radius is None else radius
 
+    def saturating(self) -> "Estimate":
+        """For a function that levels off, as a sigmoid does.
+
+        An error of over 1 may carry it from one end to the other, which is a near-tie and no small rounding.
+        """
+        if self.sigma is None or not (is_wide := self.sigma > 1 / SIGMAS).any():
+            return self
+        doubt = plus(self.doubt, torch.where(is_wide, self.sigma * SIGMAS, 0))
+        return Estimate(self.value, self.dtype, self.sigma.masked_fill(is_wide, 0), doubt)
+
     def moved(self, move: Callable[[Tensor], Tensor], origin: Any = None) -> "Estimate":
         """After an operation that only rearranges elements."""
         return Estimate(

@@ -74,6 +74,7 @@ def _library_function(call: Call) -> Estimate:
     dtype, accuracy = call.pointwise_type(), _ACCURACY[call.name]
     x = call.promoted(call.args[0], dtype)
     x = call.arithmetic.as_exponent(x) if call.name == "exp" else x
+    x = x.saturating() if call.name in ("tanh", "erf", "erfc", "sigmoid", "atan") else x
     value = call.func(x.value)
     sigma, doubt = deviation(call.func, x, value)
     ulps = (
@@ -93,11 +94,11 @@ def _library_function(call: Call) -> Estimate:
 @rule("sin cos")
 def _wave(call: Call) -> Estimate:
     dtype = call.pointwise_type()
-    x = call.promoted(call.args[0], dtype)
+    x = call.promoted(call.args[0], dtype).saturating()
     value = call.func(x.value)
     # The steepest slope within the allowance; and no two values are more than 2 apart.
     slope = ((1 - value.square()).sqrt() + x.radius).clamp_max(1)
-    sigma = through(lambda error: (error * slope).clamp_max(2 / SIGMAS), x.sigma)
+    sigma = times(x.sigma, slope)
     doubt = through(lambda error: (error * slope).clamp_max(2), x.doubt)
     # The intrinsics err by 4 ulps of 1, and round the argument as they divide it by 2 pi.
     own = (x.value.abs() + 4) * (ULP * call.arithmetic.unit(dtype))

@@ -42,7 +42,7 @@ def _softmax_in_float(x: Any, dim: int, half_to_float: bool) -> Any:
 def _softmax(call: Call) -> Any:
     if call.arithmetic.is_sampling or not call.args[0].value.numel():
         return NotImplemented
-    x, dim = call.arithmetic.as_exponent(call.args[0], call["dim"]), call["dim"]
+    x, dim = call.arithmetic.as_exponent(call.args[0], call["dim"]).saturating(), call["dim"]
     value = x.value.softmax(dim)
 
     def furthest(radius: Tensor) -> Tensor:

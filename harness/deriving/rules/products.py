@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 
-from kernsweep.harness.deriving.estimate import SIGMAS, Error, Estimate, facts, plus, through
+from kernsweep.harness.deriving.estimate import SIGMAS, Error, Estimate, facts, plus, through, times
 from kernsweep.harness.deriving.problem import Tensor
-from kernsweep.harness.deriving.rules.sums import Summed, handed_on, summing_error
+from kernsweep.harness.deriving.rules.sums import Summed, adding_error, handed_on, summing_error
 from kernsweep.harness.deriving.rules.table import Call, decomposition, rule
 
 # TF32 keeps 10 bits of fraction, and Triton truncates both operands to them. So a product errs by up to
@@ -41,6 +41,9 @@ def _multiplied(
     squared = product(*squares).clamp_min_(0)
     terms = product((a.value != 0).double(), (b.value != 0).double()).round_().clamp_min_(0)
     accumulator = arithmetic.precision.accumulator(facts(dtype))
+    doubt = times(
+        doubt, 1 + SIGMAS * adding_error(length, accumulator) + _TF32_BIAS * arithmetic.precision.tf32
+    )
     own, inner = summing_error(arithmetic, a.dtype, accumulator, value, squared, terms)
     if arithmetic.precision.tf32 and a.dtype == torch.float32:
         own += squared.sqrt() * _TF32_SPREAD + value.abs() * (_TF32_BIAS / SIGMAS)
@@ -96,6 +99,7 @@ def _convolution_gradients(call: Call) -> Any:
         def product(a: Tensor, b: Tensor) -> Tensor:
             return call.run(grad_output=a, output_mask=mask, **{name: b})[place]
 
-        return _multiplied(call, product, dy, other, 0) if call["output_mask"][place] else None
+        length = (dy if place else weight).value.numel() // max((dy if place else x).value.shape[1], 1)
+        return _multiplied(call, product, dy, other, length) if call["output_mask"][place] else None
 
     return gradient(0, "weight", weight), gradient(1, "input", x), None

@@ -112,7 +112,12 @@ def _added(
     value = add(lambda x: x.value.double())
     squares, terms = add(lambda x: x.value.double().square()), add(lambda x: (x.value != 0).double())
     added = summing_error(call.arithmetic, dtype, accumulator, value, squares, terms)
-    parts = [value, sigma, plus(errors("doubt"), by_unsure_indices(call, value)), *added]
+    doubt = plus(errors("doubt"), by_unsure_indices(call, value))
+    if doubt is not None:
+        doubt = doubt * (
+            1 + SIGMAS * adding_error(add(lambda x: (x.radius > 0).double()) + terms, accumulator)
+        )
+    parts = [value, sigma, doubt, *added]
     value, sigma, doubt, own, inner = (
         parts if divisor == 1 else (None if one is None else one / divisor for one in parts)
     )

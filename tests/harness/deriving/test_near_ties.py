@@ -71,3 +71,20 @@ def test_a_branch_in_python_frees_the_result_only_at_a_near_tie(trial):
 
     assert trial(branching(2.21), CLOSE).output.unjudged == 4
     assert trial(branching(5), CLOSE).output.unjudged == 0
+
+
+def test_what_a_near_tie_brings_is_rounded_too(trial):
+    made = trial(lambda x: F.relu(x) * 0.1, torch.zeros(999), backward=True)
+    assert made.objection(lambda x: x * 0.1) is None
+    assert made.objection(lambda x: x * 0.1001)
+
+
+def test_a_softmax_of_large_logits_is_a_near_tie_and_does_not_average_out(trial):
+    def attend(x, v):
+        return (x * 1.1).softmax(-1).T @ v
+
+    # Every row is decided the same way, so the errors follow the signs of v.
+    signs = torch.randn(400, 1).sign().bfloat16()
+    x = torch.tensor([2000.0, 2008.0]).bfloat16().repeat(400, 1)
+    made = trial(attend, x, signs)
+    assert made.passes(torch.cat([signs > 0, signs < 0], 1).T.bfloat16() @ signs)
