@@ -85,7 +85,7 @@ def _attention(flaw, q, k, v):
 
 
 def _library_attention(backend, q, k, v):
-    """The fused kernels want a batch, and heads of a multiple of 8. Only one takes float32."""
+    """The fused kernels want a batch, and heads of a multiple of 8. On a GPU, only one takes float32."""
     size = q.shape[-1]
     padded = [F.pad(one, (0, -size % 8))[None] for one in (q, k, v)]
     try:
@@ -98,9 +98,11 @@ def _library_attention(backend, q, k, v):
     return y[0, ..., :size]
 
 
-for _name in ("flash", "cudnn", "efficient"):
-    _backend = getattr(SDPBackend, f"{_name.upper()}_ATTENTION")
-    SUBJECTS["attention"].right_on_gpu[_name] = partial(_library_attention, _backend)
+SUBJECTS["attention"].right["flash"] = partial(_library_attention, SDPBackend.FLASH_ATTENTION)
+SUBJECTS["attention"].right_on_gpu.update(
+    cudnn=partial(_library_attention, SDPBackend.CUDNN_ATTENTION),
+    efficient=partial(_library_attention, SDPBackend.EFFICIENT_ATTENTION),
+)
 
 
 def causal_conv_silu(x, weight, bias):

@@ -1,7 +1,8 @@
 """What one operation of a right kernel adds to the error."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -54,7 +55,7 @@ class Arithmetic:
         self.in_backward = self.has_branched = False
         self.lost_track = False
         """A near-tie decided a number that became a shape or left the tensors, so nothing can be required."""
-        self._scalars: dict[tuple[float, Any], Estimate] = {}
+        self._scalars: dict[tuple[float, Any, str], Estimate] = {}
 
     def unit(self, dtype: Any) -> float:
         """The roundoff of the registers in which a result of this type is computed."""
@@ -62,10 +63,29 @@ class Arithmetic:
 
     def operand(self, value: Tensor, dtype: Any) -> Estimate:
         """It loses something only to flushing, or on its way into the case's type if that is narrower."""
-        may_change = dtype.is_floating_point and (
-            self.precision.flush_subnormals or len(set(storage(self.precision, dtype).types)) > 1
+        with self.on_tables(dtype.itemsize > 2):
+            may_change = dtype.is_floating_point and (
+                self.precision.flush_subnormals or len(set(storage(self.precision, dtype).types)) > 1
+            )
+            return self.kept(self.constant(value, dtype)) if may_change else Estimate(value, dtype)
+
+    @contextmanager
+    def on_tables(self, is_so: bool) -> Iterator[None]:
+        declared = self.precision
+        self.precision = declared.for_tables() if is_so else declared
+        try:
+            yield
+        finally:
+            self.precision = declared
+
+    def meeting_data(self, table: Estimate) -> Estimate:
+        """Here, and no sooner, a table may be rounded to the case's type."""
+        if not table.is_float or self.precision.for_tables() is self.precision:
+            return table
+        is_known = table.is_exact
+        return self.kept(
+            self.constant(table.value, table.dtype) if is_known else self.rounded(table, None, [table])
         )
-        return self.kept(self.constant(value, dtype)) if may_change else Estimate(value, dtype)
 
     def kept(self, result: Estimate) -> Estimate:
         """A result as later operations get it."""
@@ -89,10 +109,10 @@ class Arithmetic:
         return Estimate(value, dtype, if_any(error * EVEN))
 
     def scalar(self, number: float, dtype: Any) -> Estimate:
-        if (number, dtype) not in self._scalars:
+        if (key := (number, dtype, self.precision.dtype)) not in self._scalars:
             made = self.constant(torch.tensor(float(number), dtype=torch.float64), dtype)
-            self._scalars[number, dtype] = made.moved(lambda part: part.to(self.device))
-        return self._scalars[number, dtype]
+            self._scalars[key] = made.moved(lambda part: part.to(self.device))
+        return self._scalars[key]
 
     def rounded(
         self, exact: Estimate, own: Error = None, inputs: Sequence[Estimate] = (), inner: Error = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import torch
 
@@ -80,12 +81,13 @@ def _lower_precisions(declared: Precision) -> Iterator[tuple[str, Precision]]:
     narrower = [
         name for name in ("float32", "float16", "bfloat16") if DTYPES[name].precision < case.precision
     ]
+    anywhere: dict[str, Any] = {"strict": False, "narrows_inputs": True}
     if case.itemsize == 2 and declared.accumulator(case).itemsize > 2:
         yield f"16-bit sums, in {case.name},", replace(declared, accumulate="input")
     for name in narrower:
-        yield f"inputs or intermediates in {name}", replace(declared, dtype=name, strict=False)
+        yield f"inputs or intermediates in {name}", replace(declared, dtype=name, **anywhere)
     for name in narrower if case.itemsize == 4 else ():
-        yield f"16-bit sums, in {name},", replace(declared, dtype=name, strict=False, accumulate=name)
+        yield f"16-bit sums, in {name},", replace(declared, dtype=name, accumulate=name, **anywhere)
 
 
 def _as_tensors(

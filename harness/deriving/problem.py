@@ -1,7 +1,7 @@
 """What a bound is derived from, and what comes of it. Nothing here loads PyTorch."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from kernsweep.harness.model.dtypes import DTYPES, DType
@@ -25,6 +25,14 @@ class Precision:
     accumulate: str = "float32"
     flush_subnormals: bool = False
     tf32: bool = False
+    narrows_inputs: bool = False
+    """Inputs of a wider type may be rounded to `dtype` too, at once."""
+
+    def for_tables(self) -> "Precision":
+        """What owes nothing to the 16-bit data, such as positions and their angles, stays in float32."""
+        if self.strict or self.narrows_inputs or self.dtype not in ("float16", "bfloat16"):
+            return self
+        return replace(self, dtype="float32", accumulate="float32")
 
     def stored(self, dtype: DType) -> tuple[DType, ...]:
         """The types to which a result of this type may be rounded."""

@@ -93,7 +93,7 @@ class Tracer(TorchDispatchMode):
         for target, result in cast:
             if target.shape != result.shape:
                 raise Refused(f"the reference lets {func} resize its output; give it the right shape")
-            target.write(result.estimate)
+            target.write(result)
         return tuple(outs) if len(outs) > 1 else cast[0][0]
 
     def _compute(self, func: Any, args: Any, kwargs: Any) -> Any:
@@ -109,16 +109,32 @@ class Tracer(TorchDispatchMode):
             with self:
                 if (result := DECOMPOSITIONS[name](*args, **kwargs)) is not NotImplemented:
                     return result
-        estimates, keywords = each(lambda tensor: tensor.estimate, (args, kwargs), Tracked)
+        is_table = all(one.memory.is_table for one in flat((args, kwargs), Tracked))
+        with self.arithmetic.on_tables(is_table):
+            result = self._by_rule(func, args, kwargs, is_table)
+        return self._decompose(func, args, kwargs) if result is NotImplemented else result
+
+    def _by_rule(self, func: Any, args: Any, kwargs: Any, is_table: bool) -> Any:
+        name, arithmetic = _name(func), self.arithmetic
+
+        def given(x: Tracked) -> Estimate:
+            return arithmetic.meeting_data(x.estimate) if x.memory.is_table and not is_table else x.estimate
+
+        def made(x: Estimate) -> Tracked:
+            result = track(arithmetic.kept(x))
+            result.memory.is_table &= is_table
+            return result
+
+        estimates, keywords = each(given, (args, kwargs), Tracked)
         if name in _BRANCHING:
             place = _BRANCHING[name]
-            decided = each(self.arithmetic.decided, estimates[place], Estimate)
+            decided = each(arithmetic.decided, estimates[place], Estimate)
             estimates = (*estimates[:place], decided, *estimates[place + 1 :])
-        call = Call(func, self.arithmetic, estimates, keywords)
+        call = Call(func, arithmetic, estimates, keywords)
         for rule in (made_from_nothing,) if is_factory(call) else (RULES.get(name), integers_only):
             if rule and (result := rule(call)) is not NotImplemented:
-                return each(lambda one: track(self.arithmetic.kept(one)), result, Estimate)
-        return self._decompose(func, args, kwargs)
+                return each(made, result, Estimate)
+        return NotImplemented
 
     def _decompose(self, func: Any, args: Any, kwargs: Any) -> Any:
         """PyTorch's own account of an operation in simpler ones, which may lead back to where it began."""

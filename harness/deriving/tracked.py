@@ -13,10 +13,16 @@ from kernsweep.harness.deriving.problem import Refused, Tensor
 class Memory:
     """What a tensor shares with its views. A write replaces the estimate, so none ever changes."""
 
-    __slots__ = ("estimate", "is_written")
+    __slots__ = ("estimate", "is_table", "is_written")
 
     def __init__(self, estimate: Estimate) -> None:
         self.estimate, self.is_written = estimate, False
+        self.is_table = not is_narrow(estimate.dtype)
+        """Nothing of 16 or 8 bits went into it."""
+
+
+def is_narrow(dtype: Any) -> bool:
+    return bool(dtype.itemsize < 4 and dtype != torch.bool)
 
 
 class Tracked(torch.Tensor):
@@ -63,8 +69,8 @@ class Tracked(torch.Tensor):
         """This tensor's part of something that is laid out as its memory is."""
         return whole.as_strided(self.shape, self.stride(), self.storage_offset())
 
-    def write(self, new: Estimate) -> None:
-        old = self.memory.estimate
+    def write(self, source: "Tracked") -> None:
+        old, new = self.memory.estimate, source.estimate
 
         def written(whole: Error, part: Error) -> Error:
             if whole is None and part is None:
@@ -77,6 +83,7 @@ class Tracked(torch.Tensor):
         origin = new.origin if self.is_whole else None
         self.memory.estimate = Estimate(next(parts), old.dtype, *parts, origin)
         self.memory.is_written = True
+        self.memory.is_table &= source.memory.is_table
 
 
 def track(estimate: Estimate) -> Tracked:

@@ -135,3 +135,23 @@ def test_integers_are_exact(trial):
     made = trial(lambda x: (x * 3 // 2).cumsum(0), torch.tensor([2**58 + 1, 7]))
     assert made.output.value.tolist() == [3 * 2**57 + 1, 3 * 2**57 + 11]
     assert not made.output.bound.any()
+
+
+@pytest.mark.parametrize("dtype", TYPES[1:])
+def test_a_table_stays_in_float32_until_it_meets_the_data(trial, dtype):
+    def rotate(x, positions=torch.float32, table=torch.float32):
+        angles = torch.arange(4096).to(positions).float()[:, None] * 0.1 ** torch.arange(2.0)
+        return (x * angles.cos().to(table)).to(dtype)
+
+    made = trial(rotate, torch.randn(4096, 2).to(dtype), backward=True)
+    assert made.objection(rotate) is None
+    assert made.objection(lambda x: rotate(x, table=dtype)) is None
+    assert made.objection(lambda x: rotate(x, positions=dtype))
+
+
+def test_a_float32_scale_may_be_rounded_where_it_meets_the_data(trial):
+    made = trial(
+        lambda x, scale: (x * scale).bfloat16(), torch.randn(9999).bfloat16(), torch.tensor([1.0039])
+    )
+    assert made.objection(lambda x, scale: x * scale.bfloat16()) is None
+    assert made.objection(lambda x, scale: (x * scale * 1.02).bfloat16())
