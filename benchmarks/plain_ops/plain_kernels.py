@@ -19,6 +19,7 @@ from kernsweep.harness.functions.libraries import dtype_name, to_numpy
 from kernsweep.harness.model.case import make_case
 from kernsweep.harness.model.declaration import MARK
 from kernsweep.harness.model.registry import find_op
+from kernsweep.harness.model.tensors import tensor
 
 # Names a file that holds the name of the fault to plant, so that one worker can try them all.
 FAULT_FILE = "PLAIN_OPS_FAULT_FILE"
@@ -94,6 +95,16 @@ class _Shipped(torch.autograd.Function):
         return None, None, None, *gradients
 
 
+def _layout_of(x):
+    """By name where it has one, since some faults are planted for a layout's name."""
+    if x.is_contiguous():
+        return "offset"
+    strides = {
+        tensor(x.shape, dtype_name(x.dtype), name).strides: name for name in ("padded", "channels_last")
+    }
+    return strides.get(x.stride(), x.stride())
+
+
 def _kernel_for(name):
     op, signature = find_op(name), inspect.signature(getattr(plain_functions, name))
 
@@ -108,7 +119,7 @@ def _kernel_for(name):
             **_AXES.get(name, lambda _: {})(given),
         }
         if not x.is_contiguous() or x.data_ptr() % 16:
-            values["layout"] = "offset" if x.is_contiguous() else x.stride()
+            values["layout"] = _layout_of(x)
         case = make_case(
             op, {axis: tuple(one) if isinstance(one, tuple) else one for axis, one in values.items()}
         )

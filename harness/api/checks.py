@@ -7,10 +7,11 @@ from typing import Any
 from kernsweep.harness.api.carrying import carrier, keep_for_repro
 from kernsweep.harness.api.functions import refuse_while_loading
 from kernsweep.harness.api.sweeps import Results, assert_passes
-from kernsweep.harness.base.errors import UsageError
+from kernsweep.harness.base.errors import UsageError, suggestion
 from kernsweep.harness.functions.calling import behind, stand_in, state_of
 from kernsweep.harness.functions.reference import Inputs, Options, Reference
 from kernsweep.harness.model.declaration import MARK
+from kernsweep.harness.options.reading import UnknownName
 
 _KERNEL_KEYWORDS = ("arrays", "accumulate", "flush_subnormals", "tf32")
 _BODY = "OP, kernel = carried\n"
@@ -49,6 +50,9 @@ def check(kernel: Any, reference: Any, inputs: Inputs | None = None, **options: 
     except AssertionError:
         keep_for_repro(file)
         raise
+    except UnknownName as error:
+        known = [*(field.name for field in fields(Options)), *_KERNEL_KEYWORDS, *error.known]
+        raise UsageError(f"unknown keyword {error.keyword}; {suggestion(error.keyword, known)}") from None
 
 
 def _sizes_held(reference: Reference, kernel: Any) -> dict[str, Any]:

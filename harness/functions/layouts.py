@@ -1,5 +1,6 @@
 """How a function's tensors lie in memory."""
 
+import zlib
 from collections.abc import Sequence
 
 from kernsweep.harness.model.axes import Choice
@@ -10,13 +11,19 @@ EXAMPLE_LAYOUT = "example"
 
 parse_layout = Choice((*DEFAULT_LAYOUTS, "channels_last", EXAMPLE_LAYOUT), {"channels_first": "contiguous"})
 
-# A kernel that takes one tensor's strides for another's fails only where they differ.
-_IN_TURN = ("contiguous", "padded", "transposed", "offset")
+# A kernel that takes one tensor's strides for another's fails only where they differ. There are two orders,
+# so that even the first two tensors differ in both ways: in their gaps, and in their order of dimensions.
+_IN_TURN = (
+    ("contiguous", "padded", "transposed", "offset"),
+    ("contiguous", "transposed", "padded", "offset"),
+)
 
 
 def laid_out(shape: tuple[int, ...], dtype: str, layout: str, number: int) -> TensorSpec:
     """`number` counts the case's tensors."""
-    layout = _IN_TURN[number % len(_IN_TURN)] if layout == "mixed" else layout
+    if layout == "mixed":
+        in_turn = _IN_TURN[zlib.crc32(repr(shape).encode()) % 2]
+        layout = in_turn[number % len(in_turn)]
     if layout == "transposed" and len(shape) > 1:
         *outer, rows, columns = tensor((*shape[:-2], shape[-1], shape[-2]), dtype).strides
         return tensor(shape, dtype, (*outer, columns, rows))

@@ -20,7 +20,8 @@ _RUN_UP_TO = 2**18
 _MOST_VARIANTS = 64
 
 _CHECK_THE_INPUTS = (
-    "check these against the function; use sizes= to limit a size, or ks.Input for a type or a range"
+    "check these against the function; use sizes= to limit a size, ks.Input for a type or a range, "
+    "and a list for a string that is no shape"
 )
 _ON_THE_CPU = "it also runs on the CPU: make its constants on an input's device, or pass them as inputs"
 

@@ -89,9 +89,9 @@ class _CellMaker:
         self._folder, self._flags, self._reader = folder, flags, Reader()
 
     def make(self, combination: Combination) -> Cell:
-        ordered = {"impl": combination.settings["impl"], **combination.settings}
-        settings = {word: setting for word, setting in ordered.items() if setting.words}
-        if normal_name(settings["impl"].text) == "auto":
+        ordered = sorted(combination.settings.items(), key=lambda item: item[0] != "impl")
+        settings = {word: setting for word, setting in ordered if setting.words}
+        if normal_name(combination.text("impl")) == "auto":
             raise settings["impl"].node.error(
                 "impl is auto, which could test something else each night; name one"
             )
@@ -104,6 +104,9 @@ class _CellMaker:
             request = self._request(dataset, [*itertools.chain(*keys.values()), *self._flags], optional)
         except UsageError as error:
             raise self._placed(error, combination, dataset, keys, optional) from None
+        # A function's kernel is in its own file, which is the same every night.
+        if "impl" not in settings and not request.dataset.op.bound_method:
+            raise combination.node.error("a cell here has no impl; add one, as in `impl: numpy`")
         values = {
             word: one.text for word, one in settings.items() if word not in ("name", "tier", "optional")
         }
@@ -125,7 +128,7 @@ class _CellMaker:
 
     def _located(self, text: str, word: str = "dataset") -> str:
         """A file is looked for beside the matrix, and then in the current folder."""
-        file = text.partition(":")[0] if word in ("impl", "against") else text
+        file = text.partition(":")[0] if word in ("impl", "against") or ".py:" in text else text
         is_a_name = "." not in file and os.sep not in file and word != "load"
         if is_a_name or not os.path.exists(self._folder / file):
             return text

@@ -39,9 +39,10 @@ class Combination:
 def expand(blocks: Sequence[Block]) -> list[Combination]:
     named: dict[str, Combination] = {}
     for combination in (one for block in blocks for one in _expand(block)):
-        for word, example in (("dataset", "pooling-edges"), ("impl", "numpy")):
-            if not combination.text(word):
-                raise combination.node.error(f"a cell here has no {word}; add one, as in `{word}: {example}`")
+        if not combination.text("dataset"):
+            raise combination.node.error(
+                "a cell here has no dataset; add one, as in `dataset: pooling-edges`"
+            )
         if (first := named.setdefault(combination.name, combination)) is not combination:
             place = combination.settings["name"].node if combination.text("name") else combination.node
             raise place.error(

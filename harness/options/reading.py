@@ -31,6 +31,7 @@ _REFUSALS = {
 class UnknownName(UsageError):
     def __init__(self, name: str, op: Op, place: Place) -> None:
         options = [word for word, option in OPTIONS_BY_NAME.items() if option.is_taken_by(place)]
+        self.keyword = name
         self.known = [
             *options,
             *SHORTHANDS,

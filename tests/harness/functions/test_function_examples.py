@@ -28,6 +28,17 @@ def test_the_readmes_first_example_passes(cli, tmp_path, monkeypatch):
     assert result.records[0]["extra"]["bound"] == "propagated"
 
 
+def test_the_examples_of_check_pass(monkeypatch):
+    swept, check = [], ks.check
+    monkeypatch.setattr(
+        ks, "check", lambda *given, **own: swept.append(check(*given, **own, sample=4, jobs=1))
+    )
+    exec(blocks("docs/functions.md", "python")[0], names := {"__name__": "example"})
+    names["test_swiglu"]()
+    names["test_swiglu_like_my_model"]()
+    assert [results.summary.counts["passed"] for results in swept] == [4, 4]
+
+
 @pytest.mark.gpu
 def test_the_triton_example_passes_and_is_timed_beside_its_reference(cli):
     pytest.importorskip("triton")
