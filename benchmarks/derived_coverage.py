@@ -16,6 +16,7 @@ from typing import Any
 import torch
 from derived_audit import Results, call, complaint
 from torch.testing._internal.common_methods_invocations import op_db
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_flatten, tree_unflatten
 
 from kernsweep.harness.deriving import engine
@@ -46,7 +47,37 @@ def problem_for(op: Any, sample: Any, dtype: torch.dtype) -> Problem:
     return Problem(function, arguments, Precision(type_name(dtype)), seeds or None)
 
 
-def outcome(op: Any, samples: int) -> tuple[str, str]:
+class Noting(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: set[str] = set()
+
+    def __torch_dispatch__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self.names.add(func.overloadpacket.__name__)
+        return func(*args, **(kwargs or {}))
+
+
+def core_aten() -> set[str]:
+    """Without those that PyTorch takes apart before any mode sees them."""
+    names = (
+        name.removeprefix("aten::")
+        for name in torch._C._dispatch_get_all_op_names()
+        if name.startswith("aten::")
+    )
+    ops = (
+        getattr(getattr(torch.ops.aten, name), overload or "default")
+        for name, _, overload in (one.partition(".") for one in names)
+    )
+    is_composite = torch._C._dispatch_has_kernel_for_dispatch_key
+    return {
+        op.overloadpacket.__name__
+        for op in ops
+        if torch.Tag.core in op.tags and not is_composite(op.name(), "CompositeImplicitAutograd")
+    }
+
+
+def outcome(op: Any, samples: int, bounded: set[str]) -> tuple[str, str]:
+    """Adds to `bounded` the ATen operators of each sample that passes."""
     found, is_weak = {}, None
     for dtype in (torch.float32, torch.float16, torch.bfloat16):
         has_gradient = op.supports_autograd and dtype in op.supported_backward_dtypes("cpu")
@@ -54,13 +85,15 @@ def outcome(op: Any, samples: int) -> tuple[str, str]:
         for sample in itertools.islice(every, 0, None, max(len(every) // samples, 1)):
             try:
                 problem = problem_for(op, sample, dtype)
-                got = call(problem.function, problem)
+                with Noting() as noting:
+                    got = call(problem.function, problem)
             except Exception:  # Eager PyTorch cannot run it in this form either.
                 continue
             try:
                 derived = engine.derive(problem)
                 reason = complaint(problem, derived, got)[0]
                 found["failed" if reason else "bounded"] = f"{dtype}: {reason}"
+                bounded |= set() if reason else noting.names
                 scaled: Results = {
                     k: one * 1.01 if one.is_floating_point() else one for k, one in got.items()
                 }
@@ -80,15 +113,21 @@ def main() -> None:
     parser.add_argument("operators", nargs="*", metavar="OPERATOR")
     parser.add_argument("--samples", type=int, default=4, help="about this many for each type")
     options, counts = parser.parse_args(), collections.Counter[str]()
+    bounded: set[str] = set()
     warnings.simplefilter("ignore")
     for op in op_db:
         if op.name in options.operators if options.operators else not op.name.startswith(_UNDEFINED):
             torch.manual_seed(0)
-            kind, detail = outcome(op, options.samples)
+            kind, detail = outcome(op, options.samples, bounded)
             counts[kind] += 1
             if kind not in ("bounded", "not run"):
                 print(f"{kind}: {op.full_name}: {detail[:400]}", flush=True)
     print(dict(counts))
+    core = core_aten()
+    print(
+        f"core ATen: {len(core & bounded)} of {len(core)} in a sample that passed; not",
+        *sorted(core - bounded),
+    )
 
 
 if __name__ == "__main__":

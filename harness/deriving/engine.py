@@ -12,7 +12,7 @@ from kernsweep.harness.deriving.problem import Derived, Key, Precision, Problem,
 from kernsweep.harness.deriving.propagating import as_tensor, device_of, propagated, run
 from kernsweep.harness.deriving.rules.orderings import Ranking
 from kernsweep.harness.deriving.sampling import ulp
-from kernsweep.harness.deriving.whole import allowance, objections
+from kernsweep.harness.deriving.whole import allowance, figure, objections
 from kernsweep.harness.model.dtypes import DTYPES
 
 Results = Mapping[Key, Derived]
@@ -124,17 +124,12 @@ def _distance(expected: Derived, got: Tensor) -> str | None:
     steps = ulp(expected.value[missed].abs().maximum(sizes.median()), dtype)
     ulps, worst = (errors[missed] / steps).max(0)
     allowed = allowance(expected)[missed][worst] / steps[worst]
-    text = f"it is up to {_figure(ulps, 3)} ulps of {dtype.name} off, where {_figure(allowed)} are allowed"
+    text = f"it is up to {figure(ulps, 3)} ulps of {dtype.name} off, where {figure(allowed)} are allowed"
     peak = sizes.max()
     if not peak:
         return text
     share = (errors[counted] / peak).norm() / (sizes / peak).norm()
-    return f"{text}, and {_figure(100 * share)}% off in norm"
-
-
-def _figure(number: Tensor, digits: int = 2) -> str:
-    """1700, not 1.7e+03."""
-    return f"{float(f'{number.item():.{digits}g}'):g}"
+    return f"{text}, and {figure(100 * share)}% off in norm"
 
 
 def _is_truncated(expected: Derived, got: Tensor) -> bool:

@@ -78,6 +78,16 @@ class Factors(ByElement):
     second_sigma: Error
 
 
+WHOLE = "whole"
+"""The origin of numbers that are whole by design, as after `round`, and not just in this data."""
+
+
+def are_whole(a: Estimate, b: Estimate) -> bool:
+    if not (a.origin is WHOLE or b.origin is WHOLE):
+        return False
+    return all(x.sigma is None and not x.value.frac().any() for x in (a, b))
+
+
 def plus(*errors: Error) -> Error:
     """Deviations are added, not their squares, so the sum holds however the errors are correlated."""
     total = None

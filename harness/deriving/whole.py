@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import torch
 
 from kernsweep.harness.deriving.arithmetic import Arithmetic, narrowed
+from kernsweep.harness.deriving.estimate import SIGMAS
 from kernsweep.harness.deriving.problem import Derived, Key, Problem, Tensor
 from kernsweep.harness.deriving.propagating import run
 from kernsweep.harness.deriving.sampling import Sample, ulp
@@ -54,7 +55,7 @@ class _Lean:
 
 
 def objections(problem: Problem, derived: Mapping[Key, Derived], got: Mapping[Key, Tensor]) -> dict[Key, str]:
-    leans = [lean for key in got for lean in _suspicious(key, derived[key], got[key])]
+    leans = [lean for key in got for lean in _suspicious(problem, key, derived[key], got[key])]
     for number in range(_SAMPLES):
         if not leans:
             return {}
@@ -77,7 +78,7 @@ def objections(problem: Problem, derived: Mapping[Key, Derived], got: Mapping[Ke
     return found
 
 
-def _suspicious(key: Key, expected: Derived, got: Tensor) -> list[_Lean]:
+def _suspicious(problem: Problem, key: Key, expected: Derived, got: Tensor) -> list[_Lean]:
     dtype = DTYPES.get(expected.dtype)
     # A sample in float64 cannot play the rounding of float64.
     if not (dtype and dtype.is_float) or dtype.itemsize == 8 or got.numel() <= _SUSPICIOUS**2:
@@ -91,7 +92,12 @@ def _suspicious(key: Key, expected: Derived, got: Tensor) -> list[_Lean]:
         _Lean(key, "scale", torch.where(counts, expected.value / allowed, 0), allowed),
         _Lean(key, "bias", counts.double(), allowed),
     ]
-    suspicious, harmless = [], (expected.value.abs() * _OF_CONSTANTS).maximum(allowed * _NEGLIGIBLE)
+    # Any error in the registers may be a bias, as when a small term is lost beside a large one.
+    is_as_registers = dtype.itemsize == 4 and (
+        problem.precision.strict or problem.precision.dtype == "float32"
+    )
+    share = 1 / SIGMAS if is_as_registers else _NEGLIGIBLE
+    suspicious, harmless = [], (expected.value.abs() * _OF_CONSTANTS).maximum(allowed * share)
     for lean in leans:
         terms = lean.terms(errors)
         lean.of_kernel = terms.sum().item()
@@ -100,13 +106,18 @@ def _suspicious(key: Key, expected: Derived, got: Tensor) -> list[_Lean]:
     return suspicious
 
 
+def figure(number: Tensor | float, digits: int = 2) -> str:
+    """1700, not 1.7e+03."""
+    return f"{float(f'{float(number):.{digits}g}'):g}"
+
+
 def _describe(lean: _Lean, limit: float) -> str:
     if lean.name == "scale":
         unit = 1 / lean.weights.square().sum().item()
         way = "large" if lean.of_kernel > 0 else "small"
         return (
-            f"as a whole it is too {way} by {100 * abs(lean.of_kernel) * unit:.2g}%, "
-            f"where rounding explains {100 * limit * unit:.2g}%"
+            f"as a whole it is too {way} by {figure(100 * abs(lean.of_kernel) * unit)}%, "
+            f"where rounding explains {figure(100 * limit * unit)}%"
         )
     unit = 1 / (lean.weights / lean.allowed).nan_to_num(0).sum().item()
     return (

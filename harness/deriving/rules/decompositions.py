@@ -75,6 +75,26 @@ decomposition("_cdist_forward")(
 )
 
 
+@decomposition("_cdist_backward")
+def _distances_gradient(dy: Tensor, a: Tensor, b: Tensor, p: float, distances: Tensor) -> Any:
+    if not 1 <= p < math.inf:
+        raise Refused(f"there is no bound for the gradient of cdist with p={p}; write it as a norm")
+    gaps, distances = _widened(a).unsqueeze(-2) - b.unsqueeze(-3), distances.unsqueeze(-1)
+    shares = gaps / distances.masked_fill(distances == 0, 1)
+    slopes = shares if p == 2 else gaps.sign() * shares.abs() ** (p - 1)
+    return (dy.unsqueeze(-1) * slopes).sum(-2).to(a.dtype)
+
+
+@decomposition("addbmm")
+def _sum_of_products(x: Tensor, a: Tensor, b: Tensor, **scales: Any) -> Tensor:
+    return torch.addmm(x, a.transpose(0, 1).flatten(1), b.flatten(0, 1), **scales)
+
+
+@decomposition("put")
+def _put(x: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    return x.flatten().index_put([index.flatten()], source.flatten(), accumulate).view(x.shape)
+
+
 @decomposition("native_dropout")
 def _dropout(x: Tensor, rate: float, train: bool | None) -> Any:
     if rate and train is not False:

@@ -10,10 +10,13 @@ import torch
 from kernsweep.harness.deriving.arithmetic import EVEN, narrowed, storage
 from kernsweep.harness.deriving.estimate import (
     SIGMAS,
+    WHOLE,
     ByElement,
     Error,
     Estimate,
     Factors,
+    are_whole,
+    dense,
     deviation,
     facts,
     if_any,
@@ -67,6 +70,12 @@ def _add(call: Call) -> Estimate:
         value = call.run()
         return Estimate(value, dtype, None, plus(a.doubt, b.doubt))
     value = a.value + b.value if call.name == "add" else a.value - b.value
+    # Else the cast to an integer that follows `round(x) + zero_point` would be a near-tie everywhere.
+    if are_whole(a, b) and value.numel():
+        doubt = plus(a.doubt, b.doubt)
+        digits = min(one.precision for one in storage(call.arithmetic.precision, dtype).types)
+        if (value.abs() + dense(doubt, value)).max() <= 2**digits:
+            return Estimate(value, dtype, None, doubt, WHOLE)
     # A kernel may multiply out (a - b) c, or add in another order. Its registers then round a and b.
     sizes = a.value.abs(), b.value.abs()
     own = (sizes[0] + sizes[1]).mul_(EVEN * call.arithmetic.unit(dtype))

@@ -7,9 +7,11 @@ import torch
 
 from kernsweep.harness.deriving.estimate import (
     SIGMAS,
+    WHOLE,
     ByElement,
     Error,
     Estimate,
+    are_whole,
     dense,
     deviation,
     if_any,
@@ -110,13 +112,9 @@ def _larger_or_smaller(call: Call) -> Estimate:
     first = (a.value >= b.value if takes_larger else a.value <= b.value) | a.value.isnan()
     unsure = through(lambda near: near > 0, _near(a, b, False))
     made = _either(first, unsure, a, b, dtype, jumps=False)
-    return Estimate(
-        made.value,
-        dtype,
-        made.sigma,
-        made.doubt,
-        Rectified(replace(a, origin=None)) if call.name == "relu" else None,
-    )
+    if call.name == "relu":
+        return replace(made, origin=Rectified(replace(a, origin=None)))
+    return replace(made, origin=WHOLE) if are_whole(a, b) else made
 
 
 @decomposition("clamp")
@@ -143,7 +141,7 @@ def _step(call: Call) -> Any:
         doubt = torch.where(x.doubt.isinf(), torch.inf, doubt)
     if call.name in ("sign", "sgn") and call.arithmetic.in_backward:
         doubt = plus(doubt, (x.value == 0).double())
-    return Estimate(value, x.dtype, None, if_any(doubt))
+    return Estimate(value, x.dtype, None, if_any(doubt), WHOLE)
 
 
 @rule("frexp")

@@ -155,3 +155,14 @@ def test_a_float32_scale_may_be_rounded_where_it_meets_the_data(trial):
     )
     assert made.objection(lambda x, scale: x * scale.bfloat16()) is None
     assert made.objection(lambda x, scale: (x * scale * 1.02).bfloat16())
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("scale", [1, 30, 140])
+def test_flash_attention_may_recompute_its_probabilities(trial, dtype, scale):
+    def attention(q, k, v):
+        return (q * q.shape[-1] ** -0.5 @ k.mT).softmax(-1) @ v
+
+    made = trial(attention, *(torch.randn(3, 1, 2, 33, 136) * scale).to(dtype), backward=True)
+    assert made.objection(F.scaled_dot_product_attention) is None
+    assert made.objection(lambda q, k, v: F.scaled_dot_product_attention(q, k, v, is_causal=True))

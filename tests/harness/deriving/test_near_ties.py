@@ -88,3 +88,13 @@ def test_a_softmax_of_large_logits_is_a_near_tie_and_does_not_average_out(trial)
     x = torch.tensor([2000.0, 2008.0]).bfloat16().repeat(400, 1)
     made = trial(attend, x, signs)
     assert made.passes(torch.cat([signs > 0, signs < 0], 1).T.bfloat16() @ signs)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
+def test_a_zero_point_puts_no_whole_number_in_doubt(trial, dtype):
+    def quantise(x, step=torch.round):
+        return (step(x * 20).clamp(-100, 100) + 128).clamp(0, 255).to(torch.uint8)
+
+    made = trial(quantise, torch.randn(999).to(dtype))
+    assert made.objection(quantise) is None
+    assert made.objection(lambda x: quantise(x, torch.floor))
