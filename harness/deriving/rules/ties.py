@@ -107,6 +107,7 @@ def _larger_or_smaller(call: Call) -> Estimate:
     dtype = call.pointwise_type()
     a, b = (call.promoted(x, dtype) for x in (*call.args, 0)[:2])
     takes_larger = call.name in ("maximum", "clamp_min", "relu")
+    origin = WHOLE if are_whole(a, b) else None
     if takes_larger:
         a, b = map(call.arithmetic.as_exponent, (a, b))
     first = (a.value >= b.value if takes_larger else a.value <= b.value) | a.value.isnan()
@@ -114,7 +115,7 @@ def _larger_or_smaller(call: Call) -> Estimate:
     made = _either(first, unsure, a, b, dtype, jumps=False)
     if call.name == "relu":
         return replace(made, origin=Rectified(replace(a, origin=None)))
-    return replace(made, origin=WHOLE) if are_whole(a, b) else made
+    return replace(made, origin=origin)
 
 
 @decomposition("clamp")
