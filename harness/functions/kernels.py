@@ -70,7 +70,10 @@ def _arrays_for(op: FunctionOp, function: Any) -> str:
     has_examples = any(one.example is not None for one in op.signature.tensors.values())
     if has_examples or named_libraries(op.subject.prober.invoke.function):
         return op.library
-    return next(iter(named_libraries(function)), op.library)
+    named = next(iter(named_libraries(function)), op.library)
+    # A kernel for PyTorch may well use NumPy for its constants or its grid.
+    is_incidental = named == "numpy" and (len(op.steps) > 1 or not op.subject.runs_in(named))
+    return op.library if is_incidental else named
 
 
 def _named(method: Callable[..., Any], function: Any, tensors: Sequence[str]) -> Callable[..., Any]:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -111,6 +112,13 @@ class Subject:
 
     def runs(self, row: Mapping[str, Any]) -> bool:
         return self.objection(row) is None
+
+    def runs_in(self, library: str) -> bool:
+        try:
+            replace(self.prober, library=library).results(self.arguments(self.base))
+        except Mismatch:
+            return False
+        return True
 
     def objection(self, row: Mapping[str, Any]) -> Mismatch | None:
         try:

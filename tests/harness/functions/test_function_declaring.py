@@ -6,6 +6,7 @@ import torch
 
 import kernsweep as ks
 from kernsweep.harness.model.case import make_case
+from kernsweep.harness.model.declaration import MARK
 
 SCALED = {"x": "rows width", "weight": "width"}
 
@@ -72,6 +73,20 @@ def test_a_reference_that_cannot_be_an_op_says_why(function, x, options, message
 def test_check_knows_its_own_keywords():
     with pytest.raises(ks.UsageError, match="unknown keyword bakward; did you mean backward"):
         ks.check(scaled, scaled, SCALED, bakward=True)
+
+
+@pytest.mark.parametrize(
+    ("function", "backward", "arrays"),
+    [
+        (lambda x: x * x, False, "numpy"),
+        (lambda x: x * x, True, "torch"),
+        (lambda x: x.square(), False, "torch"),
+    ],
+)
+def test_a_kernel_that_names_numpy_gets_its_arrays_only_if_the_reference_could(function, backward, arrays):
+    op = ks.reference({"x": "n"}, backward=backward)(function).op
+    forward, *_ = op.kernels_of(lambda x: x * x * np.sqrt(1), None)
+    assert getattr(forward, MARK)[0].arrays == arrays
 
 
 def test_a_reference_stays_callable():
