@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from kernsweep.harness.deriving.estimate import SIGMAS, Error, Estimate, dense, facts, if_any, plus, times
+from kernsweep.harness.deriving.estimate import SIGMAS, Error, Estimate, dense, facts, if_any
 from kernsweep.harness.deriving.problem import Precision, Tensor
 from kernsweep.harness.model.dtypes import DTYPES, DType
 
@@ -132,7 +132,7 @@ class Arithmetic:
         sigma = fresh if exact.sigma is None else torch.hypot(exact.sigma, fresh)
         if doubt is not None:  # What a near-tie brings is worked on and rounded too.
             doubt = doubt * (1 + _ROUNDINGS_OF_A_STEP * kept.unit) + doubt.clamp_max(kept.underflow)
-        reach = plus(size.add_(sigma, alpha=SIGMAS), doubt)
+        reach = size.add_(sigma, alpha=SIGMAS) if doubt is None else size + sigma * SIGMAS + doubt
         made = Estimate(value, dtype, sigma, doubt, exact.origin)
         return made if reach.max().item() < kept.overflow else self._beyond_range(made, inputs)
 
@@ -148,10 +148,9 @@ class Arithmetic:
             brought |= marks
         finite = value.isfinite()
         # An infinite input times a zero error is no error.
-        sigma = torch.where(
-            made.sigma.isnan(), value.abs() * storage(self.precision, made.dtype).unit, made.sigma
-        )
-        reach = plus(value.abs(), times(sigma, SIGMAS), made.doubt)
+        sigma = dense(made.sigma, value)
+        sigma = torch.where(sigma.isnan(), value.abs() * storage(self.precision, made.dtype).unit, sigma)
+        reach = value.abs() + sigma * SIGMAS + dense(made.doubt, value)
         free = torch.where(finite, ~(reach < storage(self.precision, made.dtype).overflow), ~brought)
         doubt = dense(made.doubt, value).nan_to_num(math.inf, math.inf).masked_fill(free, math.inf)
         # What may be NaN gets no sigma, and so differs from a mask that may only have become -inf.

@@ -20,6 +20,11 @@ _PAIRS, _ROUNDOFFS = 12, 4.0
 # The largest of 12 normal errors is under a third of their deviation once in 10 million. Three times it
 # is then still the deviation of a move of 4 roundoffs, which is 4 times that of one rounding.
 _MARGIN = 3.0
+# A kernel's inner errors are like the reference's, and no smaller. One that errs twice as much passes 16
+# times the largest of 12 once in 100 million.
+_MARGIN_INSIDE = 16.0
+# Inputs must differ by this much for float32 to round differently in each run.
+_FAR_ENOUGH = 2.0**-15
 # What a few roundings in a row do to a result that is not sensitive to its inputs at all.
 _LAST_ROUNDINGS = 4
 
@@ -87,6 +92,12 @@ def _bounds(
             wide = _run(problem, moved, np.float64)
             for key in native:
                 moved_by[key] = np.maximum(moved_by[key], _gap(wide[key], exact[key]))
+        if (further := _FAR_ENOUGH / (_ROUNDOFFS * unit)) > 1:
+            moved = {
+                name: np.asarray(x + further * moves[name]) if name in moves else x
+                for name, x in inputs.items()
+            }
+            wide = _run(problem, moved, np.float64)
         narrow = _run(problem, moved, np.float32)
         for key in native:
             cancelled[key] = np.maximum(cancelled[key], _gap(narrow[key], wide[key]))
@@ -101,7 +112,11 @@ def _bounds(
             bounds[key] = np.where(moved_by[key] > 0, np.maximum(_MARGIN * moved_by[key], 1), 0.0)
             continue
         size, spread = np.nan_to_num(abs(value), posinf=0), moved_by[key] / (_ROUNDOFFS * unit)
-        bound = _MARGIN * (moved_by[key] + cancelled[key] * (unit / single.roundoff))
+        inside = cancelled[key] * (unit / single.roundoff)
+        # An intermediate that hardly moves rounds the same way in every run, and may be lucky.
+        if (cancels := inside > _MARGIN_INSIDE * unit * size).any():
+            inside = np.maximum(inside, np.where(cancels, np.median(inside[cancels]), 0))
+        bound = np.maximum(_MARGIN * (moved_by[key] + inside), _MARGIN_INSIDE * inside)
         bound = bound + _LAST_ROUNDINGS * (unit * size + least) + adding * (size + spread)
         if case.name == "float16":  # Its narrow range is felt only in the type itself.
             bound = bound + _MARGIN * _gap(own, value)

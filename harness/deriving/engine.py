@@ -61,7 +61,7 @@ def explain(problem: Problem, derived: Results, got: Outputs) -> str | None:
 
 def lower_precision(problem: Problem, got: Outputs) -> str | None:
     """The mildest loss of precision under which these results pass, and zeros still would not."""
-    for name, precision in _lower_precisions(problem.precision):
+    for name, precision in _lower_precisions(problem):
         other = replace(problem, precision=precision)
         derived, got = _as_tensors(other, derive(other), got)
         is_telling = all((one.value.abs() > one.bound).any() for key, one in derived.items() if key in got)
@@ -70,11 +70,13 @@ def lower_precision(problem: Problem, got: Outputs) -> str | None:
     return None
 
 
-def _lower_precisions(declared: Precision) -> Iterator[tuple[str, Precision]]:
+def _lower_precisions(problem: Problem) -> Iterator[tuple[str, Precision]]:
+    declared = problem.precision
     case = DTYPES[declared.dtype]
     if not declared.flush_subnormals:
         yield "flushing subnormals to zero", replace(declared, flush_subnormals=True)
-    if case.name == "float32" and not declared.tf32:
+    # A sampled bound cannot tell products from other steps.
+    if case.name == "float32" and not declared.tf32 and problem.method == "propagated":
         yield "TF32 products", replace(declared, tf32=True)
     if declared.strict:
         yield f"intermediates in {case.name}", replace(declared, strict=False)

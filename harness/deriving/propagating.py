@@ -63,7 +63,7 @@ def run(problem: Problem, arithmetic: Arithmetic) -> dict[Key, Tracked]:
         arithmetic.in_backward = True
         with tracer:
             wrt = [leaves[name] for name in sources]
-            found = (
+            found: Any = (
                 torch.autograd.grad(
                     [outputs[place] for place in seeds], wrt, list(seeds.values()), allow_unused=True
                 )

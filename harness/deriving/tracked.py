@@ -79,9 +79,11 @@ class Tracked(torch.Tensor):
             self.window(whole).copy_(0 if part is None else part)
             return whole
 
-        parts = map(written, (old.value, old.sigma, old.doubt), (new.value, new.sigma, new.doubt))
+        value, sigma, doubt = map(
+            written, (old.value, old.sigma, old.doubt), (new.value, new.sigma, new.doubt)
+        )
         origin = new.origin if self.is_whole else None
-        self.memory.estimate = Estimate(next(parts), old.dtype, *parts, origin)
+        self.memory.estimate = Estimate(value, old.dtype, sigma, doubt, origin)
         self.memory.is_written = True
         self.memory.is_table &= source.memory.is_table
 

@@ -107,4 +107,5 @@ def _item(call: Call) -> Any:
 
 @rule("_assert_async _assert_tensor_metadata")
 def _assertion(call: Call) -> None:
-    return call.run() if call.name == "_assert_async" else None
+    if call.name == "_assert_async":
+        call.run()

@@ -194,12 +194,11 @@ def _search(call: Call) -> Estimate:
     wanted, value = call["self"], call.run()
     if all(x.is_exact for x in call.inputs):
         return Estimate(value, value.dtype)
-    last, first = (
-        call.run(
-            lambda x, way=way: (
-                (x.value + (way if x is wanted else -way) * x.radius) if x.is_float else x.value
-            )
-        )  # type: ignore[misc]
-        for way in (1, -1)
-    )
+
+    def place(way: int) -> Tensor:
+        return call.run(
+            lambda x: x.value + (way if x is wanted else -way) * x.radius if x.is_float else x.value
+        )
+
+    last, first = place(1), place(-1)
     return Estimate(value, value.dtype, None, if_any(torch.maximum(last - value, value - first).double()))

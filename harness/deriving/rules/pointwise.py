@@ -174,15 +174,15 @@ def _quantised(call: Call, x: Estimate, dtype: Any) -> Estimate:
 
     value = torch.where(x.value.isfinite(), nearest(x.value), x.value)
     sigma, doubt = deviation(nearest, x, value)
-    doubt = plus(torch.zeros_like(value), times(sigma, SIGMAS), doubt)
+    error = dense(plus(times(sigma, SIGMAS), doubt), value)
     is_beyond = x.value.abs() + x.radius >= storage(call.arithmetic.precision, dtype).overflow
-    return Estimate(value, dtype, None, if_any(doubt.masked_fill(is_beyond, math.inf)))
+    return Estimate(value, dtype, None, if_any(error.masked_fill(is_beyond, math.inf)))
 
 
 def _to_integer(x: Estimate, dtype: Any) -> Estimate:
     whole, limits = x.value.trunc(), facts(dtype)
     sigma, doubt = deviation(torch.trunc, x, whole)
-    error = plus(torch.zeros_like(whole), times(sigma, SIGMAS), doubt)
+    error = dense(plus(times(sigma, SIGMAS), doubt), whole)
     # What becomes of a number outside the type is undefined.
     outside = ~((whole + error <= float(limits.max)) & (whole - error >= float(limits.min)))
     return Estimate(

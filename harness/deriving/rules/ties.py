@@ -150,7 +150,7 @@ def _fraction_and_exponent(call: Call) -> Any:
     x = call.args[0]
     fraction, exponent = call.run()
     sigma, doubt = deviation(lambda ends: ends.frexp()[1].double(), x, exponent.double())
-    doubt = plus(torch.zeros_like(fraction), times(sigma, SIGMAS), doubt)
+    doubt = dense(plus(times(sigma, SIGMAS), doubt), fraction)
     doubt = doubt.masked_fill((x.value.abs() <= x.radius) & (x.radius > 0), torch.inf)
     scale = (-exponent.double()).exp2()
     return (
@@ -180,7 +180,7 @@ def _logic(call: Call) -> Any:
     if any(x.dtype != torch.bool for x in call.inputs) or all(x.is_exact for x in call.inputs):
         return NotImplemented
     if call.name == "bitwise_xor":
-        return Estimate(call.run(), torch.bool, None, _as_doubt(plus(*(x.doubt for x in call.inputs)) > 0))
+        return Estimate(call.run(), torch.bool, None, _as_doubt(sum(x.radius for x in call.inputs) > 0))
     # The others are monotonic, so the two extremes show whether the doubt matters.
     all_true, all_false = (
         call.run(lambda x: x.value | (x.radius > 0)),

@@ -38,3 +38,9 @@ def test_a_jax_reference_gives_gradients(trial):
 def test_what_cannot_be_sampled_is_refused(trial, function, options, said):
     with pytest.raises(Refused, match=said):
         trial(function, torch.randn(4, 4), library="numpy", **options)
+
+
+def test_another_formula_may_round_differently_where_a_result_cancels(trial):
+    made = trial(lambda x: x / np.sqrt(x * x + 1e-6) - 1, torch.rand(200_000) + 0.5, library="numpy")
+    assert made.objection(lambda x: x * (x * x + 1e-6).rsqrt() - 1) is None
+    assert made.objection(lambda x: x * (x * x + 1e-4).rsqrt() - 1)
