@@ -104,12 +104,15 @@ def _bounds(
     # The reference adds in a good order. A kernel may add along the longest dimension in sequence.
     longest = max((size for x in inputs.values() for size in x.shape), default=1)
     adding = longest * precision.accumulator(case).roundoff
-    bounds = {}
+    largest_input = max(
+        (abs(x[np.isfinite(x)]).max(initial=0) for x in inputs.values() if _is_float(x)), default=0
+    )
+    bounds, registers = {}, precision.working(case).roundoff
     for key, own in native.items():
         value = exact[key].astype(float)
         if not _is_float(own):
-            # An index that moves at all may be any index.
-            bounds[key] = np.where(moved_by[key] > 0, np.maximum(_MARGIN * moved_by[key], 1), 0.0)
+            # Rounding inside makes ties too, as between sigmoids that have all reached 1.
+            bounds[key] = _MARGIN * np.maximum.reduce([moved_by[key], cancelled[key], _gap(own, value)])
             continue
         size, spread = np.nan_to_num(abs(value), posinf=0), moved_by[key] / (_ROUNDOFFS * unit)
         inside = cancelled[key] * (unit / single.roundoff)
@@ -118,6 +121,8 @@ def _bounds(
             inside = np.maximum(inside, np.where(cancels, np.median(inside[cancels]), 0))
         bound = np.maximum(_MARGIN * (moved_by[key] + inside), _MARGIN_INSIDE * inside)
         bound = bound + _LAST_ROUNDINGS * (unit * size + least) + adding * (size + spread)
+        # Another formula may cancel where this one does not, as a sigmoid made from tanh does.
+        bound = bound + registers * (_MARGIN_INSIDE * size.max(initial=0) + _LAST_ROUNDINGS * largest_input)
         if case.name == "float16":  # Its narrow range is felt only in the type itself.
             bound = bound + _MARGIN * _gap(own, value)
         is_brought = ~np.isfinite(value) & any(not np.isfinite(x).all() for x in inputs.values())

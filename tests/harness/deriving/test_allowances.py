@@ -166,3 +166,12 @@ def test_flash_attention_may_recompute_its_probabilities(trial, dtype, scale):
     made = trial(attention, *(torch.randn(3, 1, 2, 33, 136) * scale).to(dtype), backward=True)
     assert made.objection(F.scaled_dot_product_attention) is None
     assert made.objection(lambda q, k, v: F.scaled_dot_product_attention(q, k, v, is_causal=True))
+
+
+def test_only_strict_holds_a_float32_result_to_float32(trial):
+    def scale(x):
+        return x.float().abs().amax(-1) / 127
+
+    x = torch.randn(9, 33).bfloat16()
+    assert trial(scale, x).objection(lambda x: scale(x).bfloat16().float()) is None
+    assert trial(scale, x, strict=True).objection(lambda x: scale(x).bfloat16().float())

@@ -44,3 +44,15 @@ def test_another_formula_may_round_differently_where_a_result_cancels(trial):
     made = trial(lambda x: x / np.sqrt(x * x + 1e-6) - 1, torch.rand(200_000) + 0.5, library="numpy")
     assert made.objection(lambda x: x * (x * x + 1e-6).rsqrt() - 1) is None
     assert made.objection(lambda x: x * (x * x + 1e-4).rsqrt() - 1)
+
+
+def test_a_tail_may_be_lost_beside_larger_results(trial):
+    made = trial(lambda x: x / (1 + np.exp(-x)), torch.linspace(-30, 30, 999), library="numpy")
+    assert made.objection(lambda x: x * (0.5 + 0.5 * (x / 2).tanh())) is None
+    assert made.objection(lambda x: x * x.sigmoid() * (x > -10))
+
+
+def test_a_tie_that_rounding_makes_may_fall_either_way(trial):
+    x = torch.tensor([[20.0, 25.0], [1.0, 2.0]])
+    made = trial(lambda x: (1 / (1 + np.exp(-x))).argmax(-1), x, library="numpy")
+    assert [made.passes(torch.tensor(one)) for one in ([0, 1], [1, 1], [1, 0])] == [True, True, False]

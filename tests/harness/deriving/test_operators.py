@@ -21,6 +21,7 @@ OPERATORS = {
     "addbmm": lambda x, w: x[0, 0].addbmm(x[1], w[0, :, :1].expand(4, 6, 6), alpha=0.3),
     "cdist": lambda x, w: torch.cdist(x, w) + torch.cdist(x, w, 1) + torch.cdist(x, w, 3),
     "logic": lambda x, w: torch.where((x > 0) ^ ((w > 0) | (x > 1)), x, w),
+    "copy": lambda x, w: torch.empty_strided(x.shape, (1, 4, 16, 80)).copy_(x * w),
     "fft": lambda x, w: torch.fft.irfft(torch.fft.rfft(x) * torch.fft.rfft(w)),
 }
 
@@ -36,7 +37,14 @@ def test_results_and_gradients_are_bounded(trial, name):
 
 @pytest.mark.parametrize(
     "function",
-    [lambda x: F.pdist(x[0, 0]), lambda x: F.grid_sample(x, x[..., :2].tanh(), align_corners=False)],
+    [
+        lambda x: F.pdist(x[0, 0]),
+        lambda x: torch.ops.aten.copy(x, x[0] * 3),
+        lambda x: torch.ops.aten._native_batch_norm_legit_no_training(
+            x, None, None, x[0, :, 0, 0], torch.ones(4), 0.1, 1e-5
+        )[0],
+        lambda x: F.grid_sample(x, x[..., :2].tanh(), align_corners=False),
+    ],
 )
 def test_these_are_bounded_without_their_gradients(trial, function):
     made = trial(function, torch.randn(4, 4, 5, 6))

@@ -16,6 +16,8 @@ from kernsweep.harness.deriving.problem import Refused
         (lambda x: F.dropout(x, 0.5), "random"),
         (lambda x: F.scaled_dot_product_attention(*[x[None, None]] * 3, dropout_p=0.1), "random"),
         (lambda x: torch.linalg.eigvalsh(x), "no bound for aten._linalg_eigh"),
+        (lambda x: torch.native_dropout(x, 0.5, True), "random"),
+        (lambda x: x.clone().resize_(3), "no bound for aten.resize"),
         (lambda x: x.view(torch.int32), "reads the bits"),
         (lambda x: x * x.sum().item(), r"item\(\)"),
         (lambda x: torch.from_numpy(x.numpy()), r"numpy\(\)"),
