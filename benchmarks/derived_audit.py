@@ -38,7 +38,9 @@ Results = dict[Key, torch.Tensor]
 def configs(subject: Subject, fixed: Mapping[str, Any]) -> list[Any]:
     op = subject.reference.op
     cases = (make_case(op, row) for row in op.own_cases(fixed)[0])
-    return [case.config for case in cases if case.config and not case.skip_reason]
+    if not (found := [case.config for case in cases if case.config and not case.skip_reason]):
+        raise SystemExit(f"{op.name} takes no case with {fixed}")
+    return found
 
 
 def problem_for(subject: Subject, config: Any, fill: str, seed: int, device: str = "cpu") -> Problem:
