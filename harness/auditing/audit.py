@@ -46,7 +46,7 @@ def audit(
         return
     # Each case is made once, and only when some kernel gets that far.
     walks = tee((case for case in cases if not case.skip_reason), len(chosen))
-    with ForkClient(preload=[_home(op)] if op.safe_to_preload else ()) as fork_client:
+    with ForkClient(preload=[_home(op)] if op.safe_to_preload and not op._file else ()) as fork_client:
         for (name, planted), walk in zip(chosen.items(), walks, strict=True):
             settings = replace(request.settings, impl=implementation_of(op, name))
             with Runner(op, settings, fork_client, space_words=request.space_words()) as runner:

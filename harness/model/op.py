@@ -5,13 +5,14 @@ from __future__ import annotations
 import importlib
 import importlib.util
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from kernsweep.harness.model.axes import Axis, Value, normal_name
+from kernsweep.harness.model.declaration import Declaration
 from kernsweep.harness.model.dtypes import DTYPES, DType
 from kernsweep.harness.model.fills import Fill
 from kernsweep.harness.model.tensors import TensorSpec
@@ -68,6 +69,7 @@ class Implementation:
     """A built-in set of kernels: the module that holds them, and what it needs."""
 
     module: str
+    """Or `MODULE:NAME`, as `--impl` takes it."""
     help: str
     device: str | None = None
     """`cpu` or `cuda`; None takes the GPU if the kernel's array library can."""
@@ -84,6 +86,10 @@ class Expected:
     """The error that a right kernel may have before it rounds to the output's type; the harness adds half
     an ulp for that. 0 means exact, with nothing added. Infinity means that anything passes, NaN too.
     Where `value` is NaN or infinite and the bound is not infinite, the output must be of the same kind."""
+    objection: str | None = None
+    """From `settle`: why the output is wrong as a whole, even if each element is within its bound."""
+    unjudged: int = 0
+    """From `settle`, for the record: how many elements have an infinite bound."""
 
 
 class Op(ABC):
@@ -106,8 +112,16 @@ class Op(ABC):
     """`settle` accepts all that is within the bounds of `reference`, so it is called only for what is not."""
     safe_to_preload: ClassVar[tuple[str, ...]] = ()
     """Modules to import once, before the workers are forked. None may start a thread or touch the GPU."""
+    gpu_pieces: ClassVar[int] = 1
+    """How many times more pieces the GPU judges it in, since its reference holds that many more arrays."""
+    bound_method: ClassVar[str | None] = None
+    """For the run's record, where the bound is not the op's own."""
+    timed_beside: ClassVar[str | None] = None
+    """The implementation that `--time` sets beside a kernel, unless `--against` names another."""
     _file: str | None = None
     """Of an op in a plain file, as the user named it."""
+    _member: str = ""
+    """`:NAME`, where that file has several ops."""
     _home: str | None = None
     """The absolute path of the module that made an outside op's instance."""
 
@@ -117,6 +131,14 @@ class Op(ABC):
 
         `values` has every axis, None for a derived default that was not given. Raises Mismatch.
         """
+
+    def own_cases(self, pins: Mapping[str, Value]) -> tuple[Sequence[Mapping[str, Value]], Sequence[str]]:
+        """What `kernsweep run OP --all` sweeps in place of the example, which comes first; and any notes."""
+        return (), ()
+
+    def kernels_of(self, function: Any, declaration: Declaration | None) -> Sequence[Callable[..., Any]]:
+        """For an op that is made from a function: kernels that call another as that one is called."""
+        return ()
 
     def skip_reason(self, config: Any) -> str | None:
         """Why no kernel could run this config. Keep sizes out of it: the summary counts equal reasons."""
@@ -202,6 +224,22 @@ class Op(ABC):
         """Where the op leaves a choice, such as among ties: the legal answer nearest to the one given."""
         return expected
 
+    def describe_failure(
+        self,
+        step: Step,
+        config: Any,
+        inputs: Arrays,
+        conventions: Conventions,
+        expected: Mapping[str, Expected],
+        got: Arrays,
+    ) -> str | None:
+        """A note on one tile of a step that failed, such as how far off it is."""
+        return None
+
+    def marking(self, step: str = "") -> str:
+        """How a function is marked as its kernel, for messages."""
+        return "@kernsweep.kernel" + f'("{self.name}.{step}")' * bool(step)
+
     def part(self, name: str) -> ModuleType | None:
         """An optional module of the op's package, such as `faults`. A plain file is all its own parts."""
         package, module = importlib.import_module(self.package), f"{self.package}.{name}"
@@ -223,6 +261,16 @@ class Op(ABC):
     @cached_property
     def defaults(self) -> dict[str, Value]:
         return {axis.name: axis.default for axis in self.axes}
+
+
+class MakesAnOp(ABC):
+    """It may stand wherever an op is looked for. The op is made only then."""
+
+    name: str
+
+    @property
+    @abstractmethod
+    def op(self) -> Op: ...
 
 
 def accumulator(conventions: Conventions, dtype: str) -> DType:

@@ -169,6 +169,8 @@ class GpuJudge:
         judgement = self._on_cpu.judge(outputs, criteria)
         if not judgement.passed:
             judgement.judged_on = "gpu"
+        elif not firsts and any(one.objection for own in tallies for one in own.values()):
+            pass  # A test of the whole sees less in the CPU's smaller tiles, and that is no disagreement.
         elif (
             _allow_for_rounding(criteria)
             and self._on_cpu.judge(outputs, _scaled(criteria, 1 / _MARGIN)).passed
