@@ -1,11 +1,12 @@
 """Reads keywords as options and pins."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from kernsweep.harness.base.errors import UsageError
-from kernsweep.harness.model.axes import Axis, normal_name
+from kernsweep.harness.model.axes import Axis, normal_name, word_for
 from kernsweep.harness.model.flags import SHORTHANDS, Given, meaning
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.option import Option, Place
@@ -44,9 +45,9 @@ def _given(op: Op | None, keyword: str, value: Any) -> list[Given]:
             raise UsageError(f"{keyword} is {value!r}; use True or False")
         return [Given(keyword)] * value
     if isinstance(found, Axis | None):
-        return [Given(keyword, _pin_text(keyword, value))]
+        return [Given(keyword, _pin_text(op, keyword, value))]
     if found.repeats and isinstance(value, Mapping):
-        return [Given(keyword, f"{name}={_pin_text(name, one)}") for name, one in value.items()]
+        return [Given(keyword, f"{name}={_pin_text(op, name, one)}") for name, one in value.items()]
     items = _items(keyword, value)
     if any(isinstance(item, bool) for item in items):
         raise UsageError(f"{keyword} is {value!r}; give it a value, or leave it out")
@@ -56,11 +57,14 @@ def _given(op: Op | None, keyword: str, value: Any) -> list[Given]:
     return [Given(keyword, text) for text in ([found.joiner.join(texts)] if found.joiner else texts)]
 
 
-def _pin_text(keyword: str, value: Any) -> str:
-    texts = [_text(keyword, item) for item in _items(keyword, value)]
-    if len(texts) > 1 and not all(text.lstrip("-").isdigit() for text in texts):
+def _pin_text(op: Op | None, keyword: str, value: Any) -> str:
+    """Whole numbers together are one value if the axis has sizes."""
+    texts, axis = [_text(keyword, item) for item in _items(keyword, value)], op and op.find_axis(keyword)
+    usual = axis and op and op.example.get(axis.name, axis.default)
+    has_sizes = isinstance(value, tuple) or (axis and not isinstance(usual, int | float))
+    if any(re.search(r"\dx\d", text) for text in texts) and len(texts) > 1:
         raise UsageError(f"{keyword} is {value!r}; give one value; a dataset can list several")
-    return "x".join(texts)
+    return ("x" if has_sizes and all(text.lstrip("-").isdigit() for text in texts) else ",").join(texts)
 
 
 def _items(keyword: str, value: Any) -> list[Any]:
@@ -74,7 +78,7 @@ def _text(keyword: str, value: Any) -> str:
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if keyword == "dtype" and not isinstance(value, str):
-        return getattr(value, "__name__", str(value)).removeprefix("torch.")
+        return word_for(value)
     if isinstance(value, str | int | float) or hasattr(value, "__float__"):
         return str(value)
     raise UsageError(f"{keyword} cannot hold {value!r}; use a number, a word, or sizes such as (3, 2)")

@@ -4,8 +4,9 @@ import contextlib
 import os
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,11 @@ from kernsweep.harness.api.failure_text import case_text
 from kernsweep.harness.api.keywords import read_keywords
 from kernsweep.harness.api.sweeps import unpack
 from kernsweep.harness.base.errors import HarnessError, Unavailable, UsageError
-from kernsweep.harness.model.axes import format_value
+from kernsweep.harness.model.axes import Value, format_value
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.flags import OPTIONS_BY_NAME
 from kernsweep.harness.model.option import Place
+from kernsweep.harness.model.params import combinations
 from kernsweep.harness.model.records import RED, CaseRecord
 from kernsweep.harness.model.registry import op_target
 from kernsweep.harness.sweep.known_failures import KnownFailures
@@ -106,15 +108,20 @@ class Sweeps:
         run = with_loaded(planned_run(request), runner.info)
         known_failures = KnownFailures([rule for rule in request.known if rule.holds_for(run)], (), ())
 
-        def run_once() -> CaseRecord:
+        def run_once(params: Mapping[str, Value]) -> CaseRecord:
             try:
-                (record,) = runner.run([case])
+                (record,) = runner.run([replace(case, params=params)])
             except BaseException:
                 self._running = None  # Its workers are in no known state.
                 raise
             return known_failures.marked(record)
 
-        return retried(run_once(), request.retries, run_once)
+        records = []
+        for params in combinations(runner.info.params):
+            records.append(retried(run_once(params), request.retries, partial(run_once, params)))
+            if records[-1].status in RED:
+                return records[-1]
+        return max(records, key=lambda record: ("skipped", "passed", "xfailed").index(record.status))
 
     def _runner(self, request: Request) -> Runner:
         """An implementation that does not load is tried once, and fails each of its tests."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from kernsweep.harness.base.errors import BadValue, UsageError
 from kernsweep.harness.model.axes import Value, format_value
-from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.case import Case, identity
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.tensors import TensorSpec
 
@@ -26,7 +26,7 @@ def dump_case(root: str, case: Case, fill: str, tensors: Mapping[str, np.ndarray
 
     from kernsweep.harness.data.widening import for_npy
 
-    folder = Path(root) / case.id
+    folder = Path(root) / identity(case)
     folder.mkdir(parents=True, exist_ok=True)
     for name in known:
         (folder / f"{name}.npy").unlink(missing_ok=True)
@@ -40,8 +40,10 @@ def dump_case(root: str, case: Case, fill: str, tensors: Mapping[str, np.ndarray
 
 def input_folder(root: str, case: Case) -> Path | None:
     """The folder that holds this case's inputs: its own below `root`, or else `root` itself."""
-    own = Path(root) / case.id
-    return own if own.is_dir() else Path(root) if any(Path(root).glob("*.npy")) else None
+    for own in (Path(root) / identity(case), Path(root) / case.id):
+        if own.is_dir():
+            return own
+    return Path(root) if any(Path(root).glob("*.npy")) else None
 
 
 def saved_fill(folder: Path) -> str | None:

@@ -16,6 +16,7 @@ from kernsweep.harness.implementations.results import BadResult, checked_spec, r
 from kernsweep.harness.memory.buffer import ZEROED, Buffer, Damage
 from kernsweep.harness.memory.host import HostMemory
 from kernsweep.harness.model.fills import MIXED_FILL
+from kernsweep.harness.model.takes import refusal
 from kernsweep.harness.model.tensors import TensorSpec
 
 
@@ -68,11 +69,21 @@ class Caller:
     `stage` and `collect` only queue work for the device: wait for it before the next part.
     """
 
-    def __init__(self, context: WorkerContext, config: Any) -> None:
+    def __init__(self, context: WorkerContext, config: Any, params: Mapping[str, Any]) -> None:
         self.calls: list[Call] = []
         """Those of this fill. They hold all that the kernel made, so that only `release` can destroy it."""
-        self._context, self._config = context, config
+        self._context, self._config, self._params = context, config, params
         self._buffers: dict[tuple[object, ...], Buffer] = {}
+
+    def require_taken(self, kernel: Kernel, fill: str) -> None:
+        """Raises Unsupported if the kernel has said that it does not take this case."""
+        context, terms, step = self._context, kernel.terms, kernel.step.name
+        if reason := refusal(context.op, step, terms.takes, self._config, context.settings.pinned):
+            raise Unsupported(reason)
+        if terms.where:
+            with self._kernels_turn(Call(kernel, fill, {}, {}, (), ())):
+                if not terms.where(self._config):
+                    raise Unsupported(f"{step}'s `where` is false")
 
     def stage(self, call: Call) -> Call:
         """Writes the inputs, poisons the outputs, and lays guards around both."""
@@ -83,7 +94,10 @@ class Caller:
             is_output = name in call.wanted and name in kernel.filled
             if not is_output and name not in call.sources:
                 continue
-            role = call.spare if is_output else "input"
+            role: object = call.spare if is_output else "input"
+            if name in kernel.terms.overwrites:
+                # It is guarded as a tensor that is changed in place is, and no other step reads it there.
+                is_output, role = True, (kernel.step.name, call.spare)
             call.buffers[name] = buffer = self._buffer(kernel, name, call.specs[name], role)
             buffer.is_output = is_output
             if name not in call.sources:
@@ -95,6 +109,9 @@ class Caller:
                 buffer.contents = None if is_output else call.sources[name]
                 buffer.guards = buffer.guards_around(call.sources[name])[::order]
                 memory.write_input(buffer, call.sources[name])
+        for buffer in self._buffers.values():
+            if buffer.name in kernel.terms.overwrites:  # An earlier step may have kept it for this one.
+                buffer.contents = None
         self.calls.append(call)
         return call
 
@@ -104,6 +121,7 @@ class Caller:
         arrays.before_call(list(call.buffers.values()))
         given = {"config": self._config} | {name: arrays.give(one) for name, one in call.buffers.items()}
         call.arguments = {name: given.get(name) for name in call.kernel.parameters}
+        call.arguments |= {name: self._params[name] for name in call.kernel.params}
 
     def invoke(self, call: Call) -> None:
         with self._kernels_turn(call), self._context.float_mode:
@@ -135,14 +153,14 @@ class Caller:
 
     def take_back(self, call: Call) -> dict[str, tuple[TensorSpec, Any]]:
         """The outputs that the kernel returned, as NumPy or CuPy."""
-        arrays, natives = self._context.arrays[call.kernel.step.name], {}
+        kernel, arrays, natives = call.kernel, self._context.arrays[call.kernel.step.name], {}
         with self._kernels_turn(call):  # What it returned may run its code.
             arrays.bring_home()
             for name, value in returned_outputs(
-                call.kernel, call.result, call.wanted, call.arguments
+                kernel.label, kernel.step, kernel.filled, call.result, call.wanted, call.arguments
             ).items():
                 native = to_native(value, on_gpu=not isinstance(arrays.memory, HostMemory))
-                natives[name] = checked_spec(call.kernel, name, value, native, call.specs[name]), native
+                natives[name] = checked_spec(kernel, name, value, native, call.specs[name]), native
                 call.returned.append((value, native))
         return natives
 
@@ -188,7 +206,7 @@ class Caller:
         self._context.progress.leave_kernel()
 
     def _buffer(self, kernel: Kernel, name: str, spec: TensorSpec, role: object) -> Buffer:
-        key = kernel.device, name, spec.dtype.name, role
+        key = kernel.device, name, spec, role
         if key not in self._buffers:
             memory = self._context.arrays[kernel.step.name].memory
             self._buffers[key] = memory.allocate(name, spec, name in self._context.positions)

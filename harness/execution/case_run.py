@@ -17,6 +17,7 @@ from kernsweep.harness.execution.timed_calls import WrongWhenTimed, time_step
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.implementations.results import BadResult
 from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.params import chosen
 from kernsweep.harness.verdict.judge import Judgement
 
 
@@ -26,7 +27,7 @@ class CaseRun:
         self.plan = Plan(context, case)
         self.evidence = Evidence(context, self.plan, case)
         self._context, self._settings = context, context.settings
-        self._caller = Caller(context, self.plan.config)
+        self._caller = Caller(context, self.plan.config, chosen(context.implementation.params, case.params))
         self._fill_run = FillRun(context, self.plan, self.plan.fills[0])
 
     def begin_reference(self) -> None:
@@ -75,6 +76,7 @@ class CaseRun:
         self.evidence.enter(kernel, self._fill_run.fill)
         judge = self._fill_run.judge_of(kernel)
         try:
+            self._caller.require_taken(kernel, self._fill_run.fill)
             call, written = await self._call(kernel, judge, kernel.conventions["zeroed"])
         except Unsupported as declined:
             self.evidence.decline(kernel, declined)
@@ -116,6 +118,10 @@ class CaseRun:
             evidence.outcome.notes += ops_own_notes(self._context.references, step, judgement)
             for name, value in explaining_conventions(self._context.references, step, judgement, criteria):
                 evidence.add_explanation(name, value)
+        damage = step.written.damage
+        if judgement.passed and all(one.kind == "input_changed" for one in damage):
+            changed = dict.fromkeys((*kernel.terms.overwrites, *(one.buffer.name for one in damage)))
+            evidence.add_explanation("overwrites", list(changed))
         evidence.dump(self._fill_run)
         names = [] if self._settings.sampled else outputs_to_zero(step, judgement, evidence.outcome.kind)
         if names:

@@ -20,12 +20,16 @@ class WrongWhenTimed(Exception):
 def time_step(context: WorkerContext, caller: Caller, fill_run: FillRun, step: StepRun) -> dict[str, float]:
     """`step` has just passed. Raises WrongWhenTimed."""
     calls = _TimedCalls(context, caller, fill_run, step)
-    try:
-        return calls.measure()
-    except KernelRaised:
-        if step is fill_run.steps[0] or calls.count:
-            raise
-    return calls.measure(primer=fill_run.steps[0].call)  # Autograd, for one, goes through a graph only once.
+    first = fill_run.steps[0].call
+    # A step may use up what the first one kept for it. Autograd, for one, goes through a graph only once.
+    primer = None if step.call is first else first
+    if not (primer and {*first.sources, *first.wanted}.intersection(step.call.kernel.terms.overwrites)):
+        try:
+            return calls.measure()
+        except KernelRaised:
+            if not primer or calls.count:
+                raise
+    return calls.measure(primer)
 
 
 class _TimedCalls:

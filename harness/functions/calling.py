@@ -122,7 +122,9 @@ def reference_invocation(title: str, function: Any, names: Sequence[str]) -> Inv
     return Invocation(function, positional, [name for name in names if name not in positional], state)
 
 
-def kernel_invocation(label: str, kernel: Any, reference: Invocation) -> Invocation:
+def kernel_invocation(
+    label: str, kernel: Any, reference: Invocation, params: Sequence[str] = ()
+) -> Invocation:
     """As the reference is called. A module's parameters follow the arguments, unless it is a module too."""
     held, buffers = list(reference.state), _buffers(reference)
     names = [*reference.positional, *reference.keywords, *held]
@@ -145,11 +147,11 @@ def kernel_invocation(label: str, kernel: Any, reference: Invocation) -> Invocat
     for by_position, by_name in ways:
         with contextlib.suppress(TypeError):
             if signature:
-                signature.bind(*by_position, **dict.fromkeys(by_name))
-            return Invocation(kernel, by_position, by_name, state)
+                signature.bind(*by_position, **dict.fromkeys((*by_name, *params)))
+            return Invocation(kernel, by_position, [*by_name, *params], state)
     raise UsageError(
         f"{label} takes {signature}, but is called as the reference is, with "
-        f"({', '.join([*positional, *keywords, *learnt])}); give it those arguments"
+        f"({', '.join([*positional, *keywords, *learnt, *params])}); give it those arguments"
     )
 
 

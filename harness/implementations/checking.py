@@ -2,14 +2,22 @@
 
 import inspect
 import json
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from kernsweep.harness.base.errors import UsageError, suggestion
-from kernsweep.harness.model.declaration import Declaration
+from kernsweep.harness.implementations.terms import (
+    KEYWORDS,
+    Terms,
+    read_params,
+    read_terms,
+    split_keywords,
+    takes_keyword,
+)
+from kernsweep.harness.model.declaration import Declared, label_of
 from kernsweep.harness.model.op import Convention, Op, Step
+from kernsweep.harness.model.params import Params
 
 COMMON_CONVENTIONS = (
     Convention("accumulate", ("float32", "input", "float16", "bfloat16", "float64"), precision=True),
@@ -34,17 +42,13 @@ class Kernel:
     """All of them, defaults included."""
     interleave: bool
     """It keeps nothing between calls, so calls for several cases may be mixed."""
+    terms: Terms
+    params: tuple[str, ...]
+    """The implementation's parameters that it is called with."""
+    written: Mapping[str, Any] | None
 
 
-def label_of(function: Callable[..., Any]) -> str:
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    name = getattr(function, "__name__", type(function).__name__)
-    return f"{name} ({os.path.basename(code.co_filename)}:{code.co_firstlineno})" if code else name
-
-
-def check_kernels(
-    op: Op, declared: Sequence[tuple[Callable[..., Any], Declaration]], default_precision: bool = False
-) -> dict[str, Kernel]:
+def check_kernels(op: Op, declared: Sequence[Declared], default_precision: bool = False) -> dict[str, Kernel]:
     """The kernels by the name of their step."""
     steps = {step.name: step for step in op.steps}
     shared_names = {convention.name for convention in op.conventions if convention.shared}
@@ -52,6 +56,7 @@ def check_kernels(
     for _, declaration in reversed(declared):
         shared |= {name: value for name, value in declaration.conventions.items() if name in shared_names}
     kernels: dict[str, Kernel] = {}
+    params = params_of(op, declared)
     for function, declaration in declared:
         label, name = label_of(function), declaration.step
         if name not in steps:
@@ -61,8 +66,15 @@ def check_kernels(
                 f"{label} and {kernels[name].label} are both {op.name}.{name}; "
                 "keep one, or choose with --impl FILE:FUNCTION"
             )
-        parameters = _parameters(function, label, steps[name], declaration.arrays)
-        conventions = _conventions(op, label, {**shared, **declaration.conventions})
+        keywords, conventions = split_keywords(op, {**shared, **declaration.conventions})
+        terms, conventions = (
+            read_terms(op, steps[name], label, keywords),
+            _conventions(op, label, conventions),
+        )
+        parameters = _parameters(function, label, steps[name], declaration.arrays, params)
+        own_params = tuple(one for one in params if takes_keyword(function, one))
+        if lacking := [one for one in terms.params if one not in own_params]:
+            raise UsageError(f"{label}: params has {lacking[0]!r}; give the function that argument")
         if default_precision:
             conventions |= {one.name: one.choices[0] for one in _conventions_of(op) if one.precision}
         filled = tuple(
@@ -80,12 +92,28 @@ def check_kernels(
             filled,
             conventions,
             interleave,
+            terms,
+            own_params,
+            declaration.written,
         )
     for name in (convention.name for convention in op.conventions if convention.must_agree):
         if len({kernel.conventions[name] for kernel in kernels.values()}) > 1:
             labels = " and ".join(kernel.label for kernel in kernels.values())
             raise UsageError(f"{labels} differ in {name}; declare one value")
     return kernels
+
+
+def params_of(op: Op, declared: Sequence[Declared]) -> Params:
+    """One kernel's parameter is the implementation's: any other that names it gets the same value."""
+    params: dict[str, Any] = {}
+    for function, declaration in declared:
+        label = label_of(function)
+        for name, values in read_params(op, label, split_keywords(op, declaration.conventions)[0]).items():
+            if params.setdefault(name, values) != values:
+                raise UsageError(
+                    f"{label}: params has other values for {name} than another kernel; give each its own name"
+                )
+    return params
 
 
 def departures(op: Op, kernel: Kernel) -> dict[str, Any]:
@@ -99,7 +127,9 @@ def _conventions_of(op: Op) -> tuple[Convention, ...]:
     return (*COMMON_CONVENTIONS, _INTERLEAVE, *op.conventions)
 
 
-def _parameters(function: Callable[..., Any], label: str, step: Step, arrays: str) -> tuple[str, ...]:
+def _parameters(
+    function: Callable[..., Any], label: str, step: Step, arrays: str, params: Collection[str]
+) -> tuple[str, ...]:
     known = ("config", *step.inputs, *step.carried, *step.outputs)
     if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
         raise UsageError(f"{label}: a kernel must be a plain function, not a coroutine or a generator")
@@ -109,9 +139,14 @@ def _parameters(function: Callable[..., Any], label: str, step: Step, arrays: st
             raise UsageError(f"{label}: {name} is positional-only, but a kernel gets its arguments by name")
         if name in known:
             named.append(name)
-        elif parameter.default is parameter.empty and parameter.kind not in (
-            parameter.VAR_POSITIONAL,
-            parameter.VAR_KEYWORD,
+        elif (
+            name not in params
+            and parameter.default is parameter.empty
+            and parameter.kind
+            not in (
+                parameter.VAR_POSITIONAL,
+                parameter.VAR_KEYWORD,
+            )
         ):
             raise UsageError(f"{label}: {step.name} has no argument {name!r}; it can take {', '.join(known)}")
     if arrays == "jax" and (
@@ -127,9 +162,8 @@ def _conventions(op: Op, label: str, declared: Mapping[str, Any]) -> dict[str, A
     known = {convention.name: convention.choices for convention in _conventions_of(op)}
     for name, value in declared.items():
         if name not in known and name != "zeroed":
-            raise UsageError(
-                f"{label}: {op.name} has no convention {name!r}; {suggestion(name, [*known, 'zeroed'])}"
-            )
+            hint = suggestion(name, [*known, "zeroed", *KEYWORDS])
+            raise UsageError(f"{label}: {op.name} has no convention {name!r}; {hint}")
         if name in known and value not in known[name]:
             choices = ", ".join(repr(choice) for choice in known[name] if choice is not None)
             raise UsageError(f"{label}: {name} is {value!r}; use one of {choices}")

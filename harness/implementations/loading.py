@@ -9,7 +9,8 @@ from typing import Any
 
 import kernsweep
 from kernsweep.harness.base.errors import Unavailable, UsageError
-from kernsweep.harness.implementations.checking import Kernel, check_kernels
+from kernsweep.harness.implementations.autograd import with_backward
+from kernsweep.harness.implementations.checking import Kernel, check_kernels, params_of
 from kernsweep.harness.implementations.finding import (
     Target,
     declared_kernels,
@@ -19,7 +20,9 @@ from kernsweep.harness.implementations.finding import (
 )
 from kernsweep.harness.memory.driver import gpu_problem
 from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.params import Params, narrowed
 from kernsweep.harness.model.settings import Settings
+from kernsweep.harness.model.takes import Takes
 
 _LIBRARIES = ("numpy", "numba", "cupy", "torch", "triton", "jax", "onnx", "onnxruntime")
 
@@ -31,6 +34,10 @@ class Loaded:
     """By step, each with its device decided."""
     prepare: Callable[[Any], object] | None
     versions: Mapping[str, str]
+    params: Params
+    """Where pinned, with those values alone."""
+    takes: Takes
+    """What decides the type and the layouts in which a case runs."""
 
 
 def load_implementation(op: Op, settings: Settings) -> Loaded:
@@ -43,7 +50,9 @@ def load_implementation(op: Op, settings: Settings) -> Loaded:
         if target.device == "cuda" and "cupy" in target.requires and (problem := gpu_problem()):
             raise Unavailable(problem)
         module = import_target(op, target)
-        kernels = check_kernels(op, declared_kernels(op, target, module), settings.conventions == "default")
+        declared = [made for one in declared_kernels(op, target, module) for made in with_backward(op, *one)]
+        kernels = check_kernels(op, declared, settings.conventions == "default")
+        params = narrowed(op, params_of(op, declared), settings.params)
         wanted = settings.device or target.device
         kernels = {step: replace(kernel, device=_device(kernel, wanted)) for step, kernel in kernels.items()}
         if any(kernel.arrays == "cuda" and kernel.device == "cpu" for kernel in kernels.values()):
@@ -53,7 +62,23 @@ def load_implementation(op: Op, settings: Settings) -> Loaded:
         versions |= _hook(module, "versions", 0, dict)()
     except Unavailable as error:
         raise Unavailable(f"{target.name} cannot run here: {error}") from None
-    return Loaded(_resolved_name(op, target, kernels), kernels, _hook(module, "prepare", 1, None), versions)
+    name, prepare = _resolved_name(op, target, kernels), _hook(module, "prepare", 1, None)
+    return Loaded(name, kernels, prepare, versions, params, _deciding_takes(op, kernels, settings.direction))
+
+
+def _deciding_takes(op: Op, kernels: Mapping[str, Kernel], direction: str) -> Takes:
+    """A step that takes less than the first one judged does not narrow that one's cases: it is declined."""
+    present = [kernels[step.name] for step in op.steps if step.name in kernels]
+    judged = [kernel for kernel in present if direction in ("both", kernel.step.direction)] or present
+    takes = {**present[0].terms.takes, **judged[0].terms.takes}
+    for kernel in judged[1:]:
+        # The first step has no such tensor, and so loses nothing.
+        own = {*kernel.step.inputs, *kernel.step.outputs}.difference(op.steps[0].inputs, op.steps[0].outputs)
+        unseen = {f"{name}_layout" for name in own}
+        takes |= {
+            name: values for name, values in kernel.terms.takes.items() if name in unseen - takes.keys()
+        }
+    return takes
 
 
 def _hook(module: Any, name: str, arguments: int, otherwise: Any) -> Any:

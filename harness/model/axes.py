@@ -52,6 +52,19 @@ class Axis:
         return not self.required and same_value(getattr(config, self.name), default)
 
 
+@dataclass(frozen=True)
+class Several:
+    """A pin with more than one value."""
+
+    values: tuple[Value, ...]
+
+    def __str__(self) -> str:
+        return ",".join(map(format_value, self.values))
+
+
+Pin = Value | Several
+
+
 def same_value(one: Value, other: Value) -> bool:
     """Equality under which a single size stands for every dimension."""
     if isinstance(one, tuple) and isinstance(other, tuple) and 1 in (len(one), len(other)):
@@ -59,13 +72,20 @@ def same_value(one: Value, other: Value) -> bool:
     return one == other
 
 
-def format_value(value: Value) -> str:
+def format_value(value: Pin) -> str:
     """The text that an axis's parser reads back as `value`."""
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, tuple | list):
         return "x".join(map(str, value))
     return "auto" if value is None else str(value)
+
+
+def word_for(value: Any) -> str:
+    """The text for an axis's parser, of a value as Python code gives it: `(3, 3)`, `torch.float16`."""
+    if isinstance(value, tuple | list | bool):
+        return format_value(value if isinstance(value, bool) else tuple(value))
+    return str(getattr(value, "__name__", value)).removeprefix("torch.")
 
 
 def normal_name(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from kernsweep.harness.base.errors import Mismatch
@@ -22,17 +22,32 @@ class Case:
     """None where the values make no config together."""
     skip_reason: str | None = None
     name: str | None = None
+    params: Mapping[str, Value] = field(default_factory=dict)
+    """The values of the kernel's own axes, once the kernel has loaded."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Several times quicker than a frozen dataclass's own way, and every case goes to a worker.
-        return Case, (self.index, self.op, self.id, self.values, self.config, self.skip_reason, self.name)
+        fields = self.index, self.op, self.id, self.values, self.config, self.skip_reason, self.name
+        return Case, (*fields, self.params)
 
     def flags(self) -> list[str]:
         return [word for name, value in self.values.items() for word in pin_words(name, value)]
 
     def config_fields(self) -> dict[str, Any]:
-        fields = self.values if self.config is None else vars(self.config)
-        return {name: [*value] if isinstance(value, tuple) else value for name, value in fields.items()}
+        return as_json(self.values if self.config is None else vars(self.config))
+
+
+def as_json(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: [*value] if isinstance(value, tuple) else value for name, value in values.items()}
+
+
+def identity(case: Any) -> str:
+    """What a case or its record is matched on: its id, and its parameters if it has any."""
+    return f"{case.id}{params_digest(case.params)}"
+
+
+def params_digest(params: Mapping[str, Value]) -> str:
+    return f"-{case_id('', params)[:8]}" if params else ""
 
 
 def make_case(op: Op, values: Mapping[str, Value], index: int = 0, name: str | None = None) -> Case:

@@ -1,5 +1,7 @@
 """`@kernsweep.kernel`: the one door for built-in kernels and users' alike."""
 
+import inspect
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -22,6 +24,11 @@ class Declaration:
     conventions: Mapping[str, Any]
     is_plain: bool = False
     """It is called as the op's own function is, and the op makes kernels of it. `arrays` may be empty."""
+    written: Mapping[str, Any] | None = None
+    """The decorator's keywords. None for a kernel that was made from another's."""
+
+
+Declared = tuple[Callable[..., Any], Declaration]
 
 
 @dataclass(frozen=True)
@@ -42,20 +49,39 @@ def kernel(
 
     `arrays` is what it takes: numpy, cupy, torch, jax, or cuda for a kernel that only launches a
     `CudaSource` (CuPy on the GPU, NumPy under `--device cpu`). `device` is cpu or cuda; left out, torch and
-    jax use the GPU if they can. Other keywords declare conventions, such as `nan="ignore"`.
+    jax use the GPU if they can. The other keywords are:
+
+    - `takes={"dtype": ["float16"]}`: the values of an axis that it accepts;
+    - `where=lambda config: ...`: a test of the config, where false is a skip;
+    - `overwrites=["dy"]`: inputs that it may destroy;
+    - `params={"BLOCK": [256, 1024]}`: axes of its own, which it gets by name;
+    - `backward="autograd"`: the gradients of this PyTorch or JAX kernel are the backward step;
+    - conventions, such as `nan="ignore"`.
     """
     if not isinstance(target, str) or target.count(".") != 1:
         name = getattr(target, "__name__", repr(target))
         raise UsageError(f'@kernsweep.kernel needs "OP.STEP", such as "OP.forward"; it got {name}')
     op, step = target.split(".")
-    return _marking(Declaration(op, step, arrays, device, conventions))
+    written = _written("" if arrays == "numpy" else arrays, device, conventions)
+    return _marking(Declaration(op, step, arrays, device, conventions, written=written))
 
 
 def plain_kernel(
     op: str, *, arrays: str = "", device: str | None = None, **conventions: Any
 ) -> Callable[[Function], Function]:
     """What `@NAME.kernel` does, for an op that is made from a function."""
-    return _marking(Declaration(op, "forward", arrays, device, conventions, is_plain=True))
+    written = _written(arrays, device, conventions)
+    return _marking(Declaration(op, "forward", arrays, device, conventions, is_plain=True, written=written))
+
+
+def label_of(function: Callable[..., Any]) -> str:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    name = getattr(function, "__name__", type(function).__name__)
+    return f"{name} ({os.path.basename(code.co_filename)}:{code.co_firstlineno})" if code else name
+
+
+def _written(arrays: str, device: str | None, others: Mapping[str, Any]) -> dict[str, Any]:
+    return {**{name: one for name, one in (("arrays", arrays), ("device", device)) if one}, **others}
 
 
 def _marking(declaration: Declaration) -> Callable[[Function], Function]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
-from kernsweep.harness.model.axes import Axis, Value, format_value, normal_name
+from kernsweep.harness.model.axes import Axis, Pin, format_value, normal_name
 from kernsweep.harness.model.dtypes import DTYPES
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.option import Option
@@ -63,7 +63,7 @@ def meaning(given: Given, op: Op | None) -> Option | Axis | None:
     return axis or OPTIONS_BY_NAME.get(given.name)
 
 
-def pin_words(name: str, value: Value) -> list[str]:
+def pin_words(name: str, value: Pin) -> list[str]:
     text = format_value(value)
     return (Given(name, text) if has_own_flag(name) else Given("set", f"{name}={text}")).words()
 

@@ -33,6 +33,8 @@ class RunRecord:
     """Each option that is not at its default, by its keyword."""
     conventions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """For each step's kernel, the conventions that it declared and that are not defaults."""
+    declarations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each step with a decorator of its own, that decorator's keywords as Python source."""
     read_files: Mapping[str, str] = field(default_factory=dict)
     """For `--resume`: a digest of each file and package that was read while the kernels loaded."""
     started: str = ""
@@ -63,6 +65,9 @@ class CaseRecord:
     reason: str = ""
     name: str | None = None
     config: Mapping[str, Any]
+    """As it ran, which under `takes` may be with another type or layout than the dataset's."""
+    params: Mapping[str, Any] = field(default_factory=dict)
+    """The kernel's own axes. Records are matched on `id` and these."""
     repro: str
     """A shell line that needs no dataset."""
     repro_index: str | None = None

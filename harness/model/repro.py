@@ -8,6 +8,7 @@ from kernsweep.harness.model.axes import Value
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.flags import pin_words, repro_words
 from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.params import param_words
 from kernsweep.harness.model.registry import op_target
 from kernsweep.harness.model.settings import Settings
 
@@ -16,7 +17,7 @@ class Repro:
     def __init__(self, op: Op, impl: str, settings: Settings, space_words: Sequence[str] = ()) -> None:
         """`space_words` are the dataset's name and the flags that number its cases."""
         self.impl, self.settings, self.space_words = impl, settings, space_words
-        self._op = shlex.quote(op_target(op))
+        self._op, self._target = op, shlex.quote(op_target(op))
         # `run OP` starts from the example, so a default that the example changes has to be spelled out.
         self._undoing_the_example = {
             axis.name: axis.default
@@ -33,13 +34,17 @@ class Repro:
     def alone(self, case: Case) -> str:
         values = {**self._undoing_the_example, **case.values}
         flags = [_quoted_flag(name, value, repr(value)) for name, value in values.items()]
-        return " ".join(["kernsweep run", self._op, *self._impl, *flags]) + self._ending
+        params = map(shlex.quote, param_words(self._op, case.params))
+        return " ".join(["kernsweep run", self._target, *self._impl, *flags, *params]) + self._ending
 
-    def by_index(self, index: int) -> str | None:
-        return self._in_space(f"--index {index}")
+    def by_index(self, case: Case) -> str | None:
+        return self._in_space(shlex.join(["--index", str(case.index), *param_words(self._op, case.params)]))
 
     def from_index(self, first: int, last: int) -> str | None:
-        return self._in_space(f"--config-iter-start {first} --config-iter-end {last + 1} --jobs 1")
+        pins = shlex.join(word for pin in self.settings.params for word in ("--set", "=".join(pin)))
+        return self._in_space(
+            f"--config-iter-start {first} --config-iter-end {last + 1} --jobs 1 {pins}".strip()
+        )
 
     def _in_space(self, which: str) -> str | None:
         if not self.space_words:

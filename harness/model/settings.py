@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from kernsweep.harness.model import option_values as values
-from kernsweep.harness.model.axes import Choice, Value, real, whole
+from kernsweep.harness.model.axes import Choice, Pin, real, whole
 from kernsweep.harness.model.option import Place, option
 
 DEFAULT_TOLERANCE = 80.0
@@ -29,8 +29,8 @@ class Selection:
         without=FUZZ, repro="space")
     variant: str = option(
         "0", "a variant, by number or name (default: 0)", str, "V", "dataset", without=FUZZ, repro="space")
-    pins: Mapping[str, Value] = option(
-        {}, "pin any axis, even one that is named like a flag; repeatable", values.parse_pin, "AXIS=VALUE",
+    pins: Mapping[str, Pin] = option(
+        {}, "pin any axis, or a parameter of the kernel; repeatable", values.parse_pin, "AXIS=VALUE",
         "set", repeats=True)
     batch_factor: int = option(
         0, "divide each batch size by N, down to 1", whole(0), aliases=["-n"], without=FUZZ, repro="space")
@@ -148,6 +148,10 @@ class Settings:
         None, "save each failing case's tensors as .npy files", str, "DIR", without=AUDIT)
     dump_all: bool = False
     """Dump a passing case too, and not only a failing one."""
+    pinned: tuple[str, ...] = ()
+    """The axes that keep their value, whatever the kernel takes."""
+    params: tuple[tuple[str, str], ...] = ()
+    """What `--set` gave that is no axis, and so must be a parameter of the kernel."""
 
 
 @dataclass(frozen=True, kw_only=True)

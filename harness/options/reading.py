@@ -1,13 +1,14 @@
 """Turns what a user gave, whether as flags, keywords or matrix keys, into a request."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
 
 from kernsweep.harness.base.errors import BadValue, UsageError, suggestion
 from kernsweep.harness.data.files import saved_axes
-from kernsweep.harness.model.axes import Axis, Choice, Value
+from kernsweep.harness.model.axes import Axis, Choice, Pin, Several, Value
 from kernsweep.harness.model.flags import OPTIONS_BY_NAME, SHORTHANDS, Given, has_own_flag, meaning
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.option import Option, Place
@@ -75,14 +76,20 @@ class Reader:
             if dataset.is_an_op and os.path.isdir(values.get("load", ""))
             else {}
         )
-        values["pins"] = {**loaded, **self._pins(op, [*pins, *values.get("pins", ())])}
+        pins += values.get("pins", ())
+        # Only a worker can tell a parameter of the kernel from a misspelt axis.
+        is_users = values.get("impl", op._file) not in (None, *op.implementations)
+        may_have_params = is_users and "dry_run" not in values
+        values["params"] = tuple(pin for pin in pins if may_have_params and not op.find_axis(pin[0]))
+        values["pins"] = {**loaded, **self._pins(op, [pin for pin in pins if pin not in values["params"]])}
+        values["pinned"] = tuple(values["pins"])
         implied = {"sampled": dataset.sampled, "time": "against" in values, "all": "rerun_failed" in values}
         values = implied | values
         if values["time"] and values.get("impl") != op.timed_beside and "scheduler" not in values:
             values.setdefault("against", op.timed_beside)
         selection = Selection(**of_kind(Selection, values))
         if dataset.is_an_op and selection.is_sweep:
-            rows, further_notes = op.own_cases(values["pins"])
+            rows, further_notes = op.own_cases({name: _largest(pin) for name, pin in values["pins"].items()})
             dataset, notes = replace(dataset, rows=[Row(row) for row in rows]), [*notes, *further_notes]
         request = Request(
             dataset,
@@ -146,21 +153,49 @@ class Reader:
             problem = f"is an option here; pin the axis with {spelled('set', self._place)} {given.name}=VALUE"
         raise UsageError(f"{spelled(given.name, self._place)} {problem}")
 
-    def _pins(self, op: Op, given: Sequence[tuple[str, str]]) -> dict[str, Value]:
-        pins: dict[str, tuple[Value, str]] = {}
+    def _pins(self, op: Op, given: Sequence[tuple[str, str]]) -> dict[str, Pin]:
+        pins: dict[str, tuple[Pin, str]] = {}
         for name, text in given:
             if (axis := op.find_axis(name)) is None:
                 hint = suggestion(name, op.defaults)
                 raise UsageError(f"{spelled('set', self._place)}: {op.name} has no axis {name!r}; {hint}")
             label = spelled(axis.name, self._place) if has_own_flag(axis.name) else f"the axis {axis.name}"
             try:
-                value = axis.parse(text)
+                value = _parse_pin(axis, text)
             except BadValue as error:
                 raise UsageError(f"{label} is {text!r}; {error}") from None
             earlier, its_text = pins.setdefault(axis.name, (value, text))
             if earlier != value:
-                raise UsageError(f"{label} is given as {its_text} and {text}; a flag pins one value")
+                remedy = (
+                    "a flag pins one value"
+                    if isinstance(value, tuple)
+                    else "give it once, with commas between"
+                )
+                raise UsageError(f"{label} is given as {its_text} and {text}; {remedy}")
         return {axis.name: pins[axis.name][0] for axis in op.axes if axis.name in pins}
+
+
+def _parse_pin(axis: Axis, text: str) -> Pin:
+    """A comma or a space parts several values, unless they are sizes, or it may be part of one number."""
+    try:
+        return axis.parse(text)
+    except BadValue as error:
+        words = re.split(r"[,\s]+", text.strip())
+        if len(words) == 1 or any(re.search(r"\dx\d", word) for word in words):
+            raise
+        refusal = error
+    values = tuple(dict.fromkeys(map(axis.parse, words)))
+    one_number = r"\d+,\d+([eE][-+]?\d+)?" if isinstance(values[0], float) else r".*\d,0\d.*"
+    if any(isinstance(value, tuple) for value in values) or re.fullmatch(one_number, text.strip()):
+        raise refusal
+    return Several(values) if len(values) > 1 else values[0]
+
+
+def _largest(pin: Pin) -> Value:
+    """Cases that are small enough with it are so with the other values."""
+    return (
+        max(pin.values, key=lambda one: one if type(one) is int else 0) if isinstance(pin, Several) else pin
+    )
 
 
 def of_kind(kind: Any, values: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 
 from kernsweep.harness.base.errors import ExitStatus
+from kernsweep.harness.model.case import identity
 from kernsweep.harness.model.records import RED, CaseRecord, Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting import describing
 from kernsweep.harness.reporting.destination import Destination
@@ -90,7 +91,7 @@ class JUnitFile:
             body = f"<system-out>{_lines(lines)}</system-out>" if lines else ""
         # CI systems follow a test by its name, so the name leaves out the index, which edits change.
         first_axis = axis_value(next(iter(case.config.values()), ""))
-        self._add(f"{case.name or case.op} {first_axis} [{case.id}]", element, body, case.seconds)
+        self._add(f"{case.name or case.op} {first_axis} [{identity(case)}]", element, body, case.seconds)
 
     def _summary(self, summary: SummaryRecord) -> None:
         """A run that went wrong outside its cases must not look green."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kernsweep.harness.base.errors import ExitStatus
+from kernsweep.harness.model.case import identity
 from kernsweep.harness.model.records import RED, CaseRecord, RunRecord, SummaryRecord
 from kernsweep.harness.reporting.reading import read_records
 from kernsweep.harness.reporting.run_facts import digest_of
@@ -19,6 +20,7 @@ class StoredCase(NamedTuple):
 
     position: int
     id: str
+    """With the parameters."""
     status: str
     timed: bool
     weak: bool
@@ -26,7 +28,8 @@ class StoredCase(NamedTuple):
 
     @classmethod
     def of(cls, case: CaseRecord) -> "StoredCase":
-        return cls(case.index, case.id, case.status, bool(case.time_ms), case.weak, marshal.dumps(vars(case)))
+        packed = marshal.dumps(vars(case))
+        return cls(case.index, identity(case), case.status, bool(case.time_ms), case.weak, packed)
 
     def load(self) -> CaseRecord:
         return CaseRecord(**marshal.loads(self.packed))
@@ -113,7 +116,7 @@ def _runs_in(path: str) -> list[Run]:
             run.selected = max((n for n in (run.selected, record.selected) if n is not None), default=None)
             current = run
         elif isinstance(record, CaseRecord):
-            current.cases[record.index, record.id] = StoredCase.of(record)
+            current.cases[record.index, identity(record)] = StoredCase.of(record)
         else:
             current.summary = record
     return runs

@@ -70,6 +70,7 @@ _FIELDS: dict[str, dict[str, Test]] = {
         "options": _config,
         "read_files": _mapping(_text),
         "conventions": _mapping(_config),
+        "declarations": _mapping(_mapping(_text)),
         "shard": _shard,
         "extra": _object(
             matrix=_object(cells=_texts, optional=_flag), known=_mapping(_rule), digests=_mapping(_text)
@@ -84,6 +85,7 @@ _FIELDS: dict[str, dict[str, Test]] = {
         **dict.fromkeys(("weak", "flaky"), _flag),
         "status": lambda value: value in STATUSES,
         "config": _config,
+        "params": _config,
         "explained_by": _config,
         "checks": _list(_check),
         "time_ms": _mapping(_amount),

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kernsweep.harness.base.errors import UsageError
-from kernsweep.harness.model.axes import Axis, Choice, Value, format_value
+from kernsweep.harness.model.axes import Axis, Choice, Pin, Several, Value, format_value
 from kernsweep.harness.model.case import Case, make_case
 from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.params import combinations
 from kernsweep.harness.model.tensors import LAYOUTS, parse_layout
 from kernsweep.harness.searching.reductions import is_legal
 
@@ -23,15 +24,19 @@ _MOST_MISSES = 500
 _MOST_REMEMBERED = 10**6
 
 
-def drawn_cases(op: Op, pins: Values, seed: int) -> Iterator[Case]:
+def drawn_cases(op: Op, asked: Mapping[str, Pin], seed: int) -> Iterator[Case]:
     """Distinct cases that a kernel could run, numbered from 0. They end only if the pins leave few."""
     strategy = getattr(op.part("fuzzing"), "strategy", None)
-    draw = _drawer(strategy(dict(pins)) if strategy else _strategy_from_axes(op))
-    plainest = make_case(op, {**op.example, **pins})
+    choices = {name: pin.values if isinstance(pin, Several) else (pin,) for name, pin in asked.items()}
+    turns = [
+        (pins, _drawer(strategy(dict(pins)) if strategy else _strategy_from_axes(op)))
+        for pins in combinations(choices)
+    ]
+    plainest = make_case(op, {**op.example, **turns[0][0]})
     most_work = max(_MOST_WORK, 0 if plainest.config is None else 16 * op.work(plainest.config))
     seen: set[str] = set()
     index, misses, obstacle = 0, 0, "every draw is too large"
-    for number in itertools.count():
+    for number, (pins, draw) in enumerate(itertools.cycle(turns)):
         values = draw(random.Random(f"{seed} {number}").randbytes(_BYTES_FOR_A_DRAW))
         case = None if values is None else make_case(op, {**values, **pins}, index)
         if case and not case.skip_reason and case.id not in seen and op.work(case.config) <= most_work:
@@ -44,7 +49,7 @@ def drawn_cases(op: Op, pins: Values, seed: int) -> Iterator[Case]:
         if misses == _MOST_MISSES:
             break
     if not index:
-        pinned = ", ".join(f"{name} {format_value(value)}" for name, value in pins.items()) or "no pins"
+        pinned = ", ".join(f"{name} {format_value(value)}" for name, value in asked.items()) or "no pins"
         raise UsageError(f"no {op.name} case could be drawn with {pinned}: {obstacle}")
 
 

@@ -34,8 +34,10 @@ def shrink_first_failure(request: Request, seconds: float) -> Generator[Record, 
                 yield record
             else:
                 return
-        case = Space(request.dataset, request.selection).case(failed.index)
-        shrinker = Shrinker(trials, Failure(case, failed), request.settings, seconds, {})
+        case = Space(request.dataset, request.selection).case_of(failed)
+        with trials.runner(request.settings) as runner:
+            case = runner.as_run(case)
+        shrinker = Shrinker(trials, Failure(case, failed), replace(request.settings, params=()), seconds, {})
         smallest = shrinker.shrink().record
     summarizer.add(smallest)
     yield smallest

@@ -1,6 +1,7 @@
 """`fuzz` as a stream of records: the drawn cases, then each distinct failure shrunk, the smallest last."""
 
 import itertools
+import random
 import time
 from collections import defaultdict
 from collections.abc import Generator, Iterator
@@ -9,8 +10,9 @@ from dataclasses import dataclass, replace
 
 from kernsweep.harness.base import interrupts
 from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError
-from kernsweep.harness.model.axes import format_value
+from kernsweep.harness.model.axes import Several, format_value
 from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.params import Params
 from kernsweep.harness.model.records import FAILING, CaseRecord, Record, RunRecord
 from kernsweep.harness.reporting.text import counted
 from kernsweep.harness.searching.descent import Failure
@@ -61,6 +63,7 @@ class Fuzzer:
             try:
                 with trials.runner(replace(request.settings, dump=None)) as runner:
                     yield (run := self._run_record(runner))
+                    cases = (runner.as_run(self._with_params(case, runner.info.params)) for case in cases)
                     yield from self._search(runner, itertools.islice(cases, self._limits.cases))
                 self._shrink_distinct(trials)
             except KeyboardInterrupt:
@@ -100,6 +103,10 @@ class Fuzzer:
             axes={name: [format_value(value)] for name, value in self._pins.items()},
             extra={"fuzz": vars(self._limits)},
         )
+
+    def _with_params(self, case: Case, params: Params) -> Case:
+        choice = random.Random(f"{self._request.settings.seed} {case.id}").choice
+        return replace(case, params={name: choice(values) for name, values in params.items()})
 
     def _search(self, runner: Runner, cases: Iterator[Case]) -> Iterator[CaseRecord]:
         deadline = time.monotonic() + (self._limits.seconds or float("inf"))
@@ -162,7 +169,12 @@ class Fuzzer:
             record = trials.run(failure.case, replace(settings, seed=0, dump=None))
             if symptom_of(record) == symptom_of(failure.record):
                 failure, settings = Failure(failure.case, record), replace(settings, seed=0)
-        return Shrinker(trials, failure, settings, seconds, self._pins)
+        config = failure.case.config
+        held = {
+            name: getattr(config, name) if isinstance(pin, Several) else pin
+            for name, pin in self._pins.items()
+        }
+        return Shrinker(trials, failure, settings, seconds, held)
 
     def _add_finding(self, found: Failure, known: list[Traits]) -> None:
         traits = Traits.of(self._op, found)

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -107,7 +108,7 @@ class Reductions:
         for axis in op.axes:
             if axis.searched and values[axis.name] not in (*axis.searched, self._resolved[axis.name]):
                 return None
-        case = make_case(op, values, self._case.index)
+        case = replace(make_case(op, values, self._case.index), params=self._case.params)
         if case.skip_reason or op.work(case.config) > self._most_work:
             return None
         measure = complexity(op, case)

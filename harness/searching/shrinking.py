@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kernsweep.harness.model.axes import Value
-from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.case import Case, identity
 from kernsweep.harness.model.records import CaseRecord
 from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.reporting.text import counted
@@ -46,7 +46,15 @@ class Shrinker:
         """The `held` axes keep their values."""
         self._trials, self._op, self._start, self._held = trials, trials.op, start, held
         self._dump, self._symptom = settings.dump, symptom_of(start.record)
-        self._settings = replace(settings, dump=None, time=False, jobs=1, devices=settings.devices[:1])
+        # With every axis pinned, a case that the kernel does not take is skipped, and not exchanged.
+        self._settings = replace(
+            settings,
+            dump=None,
+            time=False,
+            jobs=1,
+            devices=settings.devices[:1],
+            pinned=tuple(self._op.defaults),
+        )
         self._deadline = time.monotonic() + seconds
         limit, hangs = settings.timeout or float("inf"), start.record.status == "timeout"
         probe = _HANG_PROBE_SECONDS if hangs else max(_LEAST_PROBE_SECONDS, 10 * start.record.seconds)
@@ -96,7 +104,8 @@ class Shrinker:
         return _WAYS[next(showing, -1) :]
 
     def _descend(self, start: Failure, way: _Way, fresh: bool) -> None:
-        descent = Descent(self._op, start, self._held, partial(self._attempt, way, fresh), self._deadline)
+        attempt = partial(self._attempt, way, fresh)
+        descent = Descent(self._op, start, self._held, attempt, self._deadline, lambda: self._trials.params)
         try:
             descent.run()
         except OutOfTime:
@@ -161,7 +170,7 @@ class Shrinker:
                 record = replace(dumped, notes=kept)
             elif not self._dump_inputs(case, record, settings):
                 return failure
-            if shown and (lines := tensor_lines(self._op, record, Path(folder) / case.id)):
+            if shown and (lines := tensor_lines(self._op, record, Path(folder) / identity(case))):
                 record = replace(record, notes=[*record.notes, "\n".join(["its tensors:", *lines])])
         return Failure(case, record)
 
@@ -171,7 +180,7 @@ class Shrinker:
             return False
         plain = Settings(impl="numpy", fills=(record.fill,), seed=settings.seed, cache="off", dump_all=True)
         self._trials.run_fresh(case, replace(plain, dump=settings.dump))
-        folder = Path(settings.dump) / case.id
+        folder = Path(settings.dump) / identity(case)
         for name in {name for step in self._op.steps for name in step.outputs}:
             (folder / f"{name}.npy").unlink(missing_ok=True)
         self._notes += [f"its inputs and the reference are in {folder}"] * bool(self._dump)

@@ -6,6 +6,7 @@ from typing import Self
 
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.params import Params
 from kernsweep.harness.model.records import CaseRecord
 from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.workers.fork_client import ForkClient
@@ -16,6 +17,8 @@ from kernsweep.harness.workers.runner import Runner
 class Trials:
     def __init__(self, op: Op) -> None:
         self.op = op
+        self.params: Params = {}
+        """Of the last kernel that loaded."""
         self._warm: tuple[Settings, Runner] | None = None
         self._closing = contextlib.ExitStack()
 
@@ -31,6 +34,7 @@ class Trials:
     def runner(self, settings: Settings) -> Iterator[Runner]:
         with Runner(self.op, settings, self.fork_client, confirm=False) as runner:
             self.fork_client.preload = [name for name in runner.info.versions if name in FORKABLE]
+            self.params = runner.info.params
             yield runner
 
     def run(self, case: Case, settings: Settings) -> CaseRecord:

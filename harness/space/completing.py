@@ -96,7 +96,7 @@ class Completer:
             value = self.space.value(name, point[dimension])
             if self._row_overrides(point[0], dimension, point[dimension]):
                 given[dimension] = resolved[dimension] = None
-            elif value is not None and not same_value(value, getattr(case.config, name)):
+            elif value is not None and not same_value(value, getattr(case.config, name, value)):
                 resolved[dimension] = None
                 self.saw_value_set_aside = True
         return Outcome(0, tuple(given), tuple(resolved))

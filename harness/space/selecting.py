@@ -36,22 +36,31 @@ class _Indices(NamedTuple):
 def select(space: Space) -> Selected:
     asked = space.selection
     _check(asked)
+    each = space.per_case
     if asked.index is not None or not space.is_sweep:
-        case = space.case(asked.index or 0)
-        return Selected(1, 1, lambda _: case)
-    end = space.size if asked.end is None or asked.end < 0 else min(asked.end, space.size)
-    indices = _Indices(max(end - asked.start, 0), lambda position: asked.start + position)
+        count, first = each if space.is_sweep else space.per_point, (asked.index or 0) * each
+        cases = [space.case(first + number) for number in range(count)]
+        return Selected(count, count, cases.__getitem__)
+    start = asked.start * each
+    end = space.size if asked.end is None or asked.end < 0 else min(asked.end * each, space.size)
+    indices = _Indices(max(end - start, 0) // each, lambda position: start + position * each)
     notes: Sequence[str] = ()
     if asked.cover is not None:
         from kernsweep.harness.space.covering import cover
 
         covering, notes = cover(space, asked.cover)
-        inside = [index for index in covering if asked.start <= index < end]
-        indices = _Indices(len(inside), inside.__getitem__)
+        inside = [index for index in covering if start <= index < end]
+        # A cover chooses the parameters too. Otherwise each case that is selected meets them all.
+        indices, each = _Indices(len(inside), inside.__getitem__), 1
     if asked.sample is not None and asked.sample < indices.size:
         indices = _sample(indices, asked.sample, asked.seed)
     mine = _shard(space, indices, *asked.shard) if asked.shard and asked.shard[1] > 1 else indices
-    return Selected(mine.size, indices.size, lambda position: space.swept_case(mine.at(position)), notes)
+    return Selected(
+        mine.size * each,
+        indices.size * each,
+        lambda at: space.swept_case(mine.at(at // each) + at % each),
+        notes,
+    )
 
 
 def _check(asked: Selection) -> None:

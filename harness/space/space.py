@@ -8,9 +8,11 @@ from functools import partial
 from itertools import accumulate
 
 from kernsweep.harness.base.errors import UsageError, suggestion
-from kernsweep.harness.model.axes import Value, format_value, normal_name
+from kernsweep.harness.model.axes import Several, Value, format_value, normal_name
 from kernsweep.harness.model.case import Case, make_case
 from kernsweep.harness.model.flags import pin_words
+from kernsweep.harness.model.params import Params
+from kernsweep.harness.model.records import CaseRecord
 from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import Axes, Dataset, Row
 from kernsweep.harness.space.nodes import shown
@@ -24,11 +26,23 @@ A row is crossed only with the axes that it leaves open, so the position along a
 
 
 class Space:
-    def __init__(self, dataset: Dataset, selection: Selection) -> None:
-        self.dataset, self.selection, self.op = dataset, selection, dataset.op
+    def __init__(self, dataset: Dataset, selection: Selection, params: Params | None = None) -> None:
+        """A kernel's `params` vary fastest, and each case keeps its index under all their values."""
+        self.dataset, self.selection, self.op, self.params = dataset, selection, dataset.op, params or {}
+        several = {name: pin.values for name, pin in selection.pins.items() if isinstance(pin, Several)}
+        self._pins = {name: pin for name, pin in selection.pins.items() if not isinstance(pin, Several)}
         self.rows = dataset.rows or (Row({}),)
+        if several:
+            kept = [
+                {name: one for name, one in row.values.items() if name not in several} for row in self.rows
+            ]
+            self.rows = [replace(row, values=values) for row, values in zip(self.rows, kept, strict=True)]
+        self.per_case = math.prod(map(len, self.params.values()))
+        self.per_point = self.per_case * math.prod(map(len, several.values()))
+        """How many run where the dataset's own axes stay at their first values."""
         self._declared = _with_variant(dataset, selection.variant)
         self.axes = {name: values for name, values in self._declared.items() if name not in selection.pins}
+        self.axes |= {name: ValueList(values) for name, values in (*several.items(), *self.params.items())}
         self.shape = (len(self.rows), *map(self._kept, self.axes.values()))
         self._row_starts = list(accumulate(map(math.prod, map(self._open_shape, self.rows)), initial=0))
         self.size = self._row_starts[-1]
@@ -42,6 +56,10 @@ class Space:
     def case(self, index: int) -> Case:
         """Case `index`, whatever the dataset's skip rules say."""
         return self._case_at(self.point(index), index)
+
+    def case_of(self, record: CaseRecord) -> Case:
+        params = {name: tuple(one) if isinstance(one, list) else one for name, one in record.params.items()}
+        return replace(self.case(record.index * self.per_case), params=params)
 
     def swept_case(self, index: int) -> Case:
         """Case `index` as a sweep has it: skipped if a rule of the dataset says so."""
@@ -92,11 +110,12 @@ class Space:
         if self.dataset.rows:
             count = len(self.rows)
             read["cases"] = [f"{count} row{'s' * (count != 1)}" if self.is_sweep else f"row 1 of {count}"]
-        for name in {**self._declared, **self.selection.pins}:
-            if name in self.selection.pins:
-                read[name] = [format_value(self._scaled(name, self.selection.pins[name]))]
+        for name in {**self._declared, **self.selection.pins, **self.params}:
+            if name in self._pins:
+                read[name] = [format_value(self._scaled(name, self._pins[name]))]
             else:
-                size = self._kept(self.axes[name]) if self.is_sweep else 1
+                is_swept = self.is_sweep or name in self.selection.pins or name in self.params
+                size = self._kept(self.axes[name]) if is_swept else 1
                 read[name] = describe_values(partial(self.value, name), size)
         return read
 
@@ -113,10 +132,12 @@ class Space:
         row = self.rows[point[0]]
         values = {name: axis[at] for (name, axis), at in zip(self.axes.items(), point[1:], strict=True)}
         values.update(row.values)
-        values.update(self.selection.pins)
+        values.update(self._pins)
         for name in self._batched:
             values[name] = self._scaled(name, values.get(name, self.op.defaults[name]))
-        return make_case(self.op, values, index, row.name)
+        params = {name: values.pop(name) for name in self.params}
+        case = make_case(self.op, values, index // self.per_case, row.name)
+        return replace(case, params=params) if params else case
 
     def _is_repeat(self, rule: SkipRule, point: Point) -> bool:
         set_by_row = self.rows[point[0]].values

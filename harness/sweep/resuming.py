@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.base.opened_files import merged
-from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.case import Case, params_digest
 from kernsweep.harness.model.records import CaseRecord, Record, RunRecord
 from kernsweep.harness.reporting.reading import read_records
 from kernsweep.harness.reporting.run_facts import digest_of, expected_cells
@@ -36,12 +36,11 @@ class EarlierCase(CaseRecord):
 class Resumption:
     """Checks the file against the selected cases in one pass, and keeps no record in memory."""
 
-    def __init__(self, path: str, run: RunRecord, selected: Selected) -> None:
-        """`run` is this run's record as far as it is known before the implementation has loaded."""
+    def __init__(self, path: str, run: RunRecord, selected: Selected, read_files: ReadFiles) -> None:
         self.done = 0
         self._path, self._cell, self._selected = path, run.cell, selected
         self._earlier: RunRecord | None = None
-        self._passed_over: dict[int, int] = {}
+        self._passed_over: dict[tuple[int, str], int] = {}
         self._next = 0
         self._read_then: dict[str, str] = {}
         for record in self._records():
@@ -53,9 +52,17 @@ class Resumption:
             self._earlier = record
             if (record.sweep, record.shard) != (run.sweep, run.shard) or record.device == "none":
                 raise self._refusal("it is from other arguments, or the dataset has been edited")
+        self._check(run, read_files)
 
-    def check(self, run: RunRecord, read_files: ReadFiles) -> None:
-        """Once the implementation has loaded."""
+    def earlier_cases(self) -> Iterator[CaseRecord]:
+        cases = (record for record in self._records() if isinstance(record, CaseRecord))
+        return (EarlierCase(**vars(case)) for case in itertools.islice(cases, self.done))
+
+    def remaining(self) -> Iterator[Case]:
+        positions = itertools.chain(self._passed_over.values(), range(self._next, self._selected.count))
+        return map(self._selected.case_at, positions)
+
+    def _check(self, run: RunRecord, read_files: ReadFiles) -> None:
         if (earlier := self._earlier) is None:
             return
         facts = {"implementation": (earlier.impl, run.impl), "device": (earlier.device, run.device)}
@@ -69,14 +76,6 @@ class Resumption:
                 raise self._refusal(f"{what} changed since it was written")
         if changed := read_files.first_changed(self._read_then):
             raise self._refusal(f"{changed}, which that run read, has changed since")
-
-    def earlier_cases(self) -> Iterator[CaseRecord]:
-        cases = (record for record in self._records() if isinstance(record, CaseRecord))
-        return (EarlierCase(**vars(case)) for case in itertools.islice(cases, self.done))
-
-    def remaining(self) -> Iterator[Case]:
-        positions = itertools.chain(self._passed_over.values(), range(self._next, self._selected.count))
-        return map(self._selected.case_at, positions)
 
     def _records(self) -> Iterator[RunRecord | CaseRecord]:
         if not os.path.lexists(self._path):
@@ -96,16 +95,16 @@ class Resumption:
 
     def _tick_off(self, record: CaseRecord) -> None:
         case = None
-        if record.index in self._passed_over:
-            case = self._selected.case_at(self._passed_over.pop(record.index))
+        if _place(record) in self._passed_over:
+            case = self._selected.case_at(self._passed_over.pop(_place(record)))
         while case is None and self._next < self._selected.count:
             coming = self._selected.case_at(self._next)
             if coming.index > record.index or len(self._passed_over) > _MOST_PASSED_OVER:
                 break
-            if coming.index == record.index:
+            if _place(coming) == _place(record):
                 case = coming
             else:
-                self._passed_over[coming.index] = self._next
+                self._passed_over[_place(coming)] = self._next
             self._next += 1
         if case is None:
             raise self._refusal(f"its case {record.index} is there twice, or is not one of this run's")
@@ -121,6 +120,10 @@ class Resumption:
             f"cannot resume {self._path}: {why}. It was written by: kernsweep "
             f"{shlex.join(self._earlier.arguments)}\nRun it as it was then, or start again with --jsonl"
         )
+
+
+def _place(case: Case | CaseRecord) -> tuple[int, str]:
+    return case.index, params_digest(case.params)
 
 
 def _read(path: str) -> Iterator[Record]:

@@ -13,6 +13,7 @@ from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable,
 from kernsweep.harness.implementations.finding import find_target
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.outcome import Outcome
+from kernsweep.harness.model.params import Params, named
 from kernsweep.harness.model.records import CaseRecord, Record, RunRecord
 from kernsweep.harness.model.repro import Repro
 from kernsweep.harness.space.selecting import Selected, select
@@ -37,8 +38,12 @@ def sweep(request: Request, fork_client: ForkClient | None = None) -> Generator[
     return _Sweep(request, fork_client).records()
 
 
-def select_cases(request: Request) -> tuple[Space, Selected]:
-    space = Space(request.dataset, request.selection)
+def select_cases(request: Request, params: Params | None = None) -> tuple[Space, Selected]:
+    """A kernel's `params` are known once it has loaded."""
+    if params and not request.selection.is_sweep:
+        pinned = {named(params, word) for word, _ in request.settings.params}
+        params = {name: values if name in pinned else values[:1] for name, values in params.items()}
+    space = Space(request.dataset, request.selection, params)
     selected = select(space)
     if not space.is_sweep and (only := space.case(0)).config is None:
         raise UsageError(f"{request.dataset.name}: {only.skip_reason}")
@@ -67,9 +72,8 @@ def planned_run(request: Request) -> RunRecord:
 
 
 def with_loaded(run: RunRecord, info: Ready) -> RunRecord:
-    return replace(
-        run, impl=info.impl, device=info.device, versions=info.versions, conventions=info.conventions
-    )
+    fields = "impl", "device", "versions", "conventions", "declarations"
+    return replace(run, **{name: getattr(info, name) for name in fields})
 
 
 class _Sweep:
@@ -119,23 +123,12 @@ class _Sweep:
             raise error
 
     def _start(self, stack: contextlib.ExitStack) -> tuple[RunRecord, Iterator[CaseRecord]]:
-        request, space, selected = self._request, self._space, self._selected
-        op, settings = space.op, request.settings
+        request, op, settings = self._request, self._space.op, self._request.settings
         target = None if settings.impl == "auto" else find_target(op, settings.impl)
-        only = [case.index for case in selected] if request.rerun_failed else None
-        run = replace(
-            planned_run(request),
-            impl=target.name if target else "auto",
-            axes=space.axes_as_read(),
-            space=space.size,
-            selected=selected.count,
-            sweep=sweep_digest(space, settings, only),
-        )
+        run = replace(planned_run(request), impl=target.name if target else "auto")
         if request.dry_run:
-            return run, _listed(selected, Repro(op, run.impl, settings))
-        if request.resume:
-            self._resumption = Resumption(request.resume, run, selected)
-        self._cases = ReadAhead(self._resumption.remaining() if self._resumption else selected)
+            return self._with_cases(run), _listed(self._selected, Repro(op, run.impl, settings))
+        self._cases = ReadAhead(() if request.resume else self._selected)
         try:
             runner = stack.enter_context(self._runner())
             peer = stack.enter_context(self._peer()) if request.against else None
@@ -147,7 +140,11 @@ class _Sweep:
                 raise
             raise HarnessError(f"{self._limit} before {settings.impl} had loaded") from None
         self._read_files = ReadFiles(runner.read_files, target)
-        run = replace(with_loaded(run, runner.info), read_files=self._read_files.news())
+        if runner.info.params:
+            self._space, self._selected = select_cases(request, runner.info.params)
+            self._cases = ReadAhead(self._selected)
+        space, selected = self._space, self._selected
+        run = replace(with_loaded(self._with_cases(run), runner.info), read_files=self._read_files.news())
         rules = [rule for rule in request.known if rule.holds_for(run)]
         is_whole = selected.total_before_shard == space.size and not request.rerun_failed
         tried = {rule.place for rule in rules if is_whole and rule.is_fully_tried_by(op, settings)}
@@ -157,9 +154,18 @@ class _Sweep:
         )
         added = {"known": self._known_failures.describe(), "digests": input_digests(target, rules)}
         run = replace(run, extra={**run.extra, **{key: value for key, value in added.items() if value}})
-        if self._resumption:
-            self._resumption.check(run, self._read_files)
+        if request.resume:
+            self._resumption = Resumption(request.resume, run, selected, self._read_files)
+            self._cases = ReadAhead(self._resumption.remaining())
         return run, stack.enter_context(contextlib.closing(self._judged(runner, peer)))
+
+    def _with_cases(self, run: RunRecord) -> RunRecord:
+        space, selected = self._space, self._selected
+        only = [case.index for case in selected] if self._request.rerun_failed else None
+        digest = sweep_digest(space, self._request.settings, only)
+        return replace(
+            run, axes=space.axes_as_read(), space=space.size, selected=selected.count, sweep=digest
+        )
 
     def _runner(self) -> Any:
         request, op = self._request, self._space.op
@@ -167,18 +173,17 @@ class _Sweep:
             from kernsweep.harness.cluster.runner import ClusterRunner
 
             return ClusterRunner(request.scheduler, op, request.settings, request.space_words())
-        left = self._selected.count - (self._resumption.done if self._resumption else 0)
         return Runner(
             op,
             request.settings,
             self._fork_client,
             space_words=request.space_words(),
-            expected_cases=left,
+            expected_cases=self._selected.count,
             while_starting=self._cases.read_some,
         )
 
     def _peer(self) -> Runner:
-        settings = replace(self._request.settings, impl=self._request.against or "", dump=None)
+        settings = replace(self._request.settings, impl=self._request.against or "", dump=None, params=())
         return Runner(self._space.op, settings, confirm=False)
 
     def _judged(self, runner: Runner, peer: Runner | None) -> Generator[CaseRecord, None, None]:
@@ -186,7 +191,7 @@ class _Sweep:
             return _side_by_side(cases, runner, peer) if peer else runner.run(cases)
 
         def run_again() -> CaseRecord:
-            (again,) = run([self._space.case(record.index)])
+            (again,) = run([self._space.case_of(record)])
             return self._known_failures.marked(again)
 
         records = run(self._cases)
@@ -219,8 +224,14 @@ class _Sweep:
         space, asked = self._space, self._request.selection
         if self._request.rerun_failed or (asked.shard or (1, 1))[1] > 1:
             return True
-        is_one_case = not space.is_sweep or (space.dataset.is_an_op and space.size == 1 and bool(asked.pins))
-        is_range = asked.index is not None or asked.start > 0 or 0 <= (asked.end or -1) < space.size
+        is_one_case = not space.is_sweep or (
+            space.dataset.is_an_op and space.size == space.per_point and bool(asked.pins)
+        )
+        is_range = (
+            asked.index is not None
+            or asked.start > 0
+            or 0 <= (asked.end or -1) < space.size // space.per_case
+        )
         return (is_one_case or is_range) and not self._request.cell
 
     def _is_empty_shard(self) -> bool:
@@ -246,7 +257,7 @@ def _side_by_side(cases: Iterable[Case], runner: Runner, peer: Runner) -> Iterat
     for case in cases:
         (record,) = runner.run([case])
         if record.timing:
-            (other,) = peer.run([case])
+            (other,) = peer.run([replace(runner.as_run(case), params={})])
             fields = ("impl", "status", "reason", "time_ms", "timing")
             record = replace(record, against={name: getattr(other, name) for name in fields})
         yield record

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from kernsweep.harness.model.outcome import Outcome
+from kernsweep.harness.model.params import Params
+from kernsweep.harness.model.takes import Takes
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,9 @@ class Ready:
     conventions: Mapping[str, Mapping[str, Any]]
     judging_memory: int
     """The bytes of the GPU that judges its large cases, or 0 if the CPU does."""
+    takes: Takes
+    params: Params
+    declarations: Mapping[str, Mapping[str, str]]
 
 
 @dataclass(frozen=True)

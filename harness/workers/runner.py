@@ -10,12 +10,14 @@ from typing import Self
 from kernsweep.harness.base.threads import core_count
 from kernsweep.harness.cuda.presence import has_driver
 from kernsweep.harness.implementations.finding import find_target
-from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.case import Case, as_json
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.outcome import Outcome
+from kernsweep.harness.model.params import chosen
 from kernsweep.harness.model.records import FAILING, CaseRecord
 from kernsweep.harness.model.repro import Repro
 from kernsweep.harness.model.settings import Settings
+from kernsweep.harness.model.takes import as_taken
 from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.messages import Ready
 from kernsweep.harness.workers.pool import Ticket, WorkerPool
@@ -40,8 +42,9 @@ def make_record(case: Case, outcome: Outcome, repro: Repro) -> CaseRecord:
         impl=repro.impl,
         name=case.name,
         config=case.config_fields(),
+        params=as_json(case.params),
         repro=repro.alone(case),
-        repro_index=repro.by_index(case.index) if outcome.status in FAILING else None,
+        repro_index=repro.by_index(case) if outcome.status in FAILING else None,
         **vars(outcome),
     )
 
@@ -91,7 +94,9 @@ class Runner:
             while more or tickets:
                 room = more and len(tickets) + _READ_AT_ONCE <= _WINDOW
                 if room:
-                    read = [self._admit(case) for case in itertools.islice(unread, _READ_AT_ONCE)]
+                    read = [
+                        self._admit(self.as_run(case)) for case in itertools.islice(unread, _READ_AT_ONCE)
+                    ]
                     tickets += read
                     more = len(read) == _READ_AT_ONCE
                 self._pool.work(block=not room and bool(tickets) and tickets[0].outcome is None)
@@ -102,6 +107,11 @@ class Runner:
         finally:
             if tickets:
                 self._pool.cancel()
+
+    def as_run(self, case: Case) -> Case:
+        """With a type and layouts that the kernel takes, and a value for each of its parameters."""
+        case = as_taken(self._op, case, self.info.takes, self._settings.pinned)
+        return replace(case, params=chosen(self.info.params, case.params)) if self.info.params else case
 
     def _close(self) -> None:
         if hasattr(self, "_pool"):

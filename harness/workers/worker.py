@@ -22,6 +22,7 @@ from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.execution.driving import plan_case, run_together
 from kernsweep.harness.execution.progress import Progress
 from kernsweep.harness.implementations.checking import departures
+from kernsweep.harness.implementations.spelling import source_of
 from kernsweep.harness.memory.driver import DeviceFailure
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.outcome import Outcome
@@ -94,7 +95,13 @@ class Worker:
         on_gpu = context.device_name != "cpu"
         conventions = {step: departures(context.op, kernel) for step, kernel in context.kernels.items()}
         about = loaded.name, context.device_name, loaded.versions, on_gpu, context.interleaves, conventions
-        self._send(Ready(*about, context.capacity["GPU"] if context.judges_on_gpu() else 0))
+        declarations = {
+            step: {name: source_of(value) for name, value in kernel.written.items()}
+            for step, kernel in context.kernels.items()
+            if kernel.written is not None
+        }
+        memory = context.capacity["GPU"] if context.judges_on_gpu() else 0
+        self._send(Ready(*about, memory, loaded.takes, loaded.params, declarations))
         while True:
             self._receive(wait=not self._queue)
             group = self._next_group()
