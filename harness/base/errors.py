@@ -51,8 +51,9 @@ class Mismatch(ValueError):
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown word: the nearest known one, or else all of them."""
     words = list(dict.fromkeys(known))
-    nearest = get_close_matches(word.lower(), words, n=1)
-    return f"did you mean {nearest[0]}?" if nearest else f"use one of {', '.join(words)}"
+    spelt = {one.lower(): one for one in reversed(words)}
+    nearest = get_close_matches(word.lower(), spelt, n=1)
+    return f"did you mean {spelt[nearest[0]]}?" if nearest else f"use one of {', '.join(words)}"
 
 
 def message_of(error: BaseException) -> str:
