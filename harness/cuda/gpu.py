@@ -37,6 +37,12 @@ def _arch(device: int) -> str:
     return f"sm_{ask(_CAPABILITY_MAJOR, device)}{ask(_CAPABILITY_MINOR, device)}"
 
 
+def runs_on(target: str, device: str) -> bool:
+    """Machine code runs on later minor versions too, unless it is for one alone, as sm_90a is."""
+    wanted, present = (int(arch.removeprefix("sm_").rstrip("af")) for arch in (target, device))
+    return wanted == present or (wanted // 10 == present // 10 and wanted < present and target[-1] != "a")
+
+
 @cache
 def _led_by_torch(types: tuple[type, ...]) -> bool:
     """The first array's library says which stream is current."""
@@ -64,7 +70,9 @@ class GpuKernel:
     def __init__(self, instance: Instance) -> None:
         self._instance = instance
         self._cuda = _cuda()
-        arch = _arch(self._cuda.runtime.getDevice())
+        arch, asked = _arch(self._cuda.runtime.getDevice()), instance.program.build.arch
+        if asked and not runs_on(asked, arch):
+            raise Unavailable(f"{instance.program.path} is compiled for {asked}, and this GPU is {arch}")
         self._cubins = {arch: nvrtc.compile_cubin(instance, arch)}
         self._signature = Signature(self._cubins[arch].image, instance.name)
         self._loaded: dict[int, _Loaded] = {}

@@ -8,7 +8,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -79,8 +79,18 @@ def load_kernel(instance: Instance) -> tuple[ctypes.CDLL, bytes]:
             )
             for name in _BUILT_IN_HEADERS:
                 Path(scratch, name).touch()
-            folders = [f"-I{folder}" for folder in (INCLUDE, unit.parent, scratch)]
-            inputs = [*folders, "-x", "c++", str(unit), "-lm", "-lc", "-lgcc"]
+            copies = instance.program.searched(Path(scratch, "source"))
+            folders = [f"-I{folder}" for folder in (INCLUDE, *copies, scratch)]
+            inputs = [
+                *_for_any_compiler(instance.program.build.options),
+                *folders,
+                "-x",
+                "c++",
+                str(unit),
+                "-lm",
+                "-lc",
+                "-lgcc",
+            ]
             return _compile(
                 [*compiler, *_COMMON, *_FOR_KERNELS, *_known_flags(compiler), *inputs],
                 scratch,
@@ -97,6 +107,15 @@ def load_kernel(instance: Instance) -> tuple[ctypes.CDLL, bytes]:
                 "defined; define it in this file or a header"
             ) from None
         raise Unavailable(f"cannot build or load {instance.name} for the CPU: {error}") from None
+
+
+def _for_any_compiler(options: Sequence[str]) -> list[str]:
+    """Macros and the language's version. The other options are about the GPU's code."""
+    short = {"--std": "-std", "--define-macro=": "-D", "--undefine-macro=": "-U"}
+    spelt = [
+        re.sub("|".join(f"^{long}" for long in short), lambda long: short[long[0]], one) for one in options
+    ]
+    return [option for option in spelt if option.startswith(tuple(short.values()))]
 
 
 def _prelude(instance: Instance) -> str:

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import tempfile
 import threading
 from contextlib import suppress
@@ -10,10 +11,10 @@ from functools import cache
 from pathlib import Path
 
 from kernsweep.harness.base.code_store import cuda_kernels
-from kernsweep.harness.base.errors import Unavailable
+from kernsweep.harness.base.errors import Unavailable, UsageError
 from kernsweep.harness.cuda.program import INCLUDE, Instance
 
-_OPTIONS = ("--std=c++17", "-lineinfo", "--device-as-default-execution-space")
+_OPTIONS = ("-lineinfo", "--device-as-default-execution-space")
 _PRELUDE = "#include <kernsweep_signature.h>\n#include <kernsweep_constants.h>"
 # NVRTC has no C library, though it knows the functions of these headers.
 _STAND_INS = {
@@ -22,6 +23,7 @@ _STAND_INS = {
        for name in (f"{stem}.h", f"c{stem}")},
     **dict.fromkeys(("cuda.h", "cuda_runtime.h", "device_launch_parameters.h"), ""),
 }  # fmt: skip
+_CCCL_INCLUDED = re.compile(r'#\s*include\s*[<"](cub/|cuda/|thrust/|cooperative_groups)')
 _INVALID_OPTION = 5
 _loading = threading.Lock()
 
@@ -33,8 +35,18 @@ class Cubin:
 
 
 def compile_cubin(instance: Instance, arch: str) -> Cubin:
-    """The kernel compiled for `arch`, such as sm_90, from the store if it is there."""
-    key = (instance.key, arch, version(), _toolkit_headers(), _OPTIONS, _PRELUDE, tuple(_STAND_INS.items()))
+    """The kernel compiled for its file's own target or else `arch`, such as sm_90; kept in the store."""
+    arch = instance.program.build.arch or arch
+    key = (
+        instance.key,
+        arch,
+        version(),
+        _toolkit_headers(),
+        _cccl_headers(),
+        _OPTIONS,
+        _PRELUDE,
+        tuple(_STAND_INS.items()),
+    )
     store = cuda_kernels()
     content = store.fetch(store.entry_path(("cubin", key)), lambda: _build(instance, arch))
     symbol, _, image = content.partition(b"\0")
@@ -75,14 +87,31 @@ def _toolkit_headers() -> str | None:
     return next((str(folder) for folder in folders if (folder / "cuda_fp16.h").is_file()), None)
 
 
+@cache
+def _cccl_headers() -> str | None:
+    """The folder of libcu++ and CUB, which cooperative groups need too."""
+    toolkit = _toolkit_headers()
+    folders = [Path(toolkit, "cccl"), Path(toolkit)] if toolkit else []
+    with suppress(ImportError, RuntimeError):
+        from cuda.pathfinder import find_nvidia_header_directory
+
+        folders += map(Path, filter(None, [find_nvidia_header_directory("cccl")]))
+    return next((str(folder) for folder in folders if (folder / "cuda" / "std").is_dir()), None)
+
+
 def _build(instance: Instance, arch: str) -> bytes:
     with tempfile.TemporaryDirectory(prefix="kernsweep-") as scratch:
-        unit = instance.write(Path(scratch, "source"), _PRELUDE, "KERNSWEEP_DESCRIBE")
+        uses_cccl = any(map(_CCCL_INCLUDED.search, instance.program.texts.values()))
+        prelude = "#define KERNSWEEP_CCCL\n" * uses_cccl + _PRELUDE
+        unit = instance.write(Path(scratch, "source"), prelude, "KERNSWEEP_DESCRIBE")
         for name, text in _STAND_INS.items():
             Path(scratch, name).write_text(text)
         # Ours come last: the folder also holds the CPU's cuda_fp16.h.
-        folders = filter(None, [unit.parent, scratch, _toolkit_headers(), INCLUDE])
-        options = [*_OPTIONS, f"--gpu-architecture={arch}", *(f"-I{folder}" for folder in folders)]
+        copies, own = instance.program.searched(Path(scratch, "source")), instance.program.build.options
+        folders = filter(None, [*copies, scratch, _toolkit_headers(), _cccl_headers(), INCLUDE])
+        options = [*_OPTIONS, *own, f"--gpu-architecture={arch}", *(f"-I{folder}" for folder in folders)]
+        if not any(option.lstrip("-").startswith("std") for option in own):
+            options.append("--std=c++17")
         program = ctypes.c_void_p()
         _call("nvrtcCreateProgram", ctypes.byref(program), unit.read_bytes(), b"kernsweep.cu", 0, None, None)
         try:
@@ -97,6 +126,9 @@ def _compile(program: ctypes.c_void_p, instance: Instance, options: list[str], a
     table = (ctypes.c_char_p * len(options))(*map(os.fsencode, options))
     if status := _library().nvrtcCompileProgram(program, len(options), table):
         log = _output(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
+        build = instance.program.build
+        if status == _INVALID_OPTION and (build.arch or build.options):
+            raise UsageError(f"{instance.program.path}: NVRTC {version()} refuses its options: {log.strip()}")
         if status == _INVALID_OPTION or "nvrtc-builtins" in log:
             raise Unavailable(f"NVRTC {version()} cannot compile for {arch}: {log.strip()}")
         raise instance.failure(f"NVRTC {version()} ({arch})", log)

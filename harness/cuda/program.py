@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -20,15 +20,26 @@ _MOST_LOG_LINES = 40
 
 
 @dataclass(frozen=True)
+class Build:
+    """How a user has asked for a file to be compiled."""
+
+    include: tuple[Path, ...] = ()
+    options: tuple[str, ...] = ()
+    arch: str | None = None
+
+
+@dataclass(frozen=True)
 class Program:
     """The files' text is read once, so that what is compiled is what the cache key was made from."""
 
     path: Path
     texts: Mapping[Path, str]
     digest: str
+    build: Build = field(default_factory=Build)
 
     @classmethod
-    def read(cls, path: Path) -> "Program":
+    def read(cls, path: Path, build: Build | None = None) -> "Program":
+        build = build or Build()
         texts: dict[Path, str] = {}
         pending = [path]
         while pending:
@@ -40,9 +51,15 @@ class Program:
             except OSError as error:
                 raise UsageError(f"{file}: cannot read this CUDA source: {error.strerror}") from None
             for name in _INCLUDED.findall(texts[file]):
-                places = (os.path.normpath(folder / name) for folder in (file.parent, path.parent))
+                places = (
+                    os.path.normpath(folder / name) for folder in (file.parent, path.parent, *build.include)
+                )
                 pending += [Path(place) for place in places if os.path.isfile(place)]
-        return cls(path, texts, hashlib.sha256(repr(texts).encode()).hexdigest())
+        return cls(path, texts, hashlib.sha256(repr((texts, build)).encode()).hexdigest(), build)
+
+    def searched(self, folder: Path) -> list[Path]:
+        """The include folders, among the copies that `Instance.write` makes in `folder`."""
+        return [folder / one.relative_to(one.anchor) for one in (self.path.parent, *self.build.include)]
 
 
 @dataclass(frozen=True)

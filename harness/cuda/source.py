@@ -1,8 +1,10 @@
 """`CudaSource`: a .cu file whose kernels run on the GPU or the CPU, wherever their arrays are."""
 
 import os
+import re
+import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,8 +14,16 @@ from kernsweep.harness.base.system import require_support
 from kernsweep.harness.cuda.arrays import KINDS, device_of
 from kernsweep.harness.cuda.errors import LaunchError
 from kernsweep.harness.cuda.launch_shape import Extent, launch_shape
-from kernsweep.harness.cuda.program import Instance, Program
+from kernsweep.harness.cuda.program import Build, Instance, Program
 
+Place = str | os.PathLike[str]
+
+# A header that only the compiler found could change unseen, and a stale kernel would be tested.
+_OPTIONS_WITH_A_KEYWORD = {
+    "include=[FOLDER]": ("-I", "--include-path", "-isystem"),
+    "#include": ("-include", "--pre-include"),
+    "arch=": ("-arch", "--gpu-architecture", "-gencode", "--generate-code"),
+}
 _DEVICE_BY_TYPES: dict[tuple[type, ...], str] = {}
 
 
@@ -27,11 +37,24 @@ class CudaSource:
     """A CUDA source file. A relative path is looked up beside the calling file, then in the current folder.
 
     The file and its local headers are read now. Each kernel is compiled when first needed, and kept on disk.
+    `include` has more folders of headers, `options` NVRTC's flags, and `arch` a target such as "sm_90a".
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = _find(Path(path), sys._getframe(1).f_globals.get("__file__"))
-        self._program = Program.read(self.path)
+    def __init__(
+        self,
+        path: Place,
+        *,
+        include: Place | Sequence[Place] = (),
+        options: str | Sequence[str] = (),
+        arch: str | None = None,
+    ) -> None:
+        caller = sys._getframe(1).f_globals.get("__file__")
+        self.path = _find(Path(path), caller, "CUDA source file", os.path.isfile)
+        folders = [include] if isinstance(include, str | os.PathLike) else include
+        found = tuple(_find(Path(folder), caller, "include folder", os.path.isdir) for folder in folders)
+        flags = tuple(shlex.split(options) if isinstance(options, str) else options)
+        _check_build(self.path, flags, arch)
+        self._program = Program.read(self.path, Build(found, flags, arch))
         self._kernels: dict[object, _Kernel | str] = {}  # a string is the message of a failed compile
 
     def __repr__(self) -> str:
@@ -106,10 +129,21 @@ def build_kernel(instance: Instance, device: str) -> _Kernel:
     raise UsageError(f"{instance.name}: the device is {device!r}; use 'cuda' or 'cpu'")
 
 
-def _find(path: Path, caller: str | None) -> Path:
+def _check_build(path: Path, options: Sequence[str], arch: str | None) -> None:
+    for option in options:
+        for keyword, starts in _OPTIONS_WITH_A_KEYWORD.items():
+            if str(option).startswith(starts):
+                raise UsageError(f"{path}: options has {option}; use {keyword} instead")
+        if not isinstance(option, str) or not option.startswith("-"):
+            raise UsageError(f"{path}: options has {option!r}; join a flag to its value, as in -DTILE=32")
+    if arch is not None and not re.fullmatch(r"sm_\d+[af]?", str(arch)):
+        raise UsageError(f'{path}: arch is {arch!r}; write it like "sm_90" or "sm_90a"')
+
+
+def _find(path: Path, caller: str | None, what: str, is_there: Callable[[Path], bool]) -> Path:
     folders = [Path(caller).parent, Path.cwd()] if caller else [Path.cwd()]
     places = list(dict.fromkeys(Path(os.path.realpath(folder / path)) for folder in folders))
     for place in places:
-        if os.path.isfile(place):
+        if is_there(place):
             return place
-    raise UsageError(f"{path}: no such CUDA source file; looked for {' and '.join(map(str, places))}")
+    raise UsageError(f"{path}: no such {what}; looked for {' and '.join(map(str, places))}")
