@@ -61,10 +61,10 @@ def test_the_toolkits_libraries_compile_for_the_gpu(written, nvrtc, text):
 
 
 def test_a_files_own_target_and_options_reach_the_compiler(written, nvrtc):
-    with pytest.raises(ks.UsageError, match="not supported on .target 'sm_90'"):
+    with pytest.raises(ks.UsageError, match=r"not supported on \.target 'sm_90'"):
         cubin(nvrtc, written(HOPPER_ONLY))
     assert cubin(nvrtc, written(HOPPER_ONLY, arch="sm_90a", options="-std=c++20")).startswith(b"\x7fELF")
-    with pytest.raises(ks.UsageError, match="refuses its options.*--fast"):
+    with pytest.raises(ks.UsageError, match=r"refuses its options.*--fast"):
         cubin(nvrtc, written(HOPPER_ONLY, options="--fast"))
 
 

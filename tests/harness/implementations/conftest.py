@@ -35,14 +35,19 @@ def shared_fork_client():
 
 
 @pytest.fixture
-def softmax(cli, tmp_path, monkeypatch, shared_fork_client):
-    """Runs a command on a user's softmax kernels, which may build on `softmax(x)` and `gradient(y, dy)`."""
+def in_a_folder(tmp_path, monkeypatch, shared_fork_client):
+    """Every run shares one fork server, whose start is most of a small run's cost."""
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "small.yaml").write_text(DATASET)
     start = sweep.Runner
     monkeypatch.setattr(
         sweep, "Runner", lambda op, settings, _=None, **rest: start(op, settings, shared_fork_client, **rest)
     )
+
+
+@pytest.fixture
+def softmax(cli, tmp_path, in_a_folder):
+    """Runs a command on a user's softmax kernels, which may build on `softmax(x)` and `gradient(y, dy)`."""
+    (tmp_path / "small.yaml").write_text(DATASET)
 
     def run(source, command="run small.yaml --all", records=True):
         (tmp_path / "mine.py").write_text(PREAMBLE + textwrap.dedent(source))
