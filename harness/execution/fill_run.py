@@ -9,7 +9,6 @@ from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.base.threads import map_on_all_cores
 from kernsweep.harness.data.files import dump_case
 from kernsweep.harness.data.sources import Source, Stored
-from kernsweep.harness.data.widening import narrow
 from kernsweep.harness.execution.call import Call, Written
 from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.execution.plan import Plan
@@ -127,8 +126,8 @@ class FillRun:
         specs = {name: self._plan.specs[name] for name in names}
         question = self._question(self._context.op.steps[0], conventions, [])
         judge = _on_cpu(self._context, self._plan, question, self._inputs, False)
-        for name, values in judge.whole_reference(specs, {}).items():
-            self._carried[name] = Stored.of(narrow(values, specs[name].dtype))
+        for name, values in judge.whole_reference(specs, {}, rounded=True).items():
+            self._carried[name] = Stored.of(values)
 
 
 def _on_cpu(

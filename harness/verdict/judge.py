@@ -12,6 +12,7 @@ import numpy as np
 from kernsweep.harness.base.threads import core_count, finish, map_on_all_cores, thread_pool
 from kernsweep.harness.data.sources import Source, TileArrays
 from kernsweep.harness.data.tiles import Tile, largest_tile, tile_bytes
+from kernsweep.harness.data.widening import narrow
 from kernsweep.harness.memory.footprint import host_memory
 from kernsweep.harness.model.op import Expected, Op
 from kernsweep.harness.model.tensors import TensorSpec
@@ -97,9 +98,12 @@ class Judge:
         )
 
     def whole_reference(
-        self, specs: Mapping[str, TensorSpec], outputs: Mapping[str, Source]
+        self, specs: Mapping[str, TensorSpec], outputs: Mapping[str, Source], *, rounded: bool = False
     ) -> dict[str, np.ndarray]:
-        """The reference for these outputs in one piece, settled on the kernel's choices if it made any."""
+        """The reference for these outputs in one piece, settled on the kernel's choices if it made any.
+
+        It is `rounded` to their types tile by tile, since in float64 a huge one would not fit.
+        """
         whole: dict[str, np.ndarray] = {}
 
         def compute(number: int) -> None:
@@ -109,8 +113,9 @@ class Judge:
                 got, settle = TileArrays(outputs, tile), self._references.op.settle
                 expected = settle(asked.step, asked.config, answer.inputs, asked.conventions, expected, got)
             for name, spec in specs.items():
-                value = expected[name].value
+                value = narrow(expected[name].value, spec.dtype) if rounded else expected[name].value
                 whole.setdefault(name, np.empty(spec.shape, value.dtype))[tile.get(name, ...)] = value
+            self._report(number / len(self.tiles))
 
         map_on_all_cores(compute, range(len(self.tiles)), self._at_once)
         return whole
