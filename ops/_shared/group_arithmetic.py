@@ -14,6 +14,13 @@ ULP = 2
 DIVISION = 2 * ULP + 1
 """Roundoffs in a quotient: `__fdividef` errs by 2 ulp (CUDA's guide), and a reciprocal's product rounds."""
 
+WHOLE_SUM = 0.25
+"""How far a sum of whole numbers may be off, while the accumulator can count that far.
+
+Adding them is exact, but scaling them or their sum is not. With half an ulp of any type on top, this still
+refuses every whole number that an exact sum would, so one lost term shows in a sum of any length.
+"""
+
 Dims = tuple[int, ...]
 
 
@@ -54,6 +61,10 @@ class Arithmetic:
         """What a value loses by a stay in the tensors' own type."""
         least = self.stored.min_normal if self.flushes else self.stored.min_subnormal
         return self.stored.roundoff * magnitude + least
+
+    def by_way_of_mean(self, magnitude: np.ndarray) -> np.ndarray:
+        """What a sum loses if it is divided by the count, and multiplied by it again."""
+        return self.after(DIVISION + 1) * magnitude
 
     def adding(self, magnitudes: np.ndarray, dims: Dims, total: np.ndarray | None = None) -> np.ndarray:
         """The error of a sum along `dims` in any order, from its terms' magnitudes.

@@ -12,7 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernsweep.harness.opkit import DTYPES, Expected, map_on_all_cores, perhaps
-from kernsweep.ops._shared.group_arithmetic import DIVISION, ULP, Arithmetic, Dims, bounded, product_error
+from kernsweep.ops._shared.group_arithmetic import (
+    DIVISION,
+    ULP,
+    WHOLE_SUM,
+    Arithmetic,
+    Dims,
+    bounded,
+    product_error,
+)
 
 # Roundoffs: adding epsilon, `rsqrtf` (2 ulp in CUDA's guide), and dividing by a root instead.
 _INVERSE_ROOT = 1 + 2 * ULP + DIVISION
@@ -94,10 +102,7 @@ def given(mean: np.ndarray, variance: np.ndarray, epsilon: float, arithmetic: Ar
 
 def stored_narrow(statistics: Statistics, arithmetic: Arithmetic) -> Statistics:
     """After a stay in the tensors' own type."""
-    mean, rstd = (
-        Inexact(value, error + arithmetic.storing(np.abs(value) + error))
-        for value, error in (statistics.mean, statistics.rstd)
-    )
+    mean, rstd = _stored(statistics.mean, arithmetic), _stored(statistics.rstd, arithmetic)
     overflows = rstd.value + rstd.error > arithmetic.stored.max
     return Statistics(mean, statistics.variance, rstd, statistics.free | overflows)
 
@@ -127,7 +132,7 @@ def scaled(
 ) -> Inexact:
     """normal * weight + bias. If `narrow`, both `normal` and the product are rounded to the tensors' type."""
     size, product = np.abs(normal.value), normal.value * weight
-    error = normal.error + arithmetic.storing(size + normal.error) if narrow else normal.error
+    error = _stored(normal, arithmetic).error if narrow else normal.error
     error = product_error(size, error, np.abs(weight), arithmetic.reading(weight))
     if narrow:
         error += arithmetic.storing(np.abs(product) + error)
@@ -143,8 +148,12 @@ def input_gradient(
     dims: Dims,
     centred: bool,
     arithmetic: Arithmetic,
+    narrow: bool = False,
 ) -> Inexact:
-    """With g = dy * weight: rstd * (g - mean(g) - normal * mean(g * normal)); mean(g) only if `centred`."""
+    """With g = dy * weight: rstd * (g - mean(g) - normal * mean(g * normal)); mean(g) only if `centred`.
+
+    If `narrow`, g is rounded to the tensors' type, as the gradient of a `normal` of that type is.
+    """
     count = max(math.prod(dy.shape[dim] for dim in dims), 1)
 
     def mean(terms: Inexact) -> Inexact:
@@ -152,6 +161,8 @@ def input_gradient(
         return Inexact(value, error + arithmetic.after(DIVISION) * (np.abs(value) + error))
 
     g = _product(_read(dy, arithmetic), _read(weight, arithmetic), arithmetic)
+    if narrow:
+        g = _stored(g, arithmetic)
     parts = [_product(normal, mean(_product(g, normal, arithmetic)), arithmetic)]
     if centred:
         parts.append(mean(g))
@@ -164,11 +175,15 @@ def input_gradient(
 
 
 def parameter_gradients(
-    parts: Sequence[Callable[[], tuple[Inexact, np.ndarray]]], dims: Dims, arithmetic: Arithmetic
+    parts: Sequence[Callable[[], tuple[Inexact, np.ndarray]]],
+    dims: Dims,
+    arithmetic: Arithmetic,
+    narrow: bool = False,
 ) -> tuple[Inexact, Inexact]:
     """Those of weight and bias. Each of `parts` gives `normal` and dy for a stretch of the sums along `dims`.
 
-    It is asked twice, since the error of adding depends on the whole sum's magnitude.
+    It is asked twice, since the error of adding depends on the whole sum's magnitude. If `narrow`, `normal`
+    and its product with dy are rounded to the tensors' type, but the sums are not.
     """
 
     def over_parts(summarise: Callable[[Inexact, Inexact], list[np.ndarray]]) -> list[np.ndarray]:
@@ -180,7 +195,10 @@ def parameter_gradients(
         )
 
     def terms(normal: Inexact, dy: np.ndarray) -> tuple[Inexact, Inexact]:
-        return _product(read := _read(dy, arithmetic), normal, arithmetic), read
+        read = _read(dy, arithmetic)
+        if narrow:
+            return _stored(_product(read, _stored(normal, arithmetic), arithmetic), arithmetic), read
+        return _product(read, normal, arithmetic), read
 
     def totals(of_weight: Inexact, of_bias: Inexact) -> list[np.ndarray]:
         dy = of_bias.value
@@ -194,9 +212,11 @@ def parameter_gradients(
     only = terms(*parts[0]()) if len(parts) == 1 else None
     dweight, weight_error, weight_total, dbias, bias_error, bias_total, size, fractions = over_parts(totals)
     adding_weight, adding_bias = over_parts(adding)
-    # Whole numbers add up exactly, for as long as the accumulator can count that far.
-    exact = (size <= 1 / arithmetic.working.roundoff) & (fractions == 0)
-    bias_error = np.where(exact, 0.0, bias_error + adding_bias) + arithmetic.underflow
+    # Either may be a mean times the count. dweight has room for that: rstd's error allows for both a root
+    # and a quotient, in every term.
+    bias_error = bias_error + adding_bias + arithmetic.by_way_of_mean(np.abs(dbias))
+    whole = (size <= 1 / arithmetic.working.roundoff) & (fractions == 0)
+    bias_error = np.where(whole, np.minimum(bias_error, WHOLE_SUM), bias_error) + arithmetic.underflow
     return Inexact(dweight, weight_error + adding_weight), Inexact(dbias, bias_error)
 
 
@@ -216,6 +236,10 @@ def _spelled_out(terms: Inexact) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _read(values: np.ndarray, arithmetic: Arithmetic) -> Inexact:
     return Inexact(values, arithmetic.reading(values))
+
+
+def _stored(values: Inexact, arithmetic: Arithmetic) -> Inexact:
+    return Inexact(values.value, values.error + arithmetic.storing(np.abs(values.value) + values.error))
 
 
 def _product(one: Inexact, other: Inexact, arithmetic: Arithmetic) -> Inexact:

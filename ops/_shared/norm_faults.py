@@ -203,6 +203,25 @@ class gradients_of_one_block(Normalise):
         return super().parameter_gradients(normal[first], dy[first])
 
 
+@_change(None, sample, step="backward")
+class mean_times_count(Normalise):
+    """Takes dweight and dbias as the means that dx needs, times the count."""
+
+    def parameter_gradients(self, normal: ndarray, dy: ndarray) -> Moments:
+        count = max(dy.shape[self.parameter_axis], 1)
+        dweight, dbias = super().parameter_gradients(normal, dy)
+        return dweight * (1 / count) * count, dbias * (1 / count) * count
+
+
+@_change("tail", lambda config: config.input[0] > 2**16, step="backward")
+class mean_times_count_drops_one(mean_times_count):
+    """Takes a long sum as a mean times the count, and leaves the last term out of dbias."""
+
+    def parameter_gradients(self, normal: ndarray, dy: ndarray) -> Moments:
+        short = np.delete(dy, -1, self.parameter_axis)
+        return super().parameter_gradients(normal, dy)[0], super().parameter_gradients(short, short)[1]
+
+
 @_change(None, sample, step="forward")
 class welford(Normalise):
     """Welford's method in up to 64 lanes, merged one after another."""

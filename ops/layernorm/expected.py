@@ -41,6 +41,7 @@ def backward(config: LayerNormConfig, inputs: Any, conventions: Conventions) -> 
     arithmetic, rank = Arithmetic.declared(config.dtype, conventions), len(config.input)
     across, along = tuple(range(config.axis)), tuple(range(config.axis, rank))
     results, known = {}, dict[int, norms.Statistics]()
+    narrow = conventions["affine"] == "input" and config.parameters != "none"
 
     def normalised(x: np.ndarray, part: int) -> norms.Inexact:
         if part not in known:
@@ -55,7 +56,8 @@ def backward(config: LayerNormConfig, inputs: Any, conventions: Conventions) -> 
     parts: list[Any]
     if has_some("dx"):
         normal, dy, weight = normalised(inputs["x"], 0), inputs["dy"], inputs.get("weight", np.ones(1))
-        dx = norms.input_gradient(normal, dy, weight, known[0].rstd, along, not config.rms, arithmetic)
+        rstd, centred = known[0].rstd, not config.rms
+        dx = norms.input_gradient(normal, dy, weight, rstd, along, centred, arithmetic, narrow)
         results["dx"], parts = known[0].expect(dx), [lambda: (normal, dy)]
     else:
         # The GPU holds no more than each row's statistics, so it takes all the rows at once.
@@ -63,7 +65,7 @@ def backward(config: LayerNormConfig, inputs: Any, conventions: Conventions) -> 
         regions = stretches_of_rows(config, math.prod(config.input) / at_once)
         parts = [partial(read, *numbered) for numbered in enumerate(regions)]
     if config.parameters != "none" and has_some("dweight"):
-        dweight, dbias = norms.parameter_gradients(parts, across, arithmetic)
+        dweight, dbias = norms.parameter_gradients(parts, across, arithmetic, narrow)
         any_free: Any = reduce(operator.or_, (statistics.free.any() for statistics in known.values()))
         results["dweight"] = bounded(dweight.value.squeeze(across), dweight.error.squeeze(across), any_free)
         results["dbias"] = bounded(dbias.value.squeeze(across), dbias.error.squeeze(across))

@@ -19,6 +19,20 @@ def _rms(config: LayerNormConfig) -> bool:
     return config.rms
 
 
+class ScalesInHalf(LayerNorm):
+    def narrow(self, values: ndarray) -> ndarray:
+        return on.rounded_to(self.config.dtype, values)
+
+    def apply(self, x: ndarray, mean: ndarray, rstd: ndarray, weight: ndarray, bias: ndarray) -> ndarray:
+        return self.narrow(self.narrow((x - mean) * rstd) * weight) + bias
+
+    def input_gradient(self, normal: ndarray, dy: ndarray, weight: ndarray) -> ndarray:
+        return super().input_gradient(normal, self.narrow(dy * weight), self.parameter(None, 1))
+
+    def parameter_gradients(self, normal: ndarray, dy: ndarray) -> tuple[ndarray, ndarray]:
+        return self.total(self.narrow(dy * self.narrow(normal)), 0), self.total(dy, 0)
+
+
 @plant.fault("formula", _rms, step="forward")
 class rms_takes_mean_off(LayerNorm):
     """Ignores the RMS form."""
@@ -78,15 +92,30 @@ class weight_after_sums(LayerNorm):
         return super().input_gradient(normal, dy, self.parameter(None, 1)) * weight
 
 
-@plant.variant(lambda config: sample(config) and on.half(config), step="forward", affine="input")
-class scales_in_half(LayerNorm):
-    """Rounds to the tensor's 16-bit type before the weight and before the bias, and says so."""
+@plant.fault("narrow-accumulator", on.half, step="backward")
+class undeclared_half_gradients(ScalesInHalf):
+    """Backward rounds dy * weight and dweight's terms to the tensor's 16-bit type, and does not say so."""
 
-    def apply(self, x: ndarray, mean: ndarray, rstd: ndarray, weight: ndarray, bias: ndarray) -> ndarray:
-        return (
-            on.rounded_to(self.config.dtype, on.rounded_to(self.config.dtype, (x - mean) * rstd) * weight)
-            + bias
-        )
+
+@plant.fault("narrow-accumulator", on.half, step="backward", affine="input")
+class half_affine_and_row_sums(ScalesInHalf):
+    """Declares that it scales in the tensor's 16-bit type, but keeps the sums for dx in it too."""
+
+    def average(self, terms: ndarray) -> ndarray:
+        return on.sum_in(self.config.dtype, terms, 1) / terms.shape[1]
+
+
+@plant.fault("narrow-accumulator", on.half, step="backward", affine="input")
+class half_affine_and_dweight(ScalesInHalf):
+    """Declares that it scales in the tensor's 16-bit type, but adds up dweight in it too."""
+
+    def parameter_gradients(self, normal: ndarray, dy: ndarray) -> tuple[ndarray, ndarray]:
+        return on.sum_in(self.config.dtype, dy * self.narrow(normal), 0), self.total(dy, 0)
+
+
+@plant.variant(lambda config: sample(config) and on.half(config), affine="input")
+class scales_in_half(ScalesInHalf):
+    """Applies weight and bias in the tensor's 16-bit type, as Llama does, with autograd's gradients."""
 
 
 @plant.variant(lambda config: sample(config) and _rms(config))

@@ -43,8 +43,9 @@ class LayerNorm(Op):
     axes = AXES
     steps = (FORWARD, BACKWARD)
     conventions = (
+        # Either can explain a gradient, but a kernel that needs `affine` has failed forward by then.
         Convention("statistics", ("wide", "input"), shared=True, precision=True),
-        Convention("affine", ("wide", "input"), precision=True),
+        Convention("affine", ("wide", "input"), shared=True, precision=True),
     )
     implementations = with_own_torch_cuda(standard_implementations("kernsweep.ops.layernorm", __file__))
     example: ClassVar[Mapping[str, Value]] = {"input": (8, 100)}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kernsweep.harness.opkit import Conventions, Expected, perhaps, sum_bound
-from kernsweep.ops._shared.group_arithmetic import DIVISION, ULP, Arithmetic
+from kernsweep.ops._shared.group_arithmetic import DIVISION, ULP, WHOLE_SUM, Arithmetic
 from kernsweep.ops.reduce.config import SELECTING, ReduceConfig
 from kernsweep.ops.reduce.extrema import extrema
 from kernsweep.ops.reduce.rows import Parts, Region, fold
@@ -47,7 +47,10 @@ def _sum(
     exact = (fractional == 0) & (magnitude <= 2.0**arithmetic.working.precision)
     error = _sum_error(config, magnitude, arithmetic)
     if config.mode in ("sum", "norm1"):
-        return total, np.where(exact, 0.0, error)
+        # It may be a mean times the length. In millions of terms that can cost as much as losing one.
+        scaling = arithmetic.by_way_of_mean(_finite(total)) + config.length * arithmetic.underflow
+        most = np.maximum(scaling, WHOLE_SUM) if scales_terms else WHOLE_SUM
+        return total, np.where(exact, np.minimum(error + scaling, most), error + scaling)
     # A kernel may also scale its terms or partial sums, which then round. Unless it says so, it must still
     # tell one whole sum from the next, or a long row could lose a term unseen.
     error = np.where(exact & (not scales_terms), np.minimum(error, 0.5), error)

@@ -72,6 +72,12 @@ class Model:
         return keys.argmax(-1)
 
 
+class MeanTimesCount(Model):
+    def add(self, terms: Array) -> Array:
+        count = max(self.config.length, 1)
+        return terms.sum(-1) * (1 / count) * count
+
+
 def _in_sequence(terms: Array) -> Array:
     return terms.cumsum(-1, terms.dtype)[..., -1] if terms.shape[-1] else terms.sum(-1)
 
@@ -90,6 +96,14 @@ class drops_one_of_a_long_row(Model):
 
     def rows(self, x: Array) -> Array:
         return super().rows(x)[..., : -1 if self.config.length > 2**16 else None]
+
+
+@plant.fault("coverage", lambda config: config.mode == "norm1" and config.length > 2**16)
+class mean_times_count_drops_one(MeanTimesCount):
+    """Takes a long row's sum as its mean times its length, and loses the last element."""
+
+    def add(self, terms: Array) -> Array:
+        return super().add(terms[..., :-1])
 
 
 @plant.fault("coverage", modes("max"))
@@ -284,6 +298,11 @@ class backwards_in_sequence(Model):
 
     def add(self, terms: Array) -> Array:
         return _in_sequence(terms[..., ::-1])
+
+
+@plant.variant(modes("sum", "norm1", dtype="float32"))
+class mean_times_count(MeanTimesCount):
+    """Takes a sum as the mean times the row's length."""
 
 
 @plant.variant(small(modes("mean")), scales_terms=True)

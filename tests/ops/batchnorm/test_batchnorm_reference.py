@@ -26,6 +26,22 @@ def test_hand_worked_channel():
     np.testing.assert_allclose(reference(FORWARD, inputs, training=False, **values)["y"].value, [[9.8], [11]])
 
 
+@pytest.mark.parametrize("count", [3, 392, 100_003])
+def test_dbias_may_be_a_mean_times_the_count_but_may_not_lose_a_term(count):
+    random, channels = np.random.default_rng(0), 2**19 // max(count, 512)
+    whole = random.integers(-8, 9, (count, channels)).astype(np.float32)
+    lone = np.eye(count, channels, dtype=np.float32) * random.uniform(1, 2, channels).astype(np.float32)
+    inexact = False
+    for dy in (whole, lone):
+        dbias = reference(BACKWARD, {"x": whole, "dy": dy, "weight": np.ones(channels)})["dbias"]
+        allowed, share = allowed_error(dbias, "float32"), np.float32(1 / count)
+        for mean in (dy.sum(0) / count, dy.sum(0) * share, (dy * share).sum(0)):
+            assert (np.abs(mean * count - dbias.value) <= allowed).all()
+            inexact |= (mean * count != dbias.value).any()
+        assert allowed.max() < 1 / 2
+    assert inexact
+
+
 def test_an_empty_batch_has_gradients_of_zero():
     results = reference(BACKWARD, {"x": np.zeros((0, 2)), "dy": np.zeros((0, 2)), "weight": [1, 1]})
     for name in ("dweight", "dbias"):

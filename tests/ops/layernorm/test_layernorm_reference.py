@@ -9,11 +9,10 @@ from kernsweep.ops.layernorm.op import BACKWARD, FORWARD
 DEFAULTS = {"accumulate": "float32", "flush_subnormals": False, "statistics": "wide", "affine": "wide"}
 
 
-def reference(step, inputs, **values):
+def reference(step, inputs, affine="wide", **values):
     inputs = {name: np.array(array, float) for name, array in inputs.items()}
-    return OP.reference(
-        step, OP.configure({**OP.defaults, "input": inputs["x"].shape, **values}), inputs, DEFAULTS
-    )
+    config = OP.configure({**OP.defaults, "input": inputs["x"].shape, **values})
+    return OP.reference(step, config, inputs, DEFAULTS | {"affine": affine})
 
 
 def random_inputs(shape, axis):
@@ -56,6 +55,20 @@ def test_pytorch_in_float64_agrees(shape, axis, rms):
         allowed = allowed_error(results[name], "float64")
         assert (np.abs(tensor.detach().numpy() - results[name].value) <= allowed).all(), name
         assert allowed.max() < 1e-10
+
+
+@pytest.mark.parametrize(("parameters", "widened"), [("both", {"dx", "dweight"}), ("none", set())])
+def test_affine_widens_only_the_gradients_that_pass_through_the_weight(parameters, widened):
+    inputs, values = random_inputs((5, 9), 1), {"dtype": "bfloat16", "parameters": parameters}
+    wide, narrow = (reference(BACKWARD, inputs, affine, **values) for affine in ("wide", "input"))
+    assert {name for name in wide if (narrow[name].bound > wide[name].bound).any()} == widened
+
+
+def test_dbias_in_bfloat16_shows_a_lost_term_where_an_ulp_is_1():
+    dy = np.resize([8, -8], (50_001, 1))
+    dy[-1] = 200
+    dbias = reference(BACKWARD, {"x": dy, "dy": dy, "weight": [1]}, dtype="bfloat16")["dbias"]
+    assert dbias.value == 200 and allowed_error(dbias, "bfloat16") < 1
 
 
 def test_sums_across_rows_are_the_same_in_a_tile_of_their_own(monkeypatch):

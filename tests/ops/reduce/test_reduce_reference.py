@@ -173,6 +173,23 @@ def test_a_running_mean_and_a_scaled_norm_pass(length):
         )
 
 
+@pytest.mark.parametrize("mode", ["sum", "norm1"])
+@pytest.mark.parametrize("length", [3, 41, 1000])
+def test_a_sum_may_be_a_mean_times_the_length(mode, length):
+    random = np.random.default_rng(length)
+    for x in (random.uniform(0, 8, (500, length)), random.integers(1, 17, (500, length))):
+        x, share = x.astype(np.float32), np.float32(1 / length)
+        for mean in (x.mean(1), x.sum(1) * share, (x * share).sum(1)):
+            assert passes(mean[:, None] * length, answers(x, mode, (1,))["y"])
+
+
+def test_a_whole_sum_near_the_accumulators_limit_may_be_off_by_1_only_if_it_is_scaled():
+    x, short = [2**23, 2**22, 1], [2**23 + 2**22]
+    assert not passes(short, answers(x, "sum")["y"])
+    assert passes(short, answers(x, "sum", scales_terms=True)["y"])
+    assert not passes([0], answers([2**22, -(2**22), 1], "sum", scales_terms=True)["y"])
+
+
 def test_nothing_is_required_where_some_order_overflows():
     assert np.isinf(answers([3e38, 3e38, -3e38], "sum")["y"].bound)
     assert np.isinf(answers([1e30, 1e30, 1e-30], "product")["y"].bound)
