@@ -39,8 +39,28 @@ class Transform(NamedTuple):
     """How many times that sum a transformed value can be."""
 
 
-def uses_tf32(config: ConvolutionConfig, conventions: Conventions) -> bool:
-    return conventions["tf32"] and config.dtype == "float32"
+class Tf32(NamedTuple):
+    """A way to multiply float32 on tensor cores."""
+
+    products: int
+    """How many of them stand for one."""
+    error: float
+    """Of their sum, relative to the exact product."""
+    growth: float
+    """Their magnitudes add up to at most this many times the exact product's."""
+
+
+_PLAIN_TF32 = Tf32(1, (1 + TF32_ERROR) ** 2 - 1, (1 + TF32_ERROR) ** 2)
+# Each operand is split into a TF32 number and the rest, which is at most e = TF32_ERROR of it. Cutting the
+# rest to TF32 loses e^2 of either operand, and the product of the two rests, another e^2, is left out. A part
+# that was rounded up has a rest of the other sign, so the parts' magnitudes exceed the operand's.
+_SPLIT_TF32 = Tf32(3, (1 + TF32_ERROR**2) ** 3 - 1, (1 + 2 * TF32_ERROR) ** 2)
+
+
+def tf32(config: ConvolutionConfig, conventions: Conventions) -> Tf32 | None:
+    if not conventions["tf32"] or config.dtype != "float32":
+        return None
+    return _SPLIT_TF32 if conventions["tf32"] == "x3" else _PLAIN_TF32
 
 
 def transforms(
@@ -112,10 +132,14 @@ def _fourier(config: ConvolutionConfig, planes: int) -> Transform:
 
 
 def relative_error(transform: Transform, config: ConvolutionConfig, conventions: Conventions) -> float:
-    unit = _unit(accumulator(conventions, config.dtype))
+    exponent = transform.roundings * _unit(accumulator(conventions, config.dtype))
     # Both transformed operands may be cut to TF32, in the real and in the imaginary part.
-    cuts = 4 * TF32_ERROR * uses_tf32(config, conventions)
-    return transform.growth * math.expm1(min(transform.roundings * unit + cuts, _LARGEST_EXPONENT))
+    if (way := tf32(config, conventions)) is _PLAIN_TF32:
+        exponent += 4 * TF32_ERROR
+    elif way:
+        # Beside so small an error, it counts that there are more sums, and that each is cut toward zero.
+        exponent = 2 * way.products * exponent + 2 * way.error
+    return transform.growth * math.expm1(min(exponent, _LARGEST_EXPONENT))
 
 
 def rms_scale(config: ConvolutionConfig, conventions: Conventions) -> float:

@@ -45,16 +45,18 @@ class Arithmetic:
     def __init__(self, output: str, config: ConvolutionConfig, conventions: Conventions) -> None:
         self.output, self.config, self.conventions = output, config, conventions
         self.dtype, self.kind = DTYPES[config.dtype], accumulator(conventions, config.dtype)
-        self.tf32, self.flushes = algorithms.uses_tf32(config, conventions), conventions["flush_subnormals"]
+        self.tf32 = algorithms.tf32(config, conventions)
+        self.flushes = bool(conventions["flush_subnormals"] or self.tf32)
+        self.splits = self.tf32 is not None and self.tf32.products > 1
         self.narrows = self.kind.precision < self.dtype.precision or self.kind.max < self.dtype.max / 2
         self.length = sum_lengths(config)[output]
         filter = config.output[2:] if output == "dweight" else config.window
         self.planes = self.length // max(math.prod(filter), 1)
         self.transforms = algorithms.transforms(config, conventions, filter, self.planes)
         # An operand below this may be lost: flushed, or cut to a type that has fewer subnormal numbers.
-        self.lost_below = max(
-            self.dtype.min_normal * (self.flushes or self.tf32), self.kind.min_normal * self.narrows
-        )
+        self.lost_below = max(self.dtype.min_normal * self.flushes, self.kind.min_normal * self.narrows)
+        # So may the low part of a split operand, unless the operand's last place is above that.
+        self.loses_below = self.lost_below / self.dtype.roundoff if self.splits else self.lost_below
 
     def sums(self, data: np.ndarray, filter: np.ndarray) -> Sums:
         groups = data.shape[1] if self.config.is_channelwise else self.config.groups
@@ -68,7 +70,7 @@ class Arithmetic:
             slack = np.where(self._open_to_choice(product, data, filter, value, survey), np.inf, 0.0)
             data, filter = (np.where(np.isfinite(operand), operand, 0.0) for operand in (data, filter))
             survey = Survey.of(data, filter)._replace(whole=False)
-        if survey.smallest < self.lost_below:
+        if survey.smallest < self.loses_below:
             slack = slack + self._lost_terms(product, np.abs(data), np.abs(filter))
         if self.narrows and survey.largest > self.kind.max:
             slack = np.where(_whole_tile(data), np.inf, 0.0)
@@ -90,14 +92,15 @@ class Arithmetic:
         Tensor cores, which serve the 16-bit types and TF32, cut sums toward zero, which errs twice as far.
         An accumulator that is narrower than the tensors rounds both operands first.
         """
-        cuts = self.tf32 or self.dtype.itemsize == 2 < self.kind.itemsize
+        cuts = bool(self.tf32) or self.dtype.itemsize == 2 < self.kind.itemsize
         magnitude, terms = sums.magnitude, sums.terms
         exact = self._adds_exactly(sums.survey, magnitude) & (magnitude > 0)
-        operand_error = ((1 + algorithms.TF32_ERROR) ** 2 - 1) * magnitude if self.tf32 else 0.0
-        magnitude = magnitude + operand_error
-        flushed_below = self.kind.min_normal * (self.flushes or self.tf32)
+        products, error, growth = self.tf32 or (1, 0.0, 1.0)
+        operand_error = error * magnitude if self.tf32 else 0.0
+        magnitude, terms = growth * magnitude, terms * (products * (1 + cuts))
+        flushed_below = self.kind.min_normal * self.flushes
         roundings = 1 + cuts + 2 * self.narrows
-        bound = sum_bound(magnitude, terms * (1 + cuts), self.kind, roundings, flushed_below=flushed_below)
+        bound = sum_bound(magnitude, terms, self.kind, roundings, flushed_below=flushed_below)
         return Expected(sums.value, np.where(exact, _ONLY_FINAL_ROUNDING, bound + operand_error) + sums.slack)
 
     def _adds_exactly(self, survey: Survey, magnitude: Any) -> Any:
@@ -113,11 +116,14 @@ class Arithmetic:
             return _whole_tile(data)  # A transform spreads it over whatever shares its tile or its plane.
         # One kernel skips padding, and another multiplies it as 0, which gives NaN.
         free = meets_padding(product, data, ~np.isfinite(filter))
-        # So does infinity times a lost operand.
-        return free | np.isinf(value) if survey.smallest < self.lost_below else free
+        # So does infinity times a lost operand, and splitting it: its low part is inf - inf.
+        return free | np.isinf(value) if self.splits or survey.smallest < self.lost_below else free
 
     def _lost_terms(self, product: Product, data: np.ndarray, filter: np.ndarray) -> np.ndarray:
-        small_data, small_filter = (np.where(each < self.lost_below, each, 0.0) for each in (data, filter))
+        small_data, small_filter = (
+            np.where(each < self.loses_below, np.minimum(each, self.lost_below), 0.0)
+            for each in (data, filter)
+        )
         return product(small_data, filter) + product(data - small_data, small_filter)
 
     def _transform_error(
@@ -132,7 +138,7 @@ class Arithmetic:
             _plane_norms(data, transform.data_norm), _plane_norms(filter, transform.filter_norm)
         )
         # A transformed operand that underflows is then multiplied by the other one.
-        step = self.kind.min_normal if self.flushes or self.tf32 else self.kind.min_subnormal
+        step = self.kind.min_normal if self.flushes else self.kind.min_subnormal
         underflow = step * transform.roundings * transform.headroom * self.length * (1 + survey.largest)
         error = scale * algorithms.relative_error(transform, self.config, self.conventions) + underflow
         # Of dweight, `scale` covers only this piece of the batch.

@@ -52,7 +52,7 @@ class Convolution(Op):
     axes = AXES
     steps = (FORWARD, BACKWARD_DATA, BACKWARD_WEIGHT)
     conventions = (
-        Convention("tf32", (False, True), precision=True),
+        Convention("tf32", (False, "x3", True), precision=True),
         Convention("algorithm", ("direct", "fft", "winograd", "any"), precision=True),
         Convention("winograd_points", (6, 4, 8), precision=True),
         Convention("nan", ("propagate", "any")),

@@ -17,6 +17,19 @@ class CutsToTf32(Model):
         return to_tf32(super().load(name, tensor))
 
 
+class ThreeProducts(Model):
+    def cut(self, values: ndarray) -> ndarray:
+        return to_tf32(values)
+
+    def split(self, values: ndarray) -> tuple[ndarray, ndarray]:
+        high = self.cut(values)
+        return high, self.cut(values - high)
+
+    def multiply(self, left: ndarray, right: ndarray) -> ndarray:
+        (left, left_low), (right, right_low) = self.split(left), self.split(right)
+        return left_low @ right + left @ right_low + left @ right
+
+
 class AddsInItsOwnType(Model):
     def multiply(self, left: ndarray, right: ndarray) -> ndarray:
         narrow = DTYPES[self.config.dtype].numpy
@@ -40,6 +53,32 @@ class bfloat16_for_tf32(Model):
 
     def load(self, name: str, tensor: ndarray) -> ndarray:
         return super().load(name, tensor.astype(DTYPES["bfloat16"].numpy))
+
+
+@plant.fault("precision", on.plain_2d)
+class undeclared_three_products(ThreeProducts):
+    """Multiplies by three TF32 products, and does not say so."""
+
+
+@plant.fault("precision", on.plain_2d, tf32="x3")
+class one_product_for_three(CutsToTf32):
+    """Declares three TF32 products, but makes only the first."""
+
+
+@plant.fault("precision", on.plain_2d, tf32="x3")
+class two_products_for_three(ThreeProducts):
+    """Declares three TF32 products, but splits only one operand."""
+
+    def multiply(self, left: ndarray, right: ndarray) -> ndarray:
+        return super().multiply(self.cut(left), right)
+
+
+@plant.fault("precision", on.plain_2d, tf32="x3")
+class three_bfloat16_products(ThreeProducts):
+    """Declares three TF32 products, but splits its operands into bfloat16."""
+
+    def cut(self, values: ndarray) -> ndarray:
+        return values.astype(DTYPES["bfloat16"].numpy).astype(np.float32)
 
 
 @plant.fault("precision", lambda config: config.dtype == "float64")

@@ -7,7 +7,7 @@ from numpy import ndarray
 
 from kernsweep.harness.opkit import DTYPES
 from kernsweep.ops.convolution.faults import slices as on
-from kernsweep.ops.convolution.faults.arithmetic import AddsInItsOwnType, CutsToTf32
+from kernsweep.ops.convolution.faults.arithmetic import AddsInItsOwnType, CutsToTf32, ThreeProducts
 from kernsweep.ops.convolution.faults.model import Model, in_slabs, plant
 from kernsweep.ops.convolution.faults.transforms import Fourier, Winograd
 
@@ -42,6 +42,11 @@ class declared_half_accumulator(AddsInItsOwnType):
 @plant.variant(lambda config: on.plain_2d(config) and on.padded(config), tf32=True)
 class declared_tf32(CutsToTf32):
     """Cuts its operands to TF32, and says so."""
+
+
+@plant.variant(lambda config: on.plain_2d(config) and on.small(config), tf32="x3")
+class three_tf32_products(ThreeProducts):
+    """Splits each operand into two TF32 numbers, makes three of their four products, and says so."""
 
 
 @plant.variant(lambda config: on.plain_2d(config) and on.strided(config), flush_subnormals=True)

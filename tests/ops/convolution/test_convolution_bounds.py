@@ -7,6 +7,7 @@ from kernsweep.harness.opkit import allowed_error
 from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.runner import Runner
 from kernsweep.ops.convolution import OP, algorithms, sums
+from kernsweep.ops.convolution.faults.model import to_tf32
 from kernsweep.ops.convolution.faults.transforms import _toom_cook
 from kernsweep.ops.convolution.reference import Windows
 
@@ -14,6 +15,7 @@ U = 2.0**-24
 OPERANDS = {"y": ("x", "weight"), "dx": ("dy", "weight"), "dweight": ("x", "dy")}
 THREE_TAPS = "input=1x1x3 window=3"
 WIDENING = [{"tf32": True}, {"algorithm": "fft"}, {"algorithm": "winograd"}, {"algorithm": "any"}]
+WIDENING += [{"tf32": "x3"}, {"tf32": "x3", "algorithm": "any"}]
 
 
 def test_the_bound_counts_the_terms_that_are_not_zero(configure, expect):
@@ -30,6 +32,7 @@ def test_the_bound_counts_the_terms_that_are_not_zero(configure, expect):
         (2**24, {}, False),
         (2**11, {"tf32": True}, True),
         (2**11 + 1, {"tf32": True}, False),
+        (2**11, {"tf32": "x3"}, True),
         (2**11, {"accumulate": "float16"}, False),
         (1, {"algorithm": "winograd"}, False),
     ],
@@ -37,6 +40,23 @@ def test_the_bound_counts_the_terms_that_are_not_zero(configure, expect):
 def test_whole_numbers_are_exact_while_they_fit(configure, expect, largest, declared, exact):
     inputs = {"x": [[[largest, 1, -1]]], "weight": [[[1, 1, 1]]]}
     assert (expect("y", configure(THREE_TAPS), inputs, **declared).bound.item() < 1e-300) == exact
+
+
+@pytest.mark.parametrize("half_a_place", [0, 0x1000], ids=["cut", "rounded"])
+@pytest.mark.parametrize("scale", [1, 2.0**-120])
+def test_three_tf32_products_stay_within_a_bound_that_two_break(configure, expect, half_a_place, scale):
+    def cut(values):
+        rounded = to_tf32((values.view(np.uint32) + np.uint32(half_a_place)).view(np.float32))
+        return np.where(np.abs(rounded) < 2.0**-126, 0, rounded)
+
+    x, weight = np.random.default_rng(0).uniform(1, 2, (2, 300)).astype(np.float32)
+    x, weight = x * np.float32(scale), weight[:, None] * 1024
+    config = configure("input=1x1x300 filters=300 window=1")
+    answer = expect("y", config, {"x": x[None, None], "weight": weight[..., None]}, tf32="x3")
+    two = cut(x) * cut(weight) + cut(x) * cut(weight - cut(weight))
+    errors = [np.abs(y - answer.value) / answer.bound for y in (two + cut(x - cut(x)) * cut(weight), two)]
+    assert 0.02 < errors[0].max() < 1
+    assert errors[1].max() > 50 or scale < 1  # There the low part of x is flushed anyway.
 
 
 def test_tf32_widens_float32_alone(configure, expect, draw_inputs):
@@ -113,6 +133,7 @@ def fork_client():
         ("declared_tf32", "passed", None),
         ("winograd_4x4", "passed", None),
         ("undeclared_tf32", "failed", "impulse"),
+        ("two_products_for_three", "failed", "impulse"),
         ("last_term_of_a_long_sum", "failed", "signed_integer"),
     ],
 )
