@@ -1,12 +1,20 @@
 """What softmax's outputs should be, and how far from that a right kernel can land."""
 
+import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kernsweep.harness.opkit import Conventions, Expected, perhaps
-from kernsweep.ops._shared.group_arithmetic import DIVISION, ULP, Arithmetic, bounded, product_error
+from kernsweep.ops._shared.group_arithmetic import (
+    DIVISION,
+    ULP,
+    WHOLE_SUM,
+    Arithmetic,
+    bounded,
+    product_error,
+)
 from kernsweep.ops.softmax.config import SoftmaxConfig
 
 Arrays = Mapping[str, np.ndarray]
@@ -15,6 +23,9 @@ Arrays = Mapping[str, np.ndarray]
 # ones. `__expf(x)` errs by 2 + 1.173 |x| ulp. `__logf` errs by 2^-21.41 near 1, and by 3 ulp elsewhere.
 _EXP, _EXP_SLOPE = 2 * ULP, 1.173 * ULP
 _LOG_NEAR_ONE, _LOG = 2 ** (24 - 21.41), 3 * ULP
+# exp2(x c - m c), with c = log2(e), rounds m c, and x c too unless that is fused. m is the maximum so far, so
+# neither is larger than |max| + (max - x). Once such errors can take a sum out of range, nothing is required.
+_FOLDING = 2
 # Past this, exp is 0 in every type.
 _DEEPEST = 746.0
 
@@ -24,7 +35,7 @@ class _Rows(NamedTuple):
     y_error: np.ndarray
     probability: np.ndarray
     free: np.ndarray
-    """Rows whose maximum is infinite. The formula gives NaN there, and a kernel that guards it gives 0."""
+    """Chiefly rows whose maximum is infinite. The formula gives NaN there, and a guarded kernel gives 0."""
 
 
 @np.errstate(all="ignore")
@@ -33,7 +44,7 @@ def forward(
 ) -> dict[str, Expected]:
     if not inputs["x"].size:
         return {"y": Expected(inputs["x"])}
-    rows = _rows(config, inputs["x"], Arithmetic.declared(config.dtype, conventions), online)
+    rows = _rows(config, inputs["x"], conventions, online)
     return {"y": bounded(rows.y, rows.y_error, rows.free)}
 
 
@@ -46,7 +57,7 @@ def backward(
     if not dy.size:
         return {"dx": Expected(dy)}
     arithmetic = Arithmetic.declared(config.dtype, conventions)
-    rows, size, unit = _rows(config, inputs["x"], arithmetic, online), np.abs(dy), arithmetic.unit
+    rows, size, unit = _rows(config, inputs["x"], conventions, online), np.abs(dy), arithmetic.unit
     p, dy_error = rows.probability, arithmetic.reading(dy)
     p_error = rows.y_error + arithmetic.storing(np.abs(rows.y))
     if config.log:
@@ -75,12 +86,13 @@ def backward(
     return {"dx": bounded(dx, error, rows.free)}
 
 
-def _rows(config: SoftmaxConfig, x: np.ndarray, arithmetic: Arithmetic, online: bool) -> _Rows:
+def _rows(config: SoftmaxConfig, x: np.ndarray, conventions: Conventions, online: bool) -> _Rows:
     """With t = exp(x - max) and s = sum(t): y = t / s, or (x - max) - log(s).
 
-    No error here grows with the size of x itself. That is what fails x - (max + log(s)). With
+    By default no error here grows with the size of x itself. That is what fails x - (max + log(s)). With
     `online`, there is room for a kernel that rescales its sum whenever the maximum rises.
     """
+    arithmetic, folds = Arithmetic.declared(config.dtype, conventions), conventions.get("folds_scale")
     along, unit = (config.axis,), arithmetic.unit
     peak = x.max(along, keepdims=True)
     shifted = x - peak
@@ -92,18 +104,31 @@ def _rows(config: SoftmaxConfig, x: np.ndarray, arithmetic: Arithmetic, online: 
 
     # A term's exponent is rounded, and exp errs. An online kernel gets there in stages, whose exponents add
     # up to the same; the last stage is counted here, and the earlier ones in `_rescaling`.
-    exponential = unit * (2 * _EXP + 1 + (1 + _EXP_SLOPE) * depth) + 2 * misread
+    slope = 1 + _EXP_SLOPE + (_FOLDING if folds else 0)
+    exponential = unit * (2 * _EXP + 1 + slope * depth) + 2 * misread
     drift = (terms * exponential).sum(along, keepdims=True)
     if online:
         drift += unit * (_EXP + 1) * _rescaling(terms, config.axis)
-    # Logits of 0 give terms of exactly 1, which add up with no error.
+    # Logits of 0 give terms of 1, which add up with no error, unless a kernel scales them all.
+    # Either way, their sum is held to the limit for whole numbers.
     exact = (peak == 0) & (total <= 1 / arithmetic.working.roundoff)
     if perhaps(exact):
         exact &= ((x == 0) | (x == -np.inf)).all(along, keepdims=True)
-    drift += np.where(exact, 0.0, arithmetic.adding(terms, along, total))
+    added = drift + arithmetic.adding(terms, along, total)
+    # What the logarithm is allowed counts toward that limit, or the two could hide a lost term.
+    most = WHOLE_SUM - unit * _LOG * total * np.log(total) if config.log else WHOLE_SUM
+    drift = np.where(exact, np.maximum(drift, np.minimum(added, most)), added)
     # Vector and fast forms of exp flush what is not a normal number.
-    drift += x.shape[config.axis] * arithmetic.working.min_normal
-    log_total_error = -np.log1p(-np.minimum(np.expm1(drift / total), 1))
+    flushed: Any = arithmetic.working.min_normal
+    free = np.isinf(peak) | (misread == np.inf)
+    # The rest of what folding costs an exponent is the same for the whole row, so it scales the sum as much.
+    folding: Any = 0.0
+    if folds:
+        folding = unit * _FOLDING * np.abs(peak)
+        flushed = flushed * np.exp(folding)
+        free = free | (folding > math.log(arithmetic.working.max) / 2)
+    drift += x.shape[config.axis] * flushed
+    log_total_error = folding - np.log1p(-np.minimum(np.expm1(drift / total), 1))
 
     probability = terms / total
     if config.log:
@@ -112,12 +137,17 @@ def _rows(config: SoftmaxConfig, x: np.ndarray, arithmetic: Arithmetic, online: 
         rest = np.where(largest, 0.0, terms).sum(along, keepdims=True)
         log_total = np.log1p(rest + (largest.sum(along, keepdims=True) - 1))
         y = shifted - log_total
-        error = log_total_error + 2 * misread + unit * np.maximum(_LOG_NEAR_ONE, _LOG * log_total)
-        error = error + arithmetic.after(2) * (np.abs(y) + error)
+        error = log_total_error + folding + 2 * misread + unit * np.maximum(_LOG_NEAR_ONE, _LOG * log_total)
+        if conventions.get("logsumexp"):
+            # max + log(s) is rounded, which cannot lose more than the logarithm itself. That happens twice
+            # in a kernel that joins the logsumexps of a row's pieces.
+            error = error + 2 * np.minimum(unit * (np.abs(peak) + log_total + error), log_total + error)
+        # A folding kernel may also stay in base 2, with a rounded log2(e), log(2) and product by that.
+        error = error + arithmetic.after(2 + (_FOLDING + 3 if folds else 0)) * (np.abs(y) + error)
     else:
         y = probability
-        error = y * np.expm1(exponential + log_total_error + unit * DIVISION) + arithmetic.working.min_normal
-    return _Rows(y, error, probability, np.isinf(peak) | (misread == np.inf))
+        error = y * np.expm1(exponential + log_total_error + folding + unit * DIVISION) + flushed
+    return _Rows(y, error, probability, free)
 
 
 def _rescaling(terms: np.ndarray, axis: int) -> np.ndarray:

@@ -21,6 +21,10 @@ def _plain(config: SoftmaxConfig) -> bool:
     return not config.log
 
 
+def _single(config: SoftmaxConfig) -> bool:
+    return config.dtype == "float32"
+
+
 def _sample(config: SoftmaxConfig) -> bool:
     """A variant's arithmetic is the same in every layout, and much the same at neighbouring lengths."""
     return config.layout == "channels_first" and (config.input[0] > 3 or config.length % 16 == 3)
@@ -41,8 +45,32 @@ class Online(Softmax):
         for block in np.array_split(x, min(max(x.shape[-1], 1), 8), axis=-1):
             old, peak = peak, np.maximum(peak, self.peak(block))
             shift = self.usable(peak)
-            total = self.rescaled(total, old, shift) + self.total(self.exp(block - shift))
+            total = self.rescaled(total, old, shift) + self.total(self.terms(block, shift))
         return peak, total
+
+
+class Folded(Online):
+    """As FlashAttention: each exponent is one multiply-add, but the total is rescaled by a difference."""
+
+    log2_e = 1 / np.log(2)
+
+    def exp(self, x: ndarray) -> ndarray:
+        return self.exp2(x * x.dtype.type(self.log2_e))
+
+    def exp2(self, x: ndarray) -> ndarray:
+        return np.exp2(x)
+
+    def terms(self, x: ndarray, peak: ndarray) -> ndarray:
+        scale = x.dtype.type(self.log2_e)
+        return self.exp2((x.astype(np.longdouble) * scale - peak * scale).astype(x.dtype))
+
+
+class LogSumExp(Softmax):
+    def logsumexp(self, peak: ndarray, total: ndarray) -> ndarray:
+        return peak + np.log(total)
+
+    def finish(self, x: ndarray, peak: ndarray, total: ndarray) -> ndarray:
+        return x - self.logsumexp(peak, total)
 
 
 @plant.fault("overflow", step="forward")
@@ -86,11 +114,60 @@ class maximum_of_one_warp(Softmax):
 
 
 @plant.fault("cancellation", _log, step="forward")
-class adds_maximum_to_log(Softmax):
-    """Computes x - (max + log(sum)), which cancels for large logits."""
+class adds_maximum_to_log(LogSumExp):
+    """Computes x - (max + log(sum)), which cancels for large logits, and does not say so."""
 
-    def finish(self, x: ndarray, peak: ndarray, total: ndarray) -> ndarray:
-        return x - (peak + np.log(total))
+
+@plant.fault("cancellation", lambda config: config.log and on.half(config), step="forward", logsumexp=True)
+class logsumexp_in_half(LogSumExp):
+    """Declares logsumexp, but keeps that in the tensor's 16-bit type."""
+
+    def logsumexp(self, peak: ndarray, total: ndarray) -> ndarray:
+        return on.rounded_to(self.config.dtype, super().logsumexp(peak, total))
+
+
+@plant.fault("max-init", lambda config: config.log and _single(config), step="forward", logsumexp=True)
+class logsumexp_starts_at_minus_1e30(LogSumExp):
+    """Declares logsumexp, but starts its maximum at -1e30."""
+
+    def peak(self, x: ndarray) -> ndarray:
+        return np.maximum(super().peak(x), -1e30)
+
+
+@plant.fault("precision", lambda config: config.log and _single(config), step="forward", logsumexp=True)
+class logsumexp_with_short_constant(LogSumExp):
+    """Declares logsumexp, but takes its logarithm as 0.69315 log2."""
+
+    def logsumexp(self, peak: ndarray, total: ndarray) -> ndarray:
+        return peak + 0.69315 * np.log2(total)
+
+
+@plant.fault("cancellation", step="forward")
+class undeclared_folding(Folded):
+    """Folds log2(e) and the maximum into one multiply-add, and does not say so."""
+
+
+@plant.fault("precision", _single, step="forward", folds_scale=True)
+class folded_with_short_constant(Folded):
+    """Declares folding, but has 1.4427 for log2(e)."""
+
+    log2_e = 1.4427
+
+
+@plant.fault("precision", _single, step="forward", folds_scale=True)
+class folded_with_rough_exp2(Folded):
+    """Declares folding, but its exp2 is right to only 16 bits."""
+
+    def exp2(self, x: ndarray) -> ndarray:
+        return (np.exp2(x).view(np.uint32) & np.uint32(0xFFFFFF00)).view(np.float32)
+
+
+@plant.fault("max-init", _single, step="forward", folds_scale=True)
+class folded_from_zero(Folded):
+    """Declares folding, but starts its maximum at 0."""
+
+    def peak(self, x: ndarray) -> ndarray:
+        return np.maximum(super().peak(x), 0)
 
 
 @plant.fault("underflow", _log, step="forward")
@@ -248,6 +325,40 @@ class gradient_divides_by_y(Softmax):
 @plant.variant(_sample, step="forward")
 class online(Online):
     """One pass, rescaling the total whenever the maximum rises."""
+
+
+@plant.variant(_sample, folds_scale=True)
+class folded_exp2(Folded):
+    """Online, by exp2 with log2(e) and the maximum folded into one multiply-add, and says so."""
+
+
+@plant.variant(lambda config: _sample(config) and _log(config), logsumexp=True)
+class by_logsumexp(LogSumExp):
+    """Computes x - logsumexp(x), and says so."""
+
+
+@plant.variant(lambda config: _sample(config) and _log(config), step="forward", logsumexp=True)
+class by_logsumexp_of_pieces(Softmax):
+    """Takes the logsumexp of the logsumexps of a row's pieces, and says so."""
+
+    def logsumexp(self, x: ndarray) -> ndarray:
+        peak, total = self.peak_and_total(x)
+        return np.where(peak == -np.inf, peak, peak + np.log(total))
+
+    def rows(self, x: ndarray) -> ndarray:
+        pieces = [self.logsumexp(piece) for piece in np.array_split(x, 4, axis=-1)]
+        return x - self.logsumexp(np.concatenate(pieces, -1))
+
+
+@plant.variant(lambda config: _sample(config) and _single(config) and config.length < 2**11, step="forward")
+class with_headroom(Softmax):
+    """Subtracts 2 more than the maximum, so equal logits give no whole terms, and adds them in sequence."""
+
+    def peak(self, x: ndarray) -> ndarray:
+        return super().peak(x) + 2
+
+    def total(self, terms: ndarray) -> ndarray:
+        return on.sum_in(terms.dtype.name, terms, -1)
 
 
 @plant.variant(_sample)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from kernsweep.harness.opkit import Conventions, Expected, Fill, Op, Step, TensorSpec, Value
+from kernsweep.harness.opkit import Convention, Conventions, Expected, Fill, Op, Step, TensorSpec, Value
 from kernsweep.ops._shared.group_axes import full_size_tensors
 from kernsweep.ops._shared.implementations import standard_implementations
 from kernsweep.ops._shared.torch_on_gpu import with_own_torch_cuda
@@ -19,6 +19,10 @@ class Softmax(Op):
     summary = "softmax and log-softmax, along any dimension"
     axes = AXES
     steps = (FORWARD, BACKWARD)
+    conventions = (
+        Convention("logsumexp", (False, True), shared=True, precision=True),
+        Convention("folds_scale", (False, True), shared=True, precision=True),
+    )
     implementations = with_own_torch_cuda(standard_implementations("kernsweep.ops.softmax", __file__))
     example: ClassVar[Mapping[str, Value]] = {"input": (8, 100)}
     fill_names = fills.NAMES

@@ -25,15 +25,18 @@ class Softmax:
     def exp(self, x: ndarray) -> ndarray:
         return np.exp(x)
 
+    def terms(self, x: ndarray, peak: ndarray) -> ndarray:
+        return self.exp(x - peak)
+
     def total(self, terms: ndarray) -> ndarray:
         return terms.sum(-1, keepdims=True)
 
     def peak_and_total(self, x: ndarray) -> tuple[ndarray, ndarray]:
         peak = self.peak(x)
-        return peak, self.total(self.exp(x - peak))
+        return peak, self.total(self.terms(x, peak))
 
     def finish(self, x: ndarray, peak: ndarray, total: ndarray) -> ndarray:
-        return x - peak - np.log(total) if self.config.log else self.exp(x - peak) / total
+        return x - peak - np.log(total) if self.config.log else self.terms(x, peak) / total
 
     def rows(self, x: ndarray) -> ndarray:
         return self.finish(x, *self.peak_and_total(x))

@@ -7,13 +7,13 @@ from kernsweep.harness.opkit import allowed_error
 from kernsweep.ops.softmax import OP
 from kernsweep.ops.softmax.op import BACKWARD, FORWARD
 
-DEFAULTS = {"accumulate": "float32", "flush_subnormals": False}
+DEFAULTS = {"accumulate": "float32", "flush_subnormals": False, "logsumexp": False, "folds_scale": False}
 
 
-def reference(step, x, dy=None, **values):
+def reference(step, x, dy=None, declared=(), **values):
     config = OP.configure({**OP.defaults, "input": np.shape(x), **values})
     inputs = {"x": np.array(x, float), "dy": np.array(dy, float)}
-    (expected,) = OP.reference(step, config, inputs, DEFAULTS).values()
+    (expected,) = OP.reference(step, config, inputs, DEFAULTS | dict.fromkeys(declared, True)).values()
     return expected
 
 
@@ -40,9 +40,31 @@ def test_the_bound_does_not_grow_with_the_logits(log):
     assert (allowed_error(near, "float32") < 1e-5 * np.abs(near.value)).all()
 
 
-def test_one_lost_term_shows_in_a_row_of_100000():
-    y = reference(FORWARD, np.zeros(100_000))
+@pytest.mark.parametrize(
+    ("log", "convention", "roundoffs"),
+    [(True, "logsumexp", 2), (False, "logsumexp", 0), (True, "folds_scale", 4), (False, "folds_scale", 4)],
+)
+def test_a_convention_costs_a_few_roundoffs_of_the_maximum(log, convention, roundoffs):
+    near, far = (reference(FORWARD, np.arange(5) - start, None, [convention], log=log) for start in (3, 1003))
+    grown = (far.bound - near.bound) / (1 if log else far.value)
+    np.testing.assert_allclose(grown, roundoffs * 1000 * 2.0**-24, rtol=0.01)
+
+
+def test_only_folding_frees_a_row_and_only_where_it_can_overflow():
+    rows = np.arange(5) + np.array([[-(2.0**23)], [1e10], [-3e38]])
+    for convention, free in (("logsumexp", [False] * 3), ("folds_scale", [False, True, True])):
+        assert np.isinf(reference(FORWARD, rows, None, [convention], log=True).bound).any(1).tolist() == free
+
+
+@pytest.mark.parametrize("declared", [(), ("folds_scale",)])
+def test_one_lost_term_shows_in_a_row_of_100000(declared):
+    y = reference(FORWARD, np.zeros(100_000), declared=declared)
     assert (allowed_error(y, "float32") < 1 / 99_999 - 1 / 100_000).all()
+
+
+def test_one_lost_term_shows_in_the_logarithm_of_a_row_of_140000():
+    y = reference(FORWARD, np.zeros(140_000), log=True)
+    assert (allowed_error(y, "float32") < math.log(140_000 / 139_999)).all()
 
 
 @pytest.mark.parametrize("log", [False, True])
