@@ -39,7 +39,7 @@ CASES = [
 class Trial:
     """One step, with outputs that are the reference's own."""
 
-    def __init__(self, gpu, case, step=0, fill="signed", **settings):
+    def __init__(self, gpu, case, step=0, fill="signed", declared=(), **settings):
         name, *words = case.split()
         self.gpu, self.op = gpu, find_op(name)
         op, pairs = self.op, dict(word.split("=") for word in words)
@@ -48,7 +48,7 @@ class Trial:
         ).config
         self.step, self.specs = op.steps[step], op.tensors(config)
         conventions = {"accumulate": "float32", "flush_subnormals": False}
-        conventions |= {one.name: one.choices[0] for one in op.conventions}
+        conventions |= {one.name: one.choices[0] for one in op.conventions} | dict(declared)
         inputs = sources_of(op.fills(config)[fill], self.specs, "a test", {})
         inputs = {key: inputs[key] for key in self.step.inputs if key in self.specs}
         names = [key for key in op.outputs_for(config, self.step) if key in self.specs]
@@ -137,6 +137,26 @@ def test_both_judges_allow_the_same_error(gpu, case):
                 assert judgement.passed == (factor < 1), (name, factor)
                 assert_alike(judgement, trial.on_cpu())
             trial.outputs[name] = right
+
+
+@pytest.mark.parametrize(
+    ("case", "step", "fill", "declared"),
+    [
+        ("layernorm input=4x3x50 dtype=bfloat16", 1, "signed", {"affine": "input"}),
+        ("batchnorm input=5x6x4x3", 1, "whole", {}),
+        ("reduce input=12x70 axes=1", 0, "integer", {"scales_terms": True}),
+        ("softmax input=12x70", 0, "equal", {"folds_scale": True}),
+        ("softmax input=12x70 log=true", 0, "mixed", {"folds_scale": True, "logsumexp": True}),
+        ("convolution input=4x3x7x6 filters=5 window=3 pad=1", 0, "tiny", {"tf32": "x3"}),
+    ],
+    ids=str,
+)
+def test_conventions_and_whole_numbers_get_the_same_bound_from_both_judges(gpu, case, step, fill, declared):
+    trial, bounds = Trial(gpu, case, step, fill, declared), []
+    with spoiling_on_gpu(trial, lambda one: bounds.append(np.array(one.bound.tolist())) or one):
+        assert_alike(trial.on_gpu(), trial.on_cpu())
+    for on_gpu, on_cpu in zip(bounds, trial.expected.values(), strict=True):
+        np.testing.assert_allclose(on_gpu, on_cpu.bound, rtol=1e-9)
 
 
 def test_of_many_wrong_pieces_all_are_counted_and_the_first_is_described(gpu):
