@@ -123,7 +123,8 @@ def _distance(expected: Derived, got: Tensor) -> str | None:
     if not (dtype and dtype.is_float and missed.any()):
         return None
     sizes = expected.value[counted].abs()
-    steps = ulp(expected.value[missed].abs().maximum(sizes.median()), dtype)
+    usual = sizes[sizes > 0].median() if sizes.any() else errors[missed].max()
+    steps = ulp(expected.value[missed].abs().maximum(usual), dtype)
     ulps, worst = (errors[missed] / steps).max(0)
     allowed = allowance(expected)[missed][worst] / steps[worst]
     text = f"it is up to {figure(ulps, 3)} ulps of {dtype.name} off, where {figure(allowed)} are allowed"

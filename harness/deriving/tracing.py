@@ -1,5 +1,6 @@
 """Runs a reference, and hands each of its operations to a rule."""
 
+import traceback
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -49,8 +50,14 @@ class Tracer(TorchDispatchMode):
         torch._C._push_on_torch_dispatch_stack(self)
         return self
 
-    def __exit__(self, *_: Any) -> None:
+    def __exit__(self, _: Any, error: Any, trace: Any) -> None:
         torch._C._pop_torch_dispatch_stack(None)
+        # Such an operation never comes here: PyTorch looks for the tensor's memory first, and finds none.
+        if isinstance(error, RuntimeError) and "data is not allocated" in str(error):
+            raise Refused(
+                f"in `{traceback.extract_tb(trace)[-1].line}` PyTorch reads a tensor's numbers itself, "
+                "as tensor_split does with its places; give it their tolist()"
+            ) from None
 
     def adopt(self, tensor: Tensor) -> Tracked:
         """A tensor from outside is an exact constant, and is never written to."""

@@ -47,6 +47,14 @@ class Tracked(torch.Tensor):
         raise Refused("the reference calls numpy(), which hides the arithmetic; write it in one library")
 
     @property
+    def data(self) -> Any:
+        return super().data
+
+    @data.setter
+    def data(self, _: Any) -> None:
+        raise Refused("the reference assigns to a tensor's data, which cannot be followed; use copy_()")
+
+    @property
     def estimate(self) -> Estimate:
         whole = self.memory.estimate
         if self.is_whole:

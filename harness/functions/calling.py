@@ -176,7 +176,7 @@ def _matched_state(label: str, kernel: Any, reference: Invocation, names: Sequen
 def leaves(result: Any, name: str = "out") -> Iterator[tuple[str, Any]]:
     """Everything in nested tuples, lists and dicts but None, with a name for each."""
     if isinstance(result, Mapping):
-        for key in sorted(result, key=str):
+        for key in result:
             yield from leaves(result[key], identifier(str(key) if name == "out" else f"{name}_{key}"))
     elif isinstance(result, tuple | list):
         for position, item in enumerate(result):

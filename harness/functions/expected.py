@@ -45,10 +45,21 @@ class Derivation:
 
     def expected(self) -> dict[str, Expected]:
         with self._guarded():
-            return self._as_expected(engine.derive(self._problem))
+            derived = engine.derive(self._problem)
+            if unforeseen := [key.which for key in derived if key.kind == "changed"]:
+                raise Refused(
+                    f"the reference writes to {unforeseen[0]} only for some data; "
+                    "return the new values, or write always"
+                )
+            return self._as_expected(derived)
 
     def settled(self, expected: Mapping[str, Expected], got: Any) -> dict[str, Expected]:
         with self._guarded():
+            if spoilt := self._op.subject.shared.changed():
+                raise Refused(
+                    f"{spoilt[0]}, which the reference reads, has changed since the kernel began to run; "
+                    "give the kernel a copy of its own, or make it an input"
+                )
             return {
                 **expected,
                 **self._as_expected(engine.review(self._problem, *self._given(expected, got))),

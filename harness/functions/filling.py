@@ -18,14 +18,21 @@ _MANY_ELEMENTS, _IN_TURN_FOR_MANY = 2**13, 3
 _VERY_MANY_ELEMENTS = 2**19
 
 
-def fills_of(op: "FunctionOp", config: Any) -> Mapping[str, Fill]:
+def _data_and_weights(op: "FunctionOp", config: Any) -> tuple[list[str], list[str]]:
     """The floating inputs with the most dimensions are the data, and the rest are taken for weights."""
+    dtypes = op.dtypes(config)
+    ranks = {
+        name: len(one.shape)
+        for name, one in op.signature.tensors.items()
+        if is_floating(dtypes[name]) and not (one.make or one.scale)
+    }
+    data = [name for name in ranks if ranks[name] == max(ranks.values())]
+    return data, [name for name in ranks if name not in data]
+
+
+def fills_of(op: "FunctionOp", config: Any) -> Mapping[str, Fill]:
     inputs, dtypes, specs = dict(op.signature.tensors), op.dtypes(config), op.tensors(config)
-    drawn = [
-        name for name, one in inputs.items() if is_floating(dtypes[name]) and not (one.make or one.scale)
-    ]
-    rank = max((len(inputs[name].shape) for name in drawn), default=0)
-    data = [name for name in drawn if len(inputs[name].shape) == rank]
+    data, _ = _data_and_weights(op, config)
     roles = dict.fromkeys(inputs, fills.WEIGHT) | dict.fromkeys(data, fills.DATA)
     # A product of two tensors that are sparse in different places would be all zeros.
     sparse = {name for name in data if inputs[name].shape == inputs[data[0]].shape}
@@ -52,7 +59,8 @@ def default_fills_of(op: "FunctionOp", config: Any) -> Sequence[str]:
     elif cost >= _VERY_MANY_ELEMENTS and vars(config) != subject.base:  # No small case takes them all.
         count = _IN_TURN_FOR_MANY
     start = zlib.crc32(repr(config).encode()) % len(others) * (count < len(others))
-    others = (2 * others)[start : start + count]
+    takes_large_weights = count == len(others) and bool(_data_and_weights(op, config)[1])
+    others = (2 * others)[start : start + count] + [fills.LARGE_WEIGHTS] * takes_large_weights
     return (*[fills.EXAMPLE] * _is_example(op, config), *fills.ALWAYS, *others)
 
 

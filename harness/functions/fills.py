@@ -15,9 +15,10 @@ from kernsweep.harness.model.fills import Made, Pattern
 # None is named `integer`: the RMS rule fails right kernels where sums cancel, as they may in any function.
 ALWAYS = ("signed", "positive", "drifting", "sparse")
 IN_TURN = ("tiny", "wide", "large", "offset", "negative", "ties", "whole")
+LARGE_WEIGHTS = "large_weights"
 ON_REQUEST = ("nan", "inf", "masked")
 EXAMPLE = "example"
-NAMES = (*ALWAYS, *IN_TURN, *ON_REQUEST, EXAMPLE)
+NAMES = (*ALWAYS, *IN_TURN, LARGE_WEIGHTS, *ON_REQUEST, EXAMPLE)
 
 DATA, WEIGHT, GRADIENT = "data", "weight", "gradient"
 
@@ -81,6 +82,8 @@ def _patterns(dtype: str, longest: int) -> Mapping[str, tuple[Pattern, Pattern, 
         "wide": (Pattern(-32, 32, spread=4), _SIGNED, _SIGNED),
         # Past where exp overflows, and where a sum of squares overflows float16.
         "large": (Pattern(-240, 240), _SIGNED, _SIGNED),
+        # What has fewer dimensions may be no weight at all, but a router's logits or a gate.
+        LARGE_WEIGHTS: (_SIGNED, Pattern(-240, 240), _SIGNED),
         "offset": (Pattern(far, far + 2), _POSITIVE, _POSITIVE),
         # A maximum that starts from 0 is wrong here, and exp(x - 0) underflows.
         "negative": (Pattern(-128, -112), _SIGNED, _SIGNED),

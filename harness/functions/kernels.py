@@ -92,7 +92,7 @@ class _Calls:
         self._arrays, self._backward = arrays, backward
         self._pullback: Pullback | None = None
 
-    def forward(self, config: Any, arrays: Arrays) -> Arrays:
+    def forward(self, config: Any, arrays: Arrays) -> Arrays | None:
         dtypes, self._pullback = self._op.dtypes(config), None
         given = {
             name: reinterpreted(one, BOOL) if dtypes[name] == BOOL else one for name, one in arrays.items()
@@ -106,7 +106,7 @@ class _Calls:
         return {
             name: reinterpreted(one, "uint8") if dtypes[name] == BOOL else one
             for name, one in returned.items()
-        }
+        } or None
 
     def backward(self, config: Any, arrays: Arrays) -> Arrays:
         # Once only, since a backward kernel may use up what forward saved. Timing then runs forward anew.

@@ -16,7 +16,7 @@ LIBRARIES = ("torch", "jax", "numpy")
 BOOL = "bool"
 
 _ARRAY_TYPES = (("torch", "Tensor"), ("jax", "Array"), ("numpy", "ndarray"), ("numpy", "generic"))
-_DEEPEST_CALL = 3
+DEEPEST_CALL = 3
 
 
 def library_of(value: Any) -> str | None:
@@ -79,7 +79,7 @@ def reinterpreted(array: Any, dtype: str) -> Any:
 
 def named_libraries(function: Any) -> list[str]:
     """Those that its code refers to, the likeliest first: NumPy often serves the other two."""
-    homes = {home.partition(".")[0] for home in _homes(function, _DEEPEST_CALL)}
+    homes = {home.partition(".")[0] for home in _homes(function, DEEPEST_CALL)}
     return [library for library in LIBRARIES if library in homes]
 
 
@@ -95,14 +95,19 @@ def _homes(value: Any, depth: int) -> Iterator[str]:
     if isinstance(value, functools.partial):
         yield from _homes(value.func, depth)
     elif inspect.isfunction(value) and depth and value.__module__ not in LIBRARIES:
-        names = set(_names_in(value.__code__))
-        yield from names.intersection(LIBRARIES)  # Imported inside the function.
-        used = [value.__globals__[name] for name in names if name in value.__globals__]
-        for cell in value.__closure__ or ():
-            with contextlib.suppress(ValueError):  # Not yet assigned.
-                used.append(cell.cell_contents)
-        for other in used:
+        yield from set(_names_in(value.__code__)).intersection(LIBRARIES)  # Imported inside the function.
+        for other in variables_of(value).values():
             yield from _homes(other, depth - 1)
+
+
+def variables_of(function: Any) -> dict[str, Any]:
+    """Those from outside that its code names."""
+    code, outer = function.__code__, function.__globals__
+    used = {name: outer[name] for name in _names_in(code) if name in outer}
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # Not yet assigned.
+            used[name] = cell.cell_contents
+    return used
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

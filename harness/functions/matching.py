@@ -13,6 +13,10 @@ from kernsweep.harness.model.axes import format_value
 def matched_results(label: str, result: Any, wanted: Mapping[str, Output]) -> dict[str, Any]:
     """By the reference's names. Where that only changes its inputs, what the kernel returns is ignored."""
     found = dict(leaves(result)) if wanted else {}
+    # An output that is named like an input has a suffix.
+    found = {f"{name}_out" if f"{name}_out" in wanted else name: value for name, value in found.items()}
+    if found.keys() == wanted.keys():
+        found = {name: found[name] for name in wanted}
     if difference := next(_differences(found, isinstance(result, Mapping), wanted), None):
         raise BadResult(f"{label} returned {difference}", "failed")
     return dict(zip(wanted, found.values(), strict=True))
@@ -23,7 +27,7 @@ def _differences(found: Mapping[str, Any], has_names: bool, wanted: Mapping[str,
     if len(found) != len(wanted):
         count = f"{len(found)} result{'s' * (len(found) != 1)}"
         yield f"{count}, and the reference {len(wanted)} ({names}); return the same ones, in the same order"
-    if has_names and any(name not in wanted and f"{name}_out" not in wanted for name in found):
+    if has_names and found.keys() != wanted.keys():
         yield f"{', '.join(found)}, and the reference {names}; give them the same names"
     for (name, expected), value in zip(wanted.items(), found.values(), strict=True):
         if library_of(value) is None:

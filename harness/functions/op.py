@@ -53,6 +53,7 @@ class FunctionOp(Op):
             judges_on_gpu=is_torch,
             bound_method="propagated" if is_torch else "sampled",
         )
+        subject.shared.forget_the_changed()
 
     def _steps(self) -> tuple[Step, ...]:
         variants, title = list(self.subject.variants()), self.subject.title
@@ -69,7 +70,9 @@ class FunctionOp(Op):
         if not reached:
             why = "NumPy has no autograd" if self.library == "numpy" else "no result has a gradient"
             raise BadOp(f"{title}: backward is true, but {why}; leave it out")
-        given, wanted = (tuple(map(gradient_name, names)) for names in (differentiable, reached))
+        # Other sizes may reach other inputs.
+        sources = (name for name in inputs if self.signature.has_gradient(name, "float32"))
+        given, wanted = (tuple(map(gradient_name, names)) for names in (differentiable, sources))
         # An input that is changed in place has a gradient on the way in, and another on the way out.
         given = tuple(f"{name}_after" if name in wanted else name for name in given)
         if taken := {*given, *wanted}.intersection((*inputs, *returned)):
@@ -81,6 +84,8 @@ class FunctionOp(Op):
         results = self.subject.results(values)
         if strangers := {*results.returned, *results.changed}.difference(self.steps[0].outputs):
             raise Mismatch(f"the reference gives {min(strangers)} only for some sizes")
+        if results.reached and (strangers := {*results.differentiable}.difference(self.output_gradients)):
+            raise Mismatch(f"the reference gives {min(strangers)} a gradient only for some sizes")
         return Config({axis.name: values[axis.name] for axis in self.axes}, results)
 
     def own_cases(self, pins: Mapping[str, Value]) -> tuple[Sequence[Mapping[str, Value]], Sequence[str]]:

@@ -52,14 +52,14 @@ class Prober:
     library: str
     backward: bool
 
-    def results(self, values: Values, *, shapes_only: bool = False) -> Results:
+    def results(self, values: Values, fill: str = "signed", *, shapes_only: bool = False) -> Results:
         """Raises Mismatch. With `shapes_only` no tensor is made, where the reference can do without."""
         if self.library == "jax":
             return self._traced(values)
         if shapes_only and self.library == "torch":
             with contextlib.suppress(Mismatch):
                 return self._with_torch(values, self.hollow(values), "meta")
-        arrays = self.arrays(values)
+        arrays = self.arrays(values, fill)
         if self.library == "torch":
             return self._with_torch(values, arrays, "cpu")
         copies = {name: array.copy() for name, array in arrays.items()}
@@ -133,7 +133,7 @@ class Prober:
             for name, one in self.signature.tensors.items()
         }
 
-    def _wanting_gradients(self, values: Values) -> list[str]:
+    def wanting_gradients(self, values: Values) -> list[str]:
         tensors = self.signature.tensors if self.backward else ()
         return [name for name in tensors if self.signature.has_gradient(name, values["dtype"])]
 
@@ -141,9 +141,7 @@ class Prober:
         import torch
 
         with torch.inference_mode(False), torch.enable_grad():
-            sources = {
-                name: arrays[name].clone().requires_grad_() for name in self._wanting_gradients(values)
-            }
+            sources = {name: arrays[name].clone().requires_grad_() for name in self.wanting_gradients(values)}
             given = {name: sources.get(name, array).clone() for name, array in arrays.items()}
             returned = self.call(values, given, device)
         described = self._described(returned)
@@ -186,7 +184,7 @@ class Prober:
         # As for a kernel: 64 bits only where an input has them.
         with jax.enable_x64(any(one.dtype.itemsize == 8 for one in arrays.values())):
             jax.eval_shape(lambda arrays: described.update(self._described(function(arrays))), arrays)
-        reached = tuple(self._wanting_gradients(values))
+        reached = tuple(self.wanting_gradients(values))
         floating = tuple(name for name, one in described.items() if is_floating(one.dtype) and reached)
         return Results(described, (), floating, reached)
 

@@ -1,5 +1,6 @@
 """A reference function together with what running it has shown: its library, and the sizes that it takes."""
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,12 +14,14 @@ from kernsweep.harness.functions.cases import Row
 from kernsweep.harness.functions.costs import Costs
 from kernsweep.harness.functions.declaring import Size
 from kernsweep.harness.functions.probing import Prober, Raised, Results
+from kernsweep.harness.functions.sharing import SharedArrays
 from kernsweep.harness.functions.signature import Signature
 
 # All different, so that a misspelt size shows; and even, which more references take.
 _INNERMOST, _OTHERS = 32, range(4, 1000, 2)
 _RUN_UP_TO = 2**18
 _MOST_VARIANTS = 64
+_UNLIKE_FILLS = ("signed", "large", "tiny", "ties")
 
 _CHECK_THE_INPUTS = (
     "check these against the function; use sizes= to limit a size, ks.Input for a type or a range, "
@@ -34,12 +37,14 @@ class Subject:
         """Raises BadOp unless the reference runs, in one of `libraries`, on some small case."""
         self.title, self.signature = title, signature
         invoke.on("cpu")  # Now, since tensors cannot be copied while a bound is being derived.
+        self.shared = SharedArrays(invoke.function)
         self.plain = {
             name: PlainValues(values)
             for name, values in signature.plain.items()
             if name not in signature.sizes
         }
         self._known: dict[tuple[Any, ...], Results | Mismatch] = {}
+        self._by_data: dict[tuple[Any, ...], list[Results]] = {}
         firsts = {name: next(iter(values.by_label)) for name, values in self.plain.items()}
         firsts |= {"dtype": signature.dtypes[0], "layout": signature.layouts[0]}
         complaints = []
@@ -81,14 +86,31 @@ class Subject:
         return found
 
     def _probed(self, row: Mapping[str, Any]) -> Results:
-        is_large = self.cost(row) > _RUN_UP_TO
-        results = self.prober.results(self.arguments(row), shapes_only=is_large)
+        """The data may decide what is written, as in clipping, and what gets a gradient, as in routing."""
+        values, is_large = self.arguments(row), self.cost(row) > _RUN_UP_TO
+        own = self.prober.results(values, shapes_only=is_large)
+        seen = [own, *self._on_unlike_data(row)]
         # With no values, a write that PyTorch does not count goes unseen, as batch norm's do.
         twin = {**row, **{name: min(row[name], max(self.least[name], 8)) for name in self.signature.sizes}}
         if is_large and self.cost(twin) <= _RUN_UP_TO and self.runs(twin):
-            changed = {*results.changed, *self.results(twin).changed}
-            return results._replace(changed=tuple(name for name in self.signature.tensors if name in changed))
-        return results
+            seen.append(self.results(twin))
+        changed = tuple(name for name in self.signature.tensors if any(name in one.changed for one in seen))
+        ends = dict.fromkeys((*own.returned, *changed))
+        differentiable = tuple(name for name in ends if any(name in one.differentiable for one in seen))
+        is_routed = any(one.reached != own.reached for one in seen)
+        reached = tuple(self.prober.wanting_gradients(values)) if is_routed else own.reached
+        return Results(own.returned, changed, differentiable, reached)
+
+    def _on_unlike_data(self, row: Mapping[str, Any]) -> list[Results]:
+        """At the first case's sizes. A JAX function cannot look at its data."""
+        first = {**row, **{name: self.base[name] for name in self.signature.sizes}}
+        if (key := tuple(first[name] for name in self.base if name != "layout")) not in self._by_data:
+            seen = []
+            for fill in _UNLIKE_FILLS * (self.prober.library != "jax" and self.cost(first) <= _RUN_UP_TO):
+                with contextlib.suppress(Mismatch):
+                    seen.append(self.prober.results(self.arguments(first), fill))
+            self._by_data[key] = seen
+        return self._by_data[key]
 
     def variants(self) -> Iterator[Results]:
         """A plain argument may decide what is returned, and what is changed."""

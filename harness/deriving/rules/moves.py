@@ -64,8 +64,35 @@ def move(call: Call) -> Any:
         return on_data(call, lambda x: dense(getattr(x, name), x.value), **constant)
 
     value = call.run()
-    doubt = plus(moved("doubt"), by_unsure_indices(call, value))
+    doubt = plus(moved("doubt"), by_unsure_indices(call, value), _by_collisions(call, value))
     return Estimate(value, dtype, moved("sigma"), if_any(doubt))
+
+
+def _by_collisions(call: Call, value: Tensor) -> Error:
+    """Of several writes to one element, any may be the last."""
+    source = call["values"] or call["src"] or call["source"]
+    if source is None or call.name not in ("index_put", "scatter", "index_copy") or not value.numel():
+        return None
+    numbers = torch.arange(value.numel(), device=value.device).view(value.shape)
+    indices = each(lambda x: x.value, call["indices"] or call["index"], Estimate)
+    if call.name == "index_put":
+        places = torch.ops.aten.index(numbers, indices)
+    else:
+        places = (torch.gather if call.name == "scatter" else torch.index_select)(
+            numbers, call["dim"], indices
+        )
+    writes = places.flatten().bincount(minlength=value.numel())
+    if writes.max() < 2:
+        return None
+
+    def written(part: Tensor) -> Tensor:
+        part = part[*map(slice, places.shape)] if call.name == "scatter" else part
+        return torch.broadcast_tensors(part, places)[0].flatten()
+
+    gaps = (written(source.value).double() - value.take(places).flatten().double()).abs()
+    gaps = gaps.nan_to_num(torch.inf, torch.inf) + written(source.radius)
+    furthest = gaps.new_zeros(value.numel()).scatter_reduce(0, places.flatten(), gaps, "amax")
+    return furthest.masked_fill(writes < 2, 0).view(value.shape)
 
 
 def by_unsure_indices(call: Call, value: Tensor) -> Error:

@@ -98,3 +98,22 @@ def test_a_zero_point_puts_no_whole_number_in_doubt(trial, dtype):
     made = trial(quantise, torch.randn(999).to(dtype))
     assert made.objection(quantise) is None
     assert made.objection(lambda x: quantise(x, torch.floor))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda x, at, rows: x.index_put([at], rows),
+        lambda x, at, rows: x.index_copy(0, at, rows),
+        lambda x, at, rows: x.scatter(0, at[:, None].expand(-1, 2), rows),
+    ],
+)
+def test_any_of_several_writes_to_one_place_may_be_the_last(trial, write):
+    rows = torch.arange(1.0, 7).view(3, 2)
+    made = trial(write, torch.zeros(3, 2), torch.tensor([2, 0, 2]), rows)
+    assert made.output.bound.bool().tolist() == [[False, False], [False, False], [True, True]]
+    outcomes = [
+        made.passes(torch.stack([rows[1], torch.zeros(2), last]))
+        for last in (rows[0], rows[2], rows[0] + rows[2] * 2, torch.zeros(2))
+    ]
+    assert outcomes == [True, True, False, False]

@@ -22,6 +22,8 @@ from kernsweep.harness.deriving.problem import Refused
         (lambda x: x * x.sum().item(), r"item\(\)"),
         (lambda x: torch.from_numpy(x.numpy()), r"numpy\(\)"),
         (lambda x: torch.fft.fft(x), "complex numbers"),
+        (lambda x: torch.tensor_split(x, torch.tensor([1, 3])), "as tensor_split does"),
+        (lambda x: setattr(x, "data", x * 2), "assigns to a tensor's data"),
         (lambda x: x.shape[0], "returned a int"),
     ],
 )

@@ -56,6 +56,11 @@ def test_a_failure_is_given_in_ulps_and_in_norm(trial):
     assert said.startswith("it is up to 32 ulps of float16 off, where 2.2 are allowed, and 3.1% off in norm")
 
 
+def test_ulps_are_not_those_of_zero_in_a_result_that_is_mostly_zero(trial):
+    said = trial(torch.relu, torch.tensor([-1.0, -1, -1, 1]).half()).objection(torch.abs)
+    assert said.startswith("it is up to 1020 ulps")
+
+
 def _in_tf32(a, b):
     a, b = ((x.view(torch.int32) & -(1 << 13)).view(torch.float32) for x in (a, b))
     return a @ b
