@@ -55,6 +55,8 @@ class Arithmetic:
         self.in_backward = self.has_branched = False
         self.lost_track = False
         """A near-tie decided a number that became a shape or left the tensors, so nothing can be required."""
+        self.widened_from: Any = None
+        """The reference's own 16-bit type, inside a decomposition that works in float32."""
         self._scalars: dict[tuple[float, Any, str], Estimate] = {}
 
     def unit(self, dtype: Any) -> float:

@@ -13,6 +13,7 @@ import torch
 
 from kernsweep.harness.deriving.problem import Derived, Key, Operand, Problem, Refused
 from kernsweep.harness.deriving.propagating import as_tensor, device_of
+from kernsweep.harness.deriving.widening import StaysWide, call_wide_in_jax
 from kernsweep.harness.model.dtypes import DTYPES
 
 # Each input moves by up to 4 roundoffs, both ways, so that a near-tie is seen to fall both ways.
@@ -144,8 +145,11 @@ def _run(problem: Problem, inputs: Arrays, floats: Any) -> dict[Key, np.ndarray]
         if isinstance(one, Operand):
             own = np.dtype(bool) if one.dtype == "bool" else DTYPES[one.dtype].numpy
             given[name] = inputs[name].astype(floats if floats and own.kind not in "biu" else own)
+    is_double = problem.precision.dtype == "float64"
+    stays_wide = floats is np.float64 and not is_double
     if problem.library == "jax":
-        return _run_jax(problem, given, inputs, floats is np.float64 or problem.precision.dtype == "float64")
+        return _run_jax(problem, given, inputs, stays_wide or is_double, stays_wide)
+    given = {name: x.view(StaysWide) for name, x in given.items()} if stays_wide else given
     before = {name: x.tobytes() for name, x in given.items()}
     results = {Key("output", place): np.asarray(one) for place, one in enumerate(_call(problem, given))}
     return _Results(results, given, [name for name, x in given.items() if x.tobytes() != before[name]])
@@ -155,11 +159,13 @@ class _Results(dict[Key, np.ndarray]):
     """A write that changes nothing in one run may change something in another, so any operand can be read."""
 
     def __init__(self, outputs: Mapping[Key, np.ndarray], operands: Arrays, changed: list[str]) -> None:
-        super().__init__({**outputs, **{Key("changed", name): operands[name] for name in changed}})
+        super().__init__(
+            {**outputs, **{Key("changed", name): np.asarray(operands[name]) for name in changed}}
+        )
         self._operands = operands
 
     def __missing__(self, key: Key) -> np.ndarray:
-        return self._operands[str(key.which)]
+        return np.asarray(self._operands[str(key.which)])
 
 
 def _call(problem: Problem, given: Mapping[str, Any]) -> list[Any]:
@@ -167,14 +173,14 @@ def _call(problem: Problem, given: Mapping[str, Any]) -> list[Any]:
     return list(returned) if isinstance(returned, tuple | list) else [returned]
 
 
-def _run_jax(problem: Problem, given: Arrays, inputs: Arrays, in_double: bool) -> dict[Key, np.ndarray]:
+def _run_jax(
+    problem: Problem, given: Arrays, inputs: Arrays, in_double: bool, stays_wide: bool
+) -> dict[Key, np.ndarray]:
     import jax
 
-    enable_x64 = jax.enable_x64 if hasattr(jax, "enable_x64") else jax.experimental.enable_x64
-    with enable_x64(in_double), jax.default_device(jax.devices("cpu")[0]):
-        arrays = {name: jax.numpy.asarray(x) for name, x in given.items()}
+    def results(arrays: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         if problem.output_gradients is None:
-            return {Key("output", place): np.asarray(one) for place, one in enumerate(_call(problem, arrays))}
+            return _call(problem, arrays), {}
         sources = {
             name: x for name, x in arrays.items() if _is_float(x) and problem.arguments[name].differentiable
         }
@@ -185,5 +191,11 @@ def _run_jax(problem: Problem, given: Arrays, inputs: Arrays, in_double: bool) -
             else np.zeros(one.shape, jax.dtypes.float0)
             for place, one in enumerate(outputs)
         ]
-        results = {Key("output", place): np.asarray(one) for place, one in enumerate(outputs)}
-        return results | {Key("gradient", name): np.asarray(one) for name, one in pull_back(seeds)[0].items()}
+        return outputs, pull_back(seeds)[0]
+
+    enable_x64 = jax.enable_x64 if hasattr(jax, "enable_x64") else jax.experimental.enable_x64
+    with enable_x64(in_double), jax.default_device(jax.devices("cpu")[0]):
+        arrays = {name: jax.numpy.asarray(x) for name, x in given.items()}
+        outputs, gradients = call_wide_in_jax(results, arrays) if stays_wide else results(arrays)
+        found = {Key("output", place): np.asarray(one) for place, one in enumerate(outputs)}
+        return found | {Key("gradient", name): np.asarray(one) for name, one in gradients.items()}

@@ -148,11 +148,15 @@ class Tracer(TorchDispatchMode):
         result = NotImplemented
         if func in decomposition_table and func not in self._open:
             self._open.append(func)
+            outer = self.arithmetic.widened_from
+            narrow = (one.dtype for one in flat(args, Tracked) if one.dtype in (torch.half, torch.bfloat16))
+            self.arithmetic.widened_from = outer or next(narrow, None)
             try:
                 with self:
                     result = decomposition_table[func](*args, **kwargs)
             finally:
                 self._open.pop()
+                self.arithmetic.widened_from = outer
         if result is NotImplemented:
             within = f", a part of {self._open[0]}" if self._open and self._open[0] is not func else ""
             raise Refused(f"there is no bound for {func}{within}; write that step with simpler operations")

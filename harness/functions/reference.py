@@ -66,6 +66,8 @@ class Reference(MakesAnOp):
         self._libraries = (
             ["torch"] if is_module(function) else named_libraries(function) or installed_libraries()
         )
+        if self._libraries == ["numpy"]:  # It may serve only for a constant, beside a tensor's methods.
+            self._libraries.append("torch")
         if any(map(is_example, given.values())):
             held = {size for _, value in state_of(function).values() for size in value.shape}
             examples = read_examples(title, given, held)

@@ -1,10 +1,12 @@
 """Matrix products and convolutions: sums of products of two inputs' elements."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
+from kernsweep.harness.deriving.arithmetic import EVEN, storage
 from kernsweep.harness.deriving.estimate import SIGMAS, Error, Estimate, facts, plus, through, times
 from kernsweep.harness.deriving.problem import Tensor
 from kernsweep.harness.deriving.rules.sums import Summed, adding_error, handed_on, summing_error
@@ -14,6 +16,10 @@ from kernsweep.harness.deriving.rules.table import Call, decomposition, rule
 # 2^-9, with a deviation under 2^-10 and a mean that may reach 2^-9 of the total.
 _TF32_SPREAD, _TF32_BIAS = 2.0**-10, 2.0**-9
 
+# A slice of a split sum has a tile's terms at least. Rounding a running total after each of 16 slices gives
+# twice the deviation that one rounding at its largest does.
+_SHORTEST_SLICE, _SLICES, _OF_SLICES = 64, 16, 2.0
+
 Product = Callable[[Tensor, Tensor], Tensor]
 
 
@@ -22,6 +28,24 @@ def _handed_on(product: Product, x: Estimate, other: Tensor, other_squared: Tens
         return None
     squared = product(x.sigma.square(), other_squared)
     return handed_on(squared, product(x.sigma, other), product(x.sigma * x.value.sign(), other))
+
+
+def _of_slices(call: Call, a: Tensor, b: Tensor, dtype: Any, spread: Tensor) -> Error:
+    """The sigma of splitting a long sum into slices that are kept in 16 bits, as PyTorch lets cuBLAS do.
+
+    It counts only as far as a stretch outgrows the usual size of partial sums, as where the data drifts.
+    """
+    arithmetic, count = call.arithmetic, min(a.shape[-1] // _SHORTEST_SLICE, _SLICES)
+    kept = storage(arithmetic.precision, arithmetic.widened_from or dtype)
+    if count < 2 or all(one.itemsize > 2 for one in kept.types):
+        return None
+    total, lowest, highest = (torch.zeros_like(spread) for _ in range(3))
+    for left, right in zip(a.tensor_split(count, -1), b.tensor_split(count, -2), strict=True):
+        total += left @ right
+        lowest, highest = lowest.minimum(total), highest.maximum(total)
+    stretch = (highest - lowest).nan_to_num_(0, 0)
+    sigma = (stretch - total.abs() - spread).nan_to_num_(0, 0).clamp_min_(0) * (_OF_SLICES * EVEN * kept.unit)
+    return sigma.masked_fill_(stretch + spread > kept.overflow, math.inf)
 
 
 def _multiplied(
@@ -44,7 +68,10 @@ def _multiplied(
     doubt = times(
         doubt, 1 + SIGMAS * adding_error(length, accumulator) + _TF32_BIAS * arithmetic.precision.tf32
     )
+    inner: Error
     own, inner = summing_error(arithmetic, a.dtype, accumulator, value, squared, terms)
+    if product is torch.matmul:
+        inner = plus(inner, _of_slices(call, a.value, b.value, dtype, squared.sqrt()))
     if arithmetic.precision.tf32 and a.dtype == torch.float32:
         own += squared.sqrt() * _TF32_SPREAD + value.abs() * (_TF32_BIAS / SIGMAS)
     return arithmetic.rounded(

@@ -168,6 +168,33 @@ def test_flash_attention_may_recompute_its_probabilities(trial, dtype, scale):
     assert made.objection(lambda q, k, v: F.scaled_dot_product_attention(q, k, v, is_causal=True))
 
 
+def _in_slices(x, weight, bias, slices=4):
+    pairs = zip(x.chunk(slices, 1), weight.chunk(slices, 1), strict=True)
+    return sum((a.float() @ b.float().T).to(x.dtype).float() for a, b in pairs).to(x.dtype) + bias
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("dtype", TYPES[1:])
+def test_a_long_product_may_be_split_into_slices_of_16_bits(trial, dtype, strict):
+    x, weight = (
+        torch.rand(2, 31, 1024) + torch.stack([torch.linspace(-4, 3, 1024), torch.ones(1024)])[:, None]
+    )
+    made = trial(F.linear, x.to(dtype), weight.to(dtype), torch.zeros(31, dtype=dtype), strict=strict)
+    assert made.objection(_in_slices) is None
+    assert made.objection(lambda x, weight, bias: F.linear(x[:, 64:], weight[:, 64:], bias))
+
+
+def test_a_slice_may_overflow_only_if_the_reference_multiplies_in_float16(trial):
+    x, weight = (
+        torch.tensor([[20.0] * 256 + [-20.0] * 256, [1.0] * 512]).half(),
+        torch.full((1, 512), 40.0).half(),
+    )
+    given = x, weight, torch.ones(1).half()
+    made = trial(F.linear, *given)
+    assert (made.output.unjudged, made.objection(_in_slices)) == (1, None)
+    assert trial(lambda *all: F.linear(*(one.float() for one in all)).half(), *given).objection(_in_slices)
+
+
 def test_only_strict_holds_a_float32_result_to_float32(trial):
     def scale(x):
         return x.float().abs().amax(-1) / 127

@@ -99,7 +99,7 @@ def test_a_kernel_may_not_change_what_the_reference_reads(judged, file):
 
 
 def test_an_input_with_few_dimensions_gets_large_values_too(judged, file):
-    record = judged("mixed", "mixed_overflowing", file=file)
+    record = judged("mixed", "mixed_overflowing", "n=33", file=file)
     assert (record.status, record.fill) == ("failed", "large_weights")
 
 
