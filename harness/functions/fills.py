@@ -133,7 +133,7 @@ def _integers(fill: str, dtype: str, low: float, high: float) -> Pattern:
         low = info.min if is_data else 0 if high > 0 else high - _UNBOUNDED_INTEGERS
     if math.isinf(high):
         high = info.max + 1 if is_data else max(low, 0) + _UNBOUNDED_INTEGERS
-    least, most = math.ceil(low), math.ceil(high) - 1
+    least, most = math.ceil(max(low, info.min)), math.ceil(min(high, info.max + 1)) - 1
     # Equal indices collide, and the ends of a range are where they go wrong.
     ends = {"ties": (max(least, most - 1), most), "tiny": (least, min(least + 1, most))}
     return Pattern(*ends.get(fill, (least, most)))
