@@ -15,9 +15,10 @@ from kernsweep.harness.model.fills import Made, Pattern
 # None is named `integer`: the RMS rule fails right kernels where sums cancel, as they may in any function.
 ALWAYS = ("signed", "positive", "drifting", "sparse")
 IN_TURN = ("tiny", "wide", "large", "offset", "negative", "ties", "whole")
+LARGE_WEIGHTS = "large_weights"
 ON_REQUEST = ("nan", "inf", "masked")
 EXAMPLE = "example"
-NAMES = (*ALWAYS, *IN_TURN, *ON_REQUEST, EXAMPLE)
+NAMES = (*ALWAYS, *IN_TURN, LARGE_WEIGHTS, *ON_REQUEST, EXAMPLE)
 
 DATA, WEIGHT, GRADIENT = "data", "weight", "gradient"
 
@@ -81,6 +82,8 @@ def _patterns(dtype: str, longest: int) -> Mapping[str, tuple[Pattern, Pattern, 
         "wide": (Pattern(-32, 32, spread=4), _SIGNED, _SIGNED),
         # Past where exp overflows, and where a sum of squares overflows float16.
         "large": (Pattern(-240, 240), _SIGNED, _SIGNED),
+        # What has fewer dimensions may be no weight at all, but a router's logits or a gate.
+        LARGE_WEIGHTS: (_SIGNED, Pattern(-240, 240), _SIGNED),
         "offset": (Pattern(far, far + 2), _POSITIVE, _POSITIVE),
         # A maximum that starts from 0 is wrong here, and exp(x - 0) underflows.
         "negative": (Pattern(-128, -112), _SIGNED, _SIGNED),
@@ -130,7 +133,7 @@ def _integers(fill: str, dtype: str, low: float, high: float) -> Pattern:
         low = info.min if is_data else 0 if high > 0 else high - _UNBOUNDED_INTEGERS
     if math.isinf(high):
         high = info.max + 1 if is_data else max(low, 0) + _UNBOUNDED_INTEGERS
-    least, most = math.ceil(low), math.ceil(high) - 1
+    least, most = math.ceil(max(low, info.min)), math.ceil(min(high, info.max + 1)) - 1
     # Equal indices collide, and the ends of a range are where they go wrong.
     ends = {"ties": (max(least, most - 1), most), "tiny": (least, min(least + 1, most))}
     return Pattern(*ends.get(fill, (least, most)))

@@ -88,7 +88,7 @@ class _Calls:
         self._overwrites = overwrites_by_step(label, {"overwrites": overwrites}, op.steps)["forward"]
         self._pullback: Pullback | None = None
 
-    def forward(self, config: Any, arrays: Arrays) -> Arrays:
+    def forward(self, config: Any, arrays: Arrays) -> Arrays | None:
         dtypes, results, self._pullback = self._op.dtypes(config), self._op.results(config), None
         given = {
             name: reinterpreted(one, BOOL) if dtypes.get(name) == BOOL else one
@@ -103,7 +103,7 @@ class _Calls:
         return {
             name: reinterpreted(one, "uint8") if dtypes[name] == BOOL else one
             for name, one in returned.items()
-        }
+        } or None
 
     def backward(self, config: Any, arrays: Arrays) -> Arrays:
         # Once only, since a backward kernel may use up what forward saved. Timing then runs forward anew.
