@@ -4,20 +4,24 @@ An `await` is a wait for the GPU, during which `driving.py` may give other small
 """
 
 import contextlib
+import copy
 from collections.abc import Sequence
 
 from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.execution.call import Call, Caller, KernelRaised, Written
 from kernsweep.harness.execution.context import Wait, WorkerContext
 from kernsweep.harness.execution.evidence import Evidence
-from kernsweep.harness.execution.explaining import explaining_conventions, ops_own_notes, outputs_to_zero
+from kernsweep.harness.execution.explaining import declaring, narrowest, needs_of, ops_own_notes
 from kernsweep.harness.execution.fill_run import AnyJudge, FillRun, StepRun
 from kernsweep.harness.execution.plan import Plan
 from kernsweep.harness.execution.timed_calls import WrongWhenTimed, time_step
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.implementations.results import BadResult
 from kernsweep.harness.model.case import Case
+from kernsweep.harness.model.records import FAILING, Need
 from kernsweep.harness.verdict.judge import Judgement
+
+_MOST_TRIALS = 6
 
 
 class CaseRun:
@@ -28,6 +32,7 @@ class CaseRun:
         self._context, self._settings = context, context.settings
         self._caller = Caller(context, self.plan.config)
         self._fill_run = FillRun(context, self.plan, self.plan.fills[0])
+        self._case, self._is_a_trial, self._needs = case, False, list[Need]()
 
     def begin_reference(self) -> None:
         """Sets threads to work on the first reference, before the case's turn has come."""
@@ -46,6 +51,8 @@ class CaseRun:
             evidence.skip(str(declined))
         except (BadResult, KernelRaised) as error:
             evidence.add_error(error)
+        if self._needs:
+            await self._try_declaring()
         evidence.conclude(self._fill_run)
         self._fill_run.clear()
         self._caller.release()
@@ -88,7 +95,7 @@ class CaseRun:
             if kernel in self.plan.judged:
                 self.evidence.add_judgement(step, judgement)
                 if not self.evidence.passed:
-                    await self._explain(step, judgement)
+                    self._explain(step, judgement)
             if written.damage or not judgement.passed:
                 return  # A later step then gets the reference's outputs.
         self._fill_run.carry(written)
@@ -109,23 +116,39 @@ class CaseRun:
         await caller.confirm_unwritten(call, written)
         return call, written
 
-    async def _explain(self, step: StepRun, judgement: Judgement) -> None:
-        """Looks for a convention under which the kernel would have passed. The failure stands in any case."""
-        kernel, evidence, criteria = step.call.kernel, self.evidence, self._fill_run.criteria
-        if evidence.outcome.kind == "value":
-            evidence.outcome.notes += ops_own_notes(self._context.references, step, judgement)
-            for name, value in explaining_conventions(self._context.references, step, judgement, criteria):
-                evidence.add_explanation(name, value)
-        evidence.dump(self._fill_run)
-        names = [] if self._settings.sampled else outputs_to_zero(step, judgement, evidence.outcome.kind)
-        if names:
-            try:
-                call, written = await self._call(kernel, step.judge, names)
-            except (KernelRaised, BadResult, Unsupported):
-                return
-            again = StepRun(call, step.judge, written).judged(criteria(kernel.step, kernel.conventions))
-            if again.passed and not written.damage:
-                evidence.add_explanation("zeroed", names)
+    def _explain(self, step: StepRun, judgement: Judgement) -> None:
+        references, outcome = self._context.references, self.evidence.outcome
+        if not self._is_a_trial:
+            outcome.notes += ops_own_notes(references, step, judgement) if outcome.kind == "value" else []
+            self.evidence.dump(self._fill_run)
+        self._needs = needs_of(references, step, judgement, outcome.kind, self._fill_run.criteria)
+
+    async def _try_declaring(self) -> None:
+        """Runs on as though the kernels declared what they seem to need. The failure stands in any case."""
+        run, guesses = self, list[tuple[tuple[str, str], Need]]()
+        for _ in range(_MOST_TRIALS):
+            if run._needs:
+                guesses += [(run.evidence.place, need) for need in run._needs]
+                run = await run._trial()
+        self._fill_run = run._fill_run
+        stuck_at = run.evidence.place if run.evidence.outcome.status in FAILING else None
+        if stuck_at != (first := self.evidence.place):
+            keywords = narrowest([need for place, need in guesses if place == first], first[0])
+            needs = [need for place, need in guesses if place != stuck_at]
+            self.evidence.add_explanation(keywords, needs, run.evidence)
+
+    async def _trial(self) -> "CaseRun":
+        trial = copy.copy(self)
+        trial.plan = declaring(self._context.op, self.plan, self._needs, self._fill_run.fill)
+        trial.evidence = Evidence(self._context, trial.plan, self._case)
+        trial._is_a_trial, trial._needs = True, []
+        try:
+            await trial._run_fills()
+        except Unsupported as declined:
+            trial.evidence.skip(str(declined))
+        except (BadResult, KernelRaised) as error:
+            trial.evidence.add_error(error)
+        return trial
 
     async def _time(self) -> None:
         if self._settings.dump_all:

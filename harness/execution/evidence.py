@@ -1,6 +1,5 @@
 """Gathers what a case's calls have shown into its outcome."""
 
-import json
 from typing import Any
 
 from kernsweep.harness.base.errors import Unsupported
@@ -13,7 +12,8 @@ from kernsweep.harness.implementations.results import BadResult
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.fills import RMS_FILL
 from kernsweep.harness.model.outcome import Outcome
-from kernsweep.harness.model.records import NO_KERNEL
+from kernsweep.harness.model.records import FAILING, NO_KERNEL, Need
+from kernsweep.harness.reporting.text import source_of
 from kernsweep.harness.verdict.judge import Judgement
 
 _DAMAGE_ORDER = ("stray_write", "input_changed", "unwritten")
@@ -32,6 +32,11 @@ class Evidence:
     def passed(self) -> bool:
         """So far."""
         return self.outcome.status == "passed"
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """The step and the fill that it has come to."""
+        return self._step, self._fill
 
     def enter(self, kernel: Kernel, fill: str) -> None:
         """What follows is about this step on this fill."""
@@ -78,13 +83,17 @@ class Evidence:
                 "an output that a kernel takes as an argument must be filled in place, not returned"
             ] * (self.outcome.kind == "unwritten" or bool(step.call.kernel.step.in_place))
 
-    def add_explanation(self, convention: str, value: Any) -> None:
-        self.outcome.explained_by = self.outcome.explained_by or {convention: value}
-        marking = self._context.op.marking()
-        written = json.dumps(value) if isinstance(value, str | list) else value
+    def add_explanation(self, keywords: dict[str, Any], needs: list[Need], last: "Evidence") -> None:
+        """`last` is from a run of the case with all the needs met."""
+        self.outcome.explained_by, self.outcome.needs = keywords, needs
+        written = ", ".join(f"{name}={source_of(value)}" for name, value in keywords.items())
         self.outcome.notes.append(
-            f"{convention}={written} would explain this; if that is meant, declare it in {marking}"
+            f"{written} would explain this; if that is meant, declare it in {self._context.op.marking()}"
         )
+        if last.outcome.status in FAILING:
+            fields = {name: getattr(last.outcome, name) for name in ("status", "reason", "step", "fill", "kind")}
+            checks = [check for check in last._checks.values() if not check["passed"]]
+            self.outcome.next_failure = {**fields, "checks": checks}
 
     def add_timing(self, timing: dict[str, float]) -> None:
         self.outcome.timing = {self._step: timing, **self.outcome.timing}

@@ -1,43 +1,61 @@
-"""Finds a convention under which a failed step would pass."""
+"""Finds what a kernel could declare so that a failed step would pass."""
 
-from collections.abc import Callable, Iterator, Mapping
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from kernsweep.harness.data.sources import TileArrays
 from kernsweep.harness.execution.fill_run import StepRun
-from kernsweep.harness.implementations.checking import COMMON_CONVENTIONS
-from kernsweep.harness.model.op import Conventions, Op, Step
+from kernsweep.harness.execution.plan import Plan
+from kernsweep.harness.implementations.checking import COMMON_CONVENTIONS, Kernel
+from kernsweep.harness.model.op import Convention, Conventions, Op, Step
+from kernsweep.harness.model.records import Need
 from kernsweep.harness.verdict.judge import Judge, Judgement
-from kernsweep.harness.verdict.references import References
-from kernsweep.harness.verdict.tally import Criteria
+from kernsweep.harness.verdict.references import Question, References
+from kernsweep.harness.verdict.tally import Criteria, allowed_error
 
 _TILES_TRIED = 4
+_WIDEST = 1e6
+_ZEROED = Convention("zeroed", (), gives_up="these start as zeros, so an element left unwritten may go unseen")
+
+CriteriaOf = Callable[[Step, Conventions], Mapping[str, Criteria]]
 
 
-def explaining_conventions(
-    references: References,
-    step: StepRun,
-    judgement: Judgement,
-    criteria: Callable[[Step, Conventions], Mapping[str, Criteria]],
-) -> Iterator[tuple[str, Any]]:
-    op, question, tiles = references.op, step.judge.question, judgement.wrong_tiles[:_TILES_TRIED]
-    wrong_positions = [name for name in _wrong(judgement) if name in question.step.index_outputs]
-    for convention in (*op.conventions, *COMMON_CONVENTIONS) if tiles else ():
-        # A type named outright is no likelier than the tensor's own, and a narrow one would excuse much.
-        choices = convention.choices[:2] if convention.name == "accumulate" else convention.choices
-        for choice in choices:
-            if choice is not None and choice != question.conventions[convention.name]:
-                conventions = {**question.conventions, convention.name: choice}
-                other = replace(
-                    question, conventions=conventions, config=op.adapt(question.config, conventions)
-                )
-                judge = Judge(references, other, tiles, cache=False)
-                again = judge.judge(step.written.outputs, criteria(question.step, conventions))
-                # Positions that are all zeros fit many a convention by chance.
-                if again.passed and again.telling.issuperset(wrong_positions):
-                    yield convention.name, choice
-                    break
+def needs_of(
+    references: References, step: StepRun, judgement: Judgement, kind: str | None, criteria: CriteriaOf
+) -> list[Need]:
+    """One for each tensor at fault, or none. They are guesses until the case has run with them declared."""
+    kernel = step.call.kernel
+    fixes = _Rejudging(references, step, judgement, criteria).fixes() if kind == "value" else {}
+    fixes = fixes if all(fixes.values()) else {}
+    # Poison shows on the first fill, and passes under a convention that leaves no bound.
+    is_first = step.call.fill == references.op.fill_names[0]
+    is_doubtful = not fixes or (is_first and any(own[0]["blind"] for own in fixes.values()))
+    if is_doubtful and (names := _outputs_to_zero(step, judgement, kind)):
+        fixes = {names[0]: [_fix(_ZEROED, [*kernel.conventions["zeroed"], *names])]}
+    return [{"step": kernel.step.name, "tensor": name, "fixes": own} for name, own in fixes.items()]
+
+
+def narrowest(needs: Sequence[Need], step: str) -> dict[str, Any]:
+    """The keywords with which a step's kernel would meet the needs."""
+    fixes = [need["fixes"][0] for need in needs if need["step"] == step or need["fixes"][0]["shared"]]
+    return {fix["convention"]: fix["value"] for fix in fixes}
+
+
+def declaring(op: Op, plan: Plan, needs: Sequence[Need], fill: str) -> Plan:
+    """The plan from this fill on, for kernels that declare what they need."""
+
+    def declared(kernel: Kernel) -> Kernel:
+        return replace(kernel, conventions={**kernel.conventions, **narrowest(needs, kernel.step.name)})
+
+    other = copy.copy(plan)
+    other.kernels, other.judged = [*map(declared, plan.kernels)], [*map(declared, plan.judged)]
+    other.config = op.adapt(plan.config, other.kernels[0].conventions)
+    other.fills = plan.fills[plan.fills.index(fill) :]
+    return other
 
 
 def ops_own_notes(references: References, step: StepRun, judgement: Judgement) -> list[str]:
@@ -52,19 +70,108 @@ def ops_own_notes(references: References, step: StepRun, judgement: Judgement) -
     return [note] if note else []
 
 
-def outputs_to_zero(step: StepRun, judgement: Judgement, kind: str | None) -> list[str]:
+class _Rejudging:
+    """Judges a few wrong tiles of a step's outputs again, under one other convention at a time."""
+
+    def __init__(
+        self, references: References, step: StepRun, judgement: Judgement, criteria: CriteriaOf
+    ) -> None:
+        self._references, self._step, self._criteria = references, step, criteria
+        self._asked = step.judge.question
+        self._tiles = (judgement.wrong_tiles or step.judge.tiles)[:_TILES_TRIED]
+        is_whole = len(self._tiles) == len(step.judge.tiles)
+        self._wrong = _wrong(judgement if is_whole else self._judged(self._asked))
+
+    def fixes(self) -> dict[str, list[dict[str, Any]]]:
+        """For each wrong output, those under which it passes, the narrowest first."""
+        found: dict[str, list[dict[str, Any]]] = {name: [] for name in self._wrong}
+        before = None
+        for convention, value, other in self._other_questions() if found else ():
+            again = self._judged(other)
+            mended = [name for name in found if self._is_mended(name, convention, again)]
+            if not mended or not found.keys() >= set(_wrong(again)):
+                continue
+            before, after = before or self._allowed(self._asked), self._allowed(other)
+            for name in mended:
+                fix = _fix(convention, value, _widening(before[name], after[name]))
+                # Zeros are just what flushing gives, so there they say nothing against it.
+                is_blind = name not in again.telling and convention.name != "flush_subnormals"
+                found[name].append({**fix, "blind": convention.precision and is_blind})
+        return {
+            name: sorted(fixes, key=lambda fix: (fix["precision"], fix["widens"]))
+            for name, fixes in found.items()
+        }
+
+    def _other_questions(self) -> Iterator[tuple[Convention, Any, Question]]:
+        op, asked = self._references.op, self._asked
+        for convention in (*op.conventions, *COMMON_CONVENTIONS):
+            # A type named outright is no likelier than the tensor's own, and a narrow one would excuse much.
+            for value in convention.choices[:2] if convention.name == "accumulate" else convention.choices:
+                if value is not None and value != asked.conventions[convention.name]:
+                    conventions = {**asked.conventions, convention.name: value}
+                    config = op.adapt(asked.config, conventions)
+                    yield convention, value, replace(asked, conventions=conventions, config=config)
+
+    def _judged(self, question: Question) -> Judgement:
+        judge = Judge(self._references, question, self._tiles, cache=False)
+        return judge.judge(self._step.written.outputs, self._criteria(question.step, question.conventions))
+
+    def _is_mended(self, name: str, convention: Convention, again: Judgement) -> bool:
+        if not again.checks[name]["passed"]:
+            return False
+        if convention.name == "flush_subnormals":
+            # Its allowance covers any error that is small enough, whatever the cause.
+            return not self._holds_subnormals(name)
+        # Positions that are all zeros fit many a convention by chance.
+        return name in again.telling or name not in self._asked.step.index_outputs
+
+    def _holds_subnormals(self, name: str) -> bool:
+        written = self._step.written
+        tiles = (np.abs(TileArrays(written.outputs, tile)[name]) for tile in self._tiles)
+        return any(((sizes > 0) & (sizes < written.specs[name].dtype.min_normal)).any() for sizes in tiles)
+
+    def _allowed(self, question: Question) -> dict[str, np.ndarray]:
+        """Each element's allowed error, taken as at least a rounding so that it can be divided by."""
+        criteria = self._criteria(question.step, question.conventions)
+        parts: dict[str, list[np.ndarray]] = {name: [] for name in self._wrong}
+        for tile in self._tiles:
+            expected = self._references.answer(question, tile).expected
+            for name, own in parts.items():
+                rule = criteria[name].rule
+                rounding = np.abs(expected[name].value) * rule.epsilon / 2 + (rule.min_subnormal or 1)
+                own.append(np.fmax(allowed_error(expected[name], rule), rounding).ravel())
+        return {name: np.concatenate(own) for name, own in parts.items()}
+
+
+def _fix(convention: Convention, value: Any, widens: float = 1.0) -> dict[str, Any]:
+    return {
+        "convention": convention.name,
+        "value": value,
+        "precision": convention.precision,
+        "shared": convention.shared,
+        "widens": widens,
+        "gives_up": convention.gives_up,
+    }
+
+
+def _widening(before: np.ndarray, after: np.ndarray) -> float:
+    """The geometric mean, so that a few elements with no bound do not decide."""
+    with np.errstate(all="ignore"):
+        ratios = np.nan_to_num(after / before, nan=1).clip(1, _WIDEST)
+    return float(f"{np.exp(np.log(ratios).mean()):.4g}")
+
+
+def _outputs_to_zero(step: StepRun, judgement: Judgement, kind: str | None) -> list[str]:
     """The wrong outputs, if it looks as though the kernel adds into them."""
     kernel, written = step.call.kernel, step.written
     worst = {name: check["worst"] for name, check in judgement.checks.items() if check.get("worst")}
     # A sum that began from the poison is huge, or not finite.
-    holds_poison = any(
-        not abs(float(at["got"])) < written.specs[name].dtype.max / 2 for name, at in worst.items()
-    )
-    if kernel.conventions["zeroed"] or not (
-        not written.ignored_result if kind == "unwritten" else holds_poison
-    ):
-        return []
-    return [name for name in _wrong(judgement) if name in kernel.filled and name not in kernel.step.inputs]
+    poisoned = [
+        name for name, at in worst.items() if not abs(float(at["got"])) < written.specs[name].dtype.max / 2
+    ]
+    names = _wrong(judgement) if kind == "unwritten" and not written.ignored_result else poisoned
+    taken = (*kernel.step.inputs, *kernel.conventions["zeroed"])
+    return [name for name in names if name in kernel.filled and name not in taken]
 
 
 def _wrong(judgement: Judgement) -> list[str]:

@@ -12,8 +12,13 @@ from kernsweep.harness.model.declaration import Declaration
 from kernsweep.harness.model.op import Convention, Op, Step
 
 COMMON_CONVENTIONS = (
-    Convention("accumulate", ("float32", "input", "float16", "bfloat16", "float64"), precision=True),
-    Convention("flush_subnormals", (False, True), precision=True),
+    Convention(
+        "accumulate",
+        ("float32", "input", "float16", "bfloat16", "float64"),
+        precision=True,
+        gives_up="all arithmetic on 16-bit tensors may be in 16 bits, which hides much in long sums",
+    ),
+    Convention("flush_subnormals", (False, True), precision=True, gives_up="subnormals may count as zero"),
 )
 _INTERLEAVE = Convention("interleave", (False, True))
 

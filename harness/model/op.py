@@ -62,6 +62,8 @@ class Convention:
     """Its kernels may not declare different values, since one reads what another wrote."""
     precision: bool = False
     """It changes only how much error is allowed, so `--conventions default` ignores it."""
+    gives_up: str = ""
+    """What is no longer required of a kernel that declares it, for the summary that suggests it."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from kernsweep.harness.model.records import Need
+
 
 @dataclass
 class Outcome:
@@ -14,6 +16,8 @@ class Outcome:
     fill: str | None = None
     kind: str | None = None
     explained_by: dict[str, Any] | None = None
+    needs: list[Need] = field(default_factory=list)
+    next_failure: dict[str, Any] | None = None
     checks: list[dict[str, Any]] = field(default_factory=list)
     fills: list[str] = field(default_factory=list)
     skipped_steps: dict[str, str] = field(default_factory=dict)

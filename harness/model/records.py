@@ -12,6 +12,9 @@ RED = FAILING | {"xpassed"}
 NO_KERNEL = "the implementation has no kernel for it"
 """In `skipped_steps`; any other reason there is a kernel's own, for declining."""
 
+Need = Mapping[str, Any]
+"""A `step`'s `tensor` that is at fault, and its `fixes`, the narrowest first. Any one of them would do."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunRecord:
@@ -73,7 +76,11 @@ class CaseRecord:
     """`step`, `fill` and `kind` say where and how it went wrong. Kinds: value, unwritten, stray_write,
     input_changed, shape, sanitizer, exception, crash, timeout."""
     explained_by: Mapping[str, Any] | None = None
-    """A convention and its value, under which the failing step would have passed."""
+    """The conventions under which the failing step passed when it was run again."""
+    needs: Sequence[Need] = ()
+    """If it is explained: what that step needs, and then the steps and fills that the failure cut short."""
+    next_failure: Mapping[str, Any] | None = None
+    """How it fails with its needs met, if it does: `status`, `reason`, `step`, `fill`, `kind` and `checks`."""
     checks: Sequence[Mapping[str, Any]] = ()
     """One for each output: `step`, `tensor`, `fill` (the failing one, else one where RMS decides), `passed`,
     `elements`, `rms`, `rms_limit`. A failing one adds `rules` (those broken), `wrong` (a count), `shape`,
@@ -129,8 +136,9 @@ class SummaryRecord:
     flaky: int = 0
     skip_reasons: Mapping[str, int] = field(default_factory=dict)
     groups: Sequence[Mapping[str, Any]] = ()
-    """Failures by likely cause: `count`, `status`, `shared` (a list of phrases), `index`, `repro`, and
-    `also_passed`, the passing cases that fit those phrases."""
+    """Failures by likely cause, wrong results first. docs/results.md has the fields."""
+    advice: Sequence[Mapping[str, Any]] = ()
+    """What to declare so as to settle the explained groups: `step`, `keyword`, `value` and `gives_up`."""
     left_out: Sequence[str] = ()
     """What `--limit` cut, a sentence an axis."""
     stopped: str | None = None

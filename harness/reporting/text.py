@@ -1,5 +1,6 @@
 """Users' text and our numbers, made fit to show in any format."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterable, Iterator
@@ -76,6 +77,15 @@ def axis_value(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "x".join(map(str, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def source_of(value: Any) -> str:
+    """A keyword's value as Python, with double quotes."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{source_of(key)}: {source_of(one)}" for key, one in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(source_of, value))}]"
+    return json.dumps(value) if isinstance(value, str) else repr(value)
 
 
 def counted(count: int, noun: str) -> str:

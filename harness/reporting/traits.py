@@ -14,7 +14,7 @@ from kernsweep.harness.reporting.text import axis_value
 BARE_WORD, WORD, LOW_BOUND, RANK, RELATION, BOUND, PART, EXACT = range(8)
 
 _SELF_EXPLAINING = ("dtype", "layout")
-_BOUNDS = (-1, 0, 1, 2, 3, 4, *(2**power - less for power in range(3, 41) for less in (1, 0)))
+_BOUNDS = (0, 1, 2, 3, 4, *(2**power - less for power in range(3, 41) for less in (1, 0)))
 _MOST_EXACT_VALUES = 64
 _MOST_REMEMBERED = 2048
 _MULTIPLES = (2, 4, 8, 32)
@@ -41,6 +41,9 @@ class Traits:
         mask = 0
         by_rank: dict[int, list[tuple[str, Any]]] = {}
         for name, value in config.items():
+            if type(value) is list and is_layout(name):
+                mask |= self._mask(_strides, name, 0 in value, value[-1:] == [1])
+                continue
             if type(value) is list:
                 value = tuple(value)
                 by_rank.setdefault(len(value), []).append((name, value))
@@ -60,7 +63,8 @@ class Traits:
             exact.add(value)
         mask = self._mask(_exactly, name, value) if value in exact else 0
         if isinstance(value, int):
-            return mask | self._above(name, value, BOUND)
+            mask |= self._above(name, value, BOUND) | self._mask(_outline, name, 0, value < 0, False, False)
+            return mask | self._mask(_remainders, name, value % _MULTIPLES[-1])
         return mask | self._sizes_mask(name, value) if _are_sizes(value) else mask
 
     def _above(self, subject: str, value: int, kind: int) -> int:
@@ -87,6 +91,19 @@ class Traits:
         return mask
 
 
+def is_layout(axis: str) -> bool:
+    return axis == "layout" or axis.endswith("_layout")
+
+
+def _strides(name: str, broadcasts: bool, is_dense_last: bool) -> Iterator[Trait]:
+    """Strides are no sizes, and the axis's other values are words."""
+    yield Trait(RANK, f"{name} given as strides", f"{name} not given as strides")
+    if broadcasts:
+        yield Trait(RELATION, f"{name} with a stride of 0", f"{name} with no stride of 0")
+    if not is_dense_last:
+        yield Trait(RELATION, f"{name} with a last stride not 1", f"{name} named, or with a last stride of 1")
+
+
 def _are_sizes(value: Any) -> bool:
     return isinstance(value, tuple) and set(map(type, value)) == {int}
 
@@ -100,7 +117,7 @@ def _exactly(name: str, value: Any) -> Iterator[Trait]:
     if isinstance(value, str) and name in _SELF_EXPLAINING:
         yield Trait(BARE_WORD, text, f"{name} not {text}")
     else:
-        yield Trait(WORD if isinstance(value, str) else EXACT, f"{name} {text}", f"{name} not {text}")
+        yield Trait(WORD if isinstance(value, str | None) else EXACT, f"{name} {text}", f"{name} not {text}")
 
 
 def _bounds(subject: str, passed: int, kind: int) -> Iterator[Trait]:
@@ -117,7 +134,8 @@ def _largest_size(name: str, passed: int) -> Iterator[Trait]:
 
 
 def _outline(name: str, rank: int, negative: bool, zero: bool, unequal: bool) -> Iterator[Trait]:
-    yield Trait(RANK, f"{name} of rank {rank}", f"{name} not of rank {rank}")
+    if rank:
+        yield Trait(RANK, f"{name} of rank {rank}", f"{name} not of rank {rank}")
     if negative:
         yield Trait(LOW_BOUND, f"{name} below 0", f"{name} not below 0")
     if zero:

@@ -1,0 +1,81 @@
+"""What went wrong in a case, without the sizes and numbers in which cases of one bug differ."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from kernsweep.harness.model.records import CaseRecord
+
+_PLACE = re.compile(r"\([^()]+:\d+, in [^()]+\)$")
+_DAMAGED = re.compile(r"(?<= outside )\S+(?=,)|(?<= the input )\S+(?=,)|\S+(?= unwritten,)")
+# Later words of a message tend to hold sizes, names of types and the like.
+_TELLING_WORDS = 6
+_PHRASES = {
+    "value": "{} wrong",
+    "unwritten": "{} left unwritten",
+    "stray_write": "stray write near {}",
+    "input_changed": "{} changed",
+    "shape": "wrong shape",
+    "sanitizer": "sanitizer finding",
+}
+
+
+class Symptom(NamedTuple):
+    status: str
+    step: str | None
+    kind: str | None
+    tensor: str
+    fill: str | None
+    """Of wrong values alone: the other kinds seldom depend on the data."""
+    message: str
+    """Of an exception or a crash."""
+
+
+def deepest(case: CaseRecord) -> CaseRecord:
+    """The case with the failure that would be left after all that can be declared."""
+    if case.next_failure:
+        fields = ("status", "reason", "step", "fill", "kind", "checks")
+        later = {name: case.next_failure[name] for name in fields if case.next_failure.get(name) is not None}
+        return replace(case, **later, explained_by=None, needs=(), next_failure=None)
+    return case
+
+
+def symptom_of(case: CaseRecord) -> Symptom:
+    kind, wrong = case.kind, wrong_checks(case)
+    if kind == "input_changed" and wrong and not case.explained_by:
+        kind = "value"  # The input may be meant to change; the output is not meant to be wrong.
+    if kind == "value":
+        return Symptom(case.status, case.step, kind, wrong[0].get("tensor") or "" if wrong else "", case.fill, "")
+    damaged = _DAMAGED.search(case.reason) if kind in _PHRASES else None
+    message = message_of(case) if kind in ("crash", "exception") else ""
+    return Symptom(case.status, case.step, kind, damaged[0] if damaged else "", None, message)
+
+
+def phrase_of(kind: str | None, tensors: str) -> str:
+    return _PHRASES.get(kind or "", "").format(tensors or "a tensor")
+
+
+def wrong_checks(case: CaseRecord) -> list[Mapping[str, Any]]:
+    return [check for check in case.checks if not check.get("passed", True)]
+
+
+def message_of(case: CaseRecord) -> str:
+    """The signal, or the exception and where it was raised."""
+    reason = case.reason.partition("\n")[0]
+    place = _PLACE.search(reason)
+    message = reason[: place.start()] if place else reason
+    return " ".join([*re.findall(r"[A-Za-z]+", message)[:_TELLING_WORDS], place[0] if place else ""]).strip()
+
+
+def excess_of(case: CaseRecord) -> float:
+    """The first wrong output's worst error over what is allowed there; 1 if no one element is wrong."""
+    worst = next((check.get("worst") for check in wrong_checks(case)), None)
+    if not worst:
+        return 1.0
+    try:
+        excess = abs(worst["got"] - worst["expected"]) / worst["allowed"]
+    except (TypeError, KeyError, ArithmeticError):  # NaN and infinity are text, and an exact output allows 0.
+        return math.inf
+    return float(excess)
