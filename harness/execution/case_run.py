@@ -11,7 +11,7 @@ from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.execution.call import Call, Caller, KernelRaised, Written
 from kernsweep.harness.execution.context import Wait, WorkerContext
 from kernsweep.harness.execution.evidence import Evidence
-from kernsweep.harness.execution.explaining import declaring, narrowest, needs_of, ops_own_notes
+from kernsweep.harness.execution.explaining import declaring, needs_of, ops_own_notes
 from kernsweep.harness.execution.fill_run import AnyJudge, FillRun, StepRun
 from kernsweep.harness.execution.plan import Plan
 from kernsweep.harness.execution.timed_calls import WrongWhenTimed, time_step
@@ -19,6 +19,7 @@ from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.implementations.results import BadResult
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.records import FAILING, Need
+from kernsweep.harness.reporting.fixes import narrowest
 from kernsweep.harness.verdict.judge import Judgement
 
 _MOST_TRIALS = 6

@@ -13,6 +13,8 @@ from kernsweep.harness.execution.plan import Plan
 from kernsweep.harness.implementations.checking import COMMON_CONVENTIONS, Kernel
 from kernsweep.harness.model.op import Convention, Conventions, Op, Step
 from kernsweep.harness.model.records import Need
+from kernsweep.harness.model.tensors import TensorSpec
+from kernsweep.harness.reporting.fixes import narrowest
 from kernsweep.harness.verdict.judge import Judge, Judgement
 from kernsweep.harness.verdict.references import Question, References
 from kernsweep.harness.verdict.tally import Criteria, allowed_error
@@ -37,12 +39,6 @@ def needs_of(
     if is_doubtful and (names := _outputs_to_zero(step, judgement, kind)):
         fixes = {names[0]: [_fix(_ZEROED, [*kernel.conventions["zeroed"], *names])]}
     return [{"step": kernel.step.name, "tensor": name, "fixes": own} for name, own in fixes.items()]
-
-
-def narrowest(needs: Sequence[Need], step: str) -> dict[str, Any]:
-    """The keywords with which a step's kernel would meet the needs."""
-    fixes = [need["fixes"][0] for need in needs if need["step"] == step or need["fixes"][0]["shared"]]
-    return {fix["convention"]: fix["value"] for fix in fixes}
 
 
 def declaring(op: Op, plan: Plan, needs: Sequence[Need], fill: str) -> Plan:
@@ -121,14 +117,21 @@ class _Rejudging:
             return False
         if convention.name == "flush_subnormals":
             # Its allowance covers any error that is small enough, whatever the cause.
-            return not self._holds_subnormals(name)
+            return self._looks_flushed(name)
         # Positions that are all zeros fit many a convention by chance.
         return name in again.telling or name not in self._asked.step.index_outputs
 
-    def _holds_subnormals(self, name: str) -> bool:
-        written = self._step.written
-        tiles = (np.abs(TileArrays(written.outputs, tile)[name]) for tile in self._tiles)
-        return any(((sizes > 0) & (sizes < written.specs[name].dtype.min_normal)).any() for sizes in tiles)
+    def _looks_flushed(self, name: str) -> bool:
+        """The output has no subnormal, and has a zero or comes from an input that has a subnormal."""
+        written, asked = self._step.written, self._asked
+        outputs = [TileArrays(written.outputs, tile)[name] for tile in self._tiles]
+        if any(_has_subnormals(values, written.specs[name]) for values in outputs):
+            return False
+        return not all(values.all() for values in outputs) or any(
+            _has_subnormals(TileArrays(asked.sources, tile)[one], asked.specs[one])
+            for tile in self._tiles
+            for one in asked.sources
+        )
 
     def _allowed(self, question: Question) -> dict[str, np.ndarray]:
         """Each element's allowed error, taken as at least a rounding so that it can be divided by."""
@@ -152,6 +155,10 @@ def _fix(convention: Convention, value: Any, widens: float = 1.0) -> dict[str, A
         "widens": widens,
         "gives_up": convention.gives_up,
     }
+
+
+def _has_subnormals(values: np.ndarray, spec: TensorSpec) -> bool:
+    return bool(((values != 0) & (np.abs(values) < spec.dtype.min_normal)).any())
 
 
 def _widening(before: np.ndarray, after: np.ndarray) -> float:

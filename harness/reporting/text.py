@@ -83,7 +83,9 @@ def source_of(value: Any) -> str:
     """A keyword's value as Python, with double quotes."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{source_of(key)}: {source_of(one)}" for key, one in value.items()) + "}"
-    if isinstance(value, list | tuple):
+    if isinstance(value, tuple):
+        return f"({', '.join(map(source_of, value))}{',' * (len(value) == 1)})"
+    if isinstance(value, list):
         return f"[{', '.join(map(source_of, value))}]"
     return json.dumps(value) if isinstance(value, str) else repr(value)
 
