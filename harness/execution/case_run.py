@@ -18,8 +18,8 @@ from kernsweep.harness.execution.timed_calls import WrongWhenTimed, time_step
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.implementations.results import BadResult
 from kernsweep.harness.model.case import Case
-from kernsweep.harness.model.records import FAILING, Need
-from kernsweep.harness.reporting.fixes import narrowest
+from kernsweep.harness.model.params import chosen
+from kernsweep.harness.model.records import Need
 from kernsweep.harness.verdict.judge import Judgement
 
 _MOST_TRIALS = 6
@@ -31,7 +31,7 @@ class CaseRun:
         self.plan = Plan(context, case)
         self.evidence = Evidence(context, self.plan, case)
         self._context, self._settings = context, context.settings
-        self._caller = Caller(context, self.plan.config)
+        self._caller = Caller(context, self.plan.config, chosen(context.implementation.params, case.params))
         self._fill_run = FillRun(context, self.plan, self.plan.fills[0])
         self._case, self._is_a_trial, self._needs = case, False, list[Need]()
 
@@ -83,6 +83,7 @@ class CaseRun:
         self.evidence.enter(kernel, self._fill_run.fill)
         judge = self._fill_run.judge_of(kernel)
         try:
+            self._caller.require_taken(kernel, self._fill_run.fill)
             call, written = await self._call(kernel, judge, kernel.conventions["zeroed"])
         except Unsupported as declined:
             self.evidence.decline(kernel, declined)
@@ -126,17 +127,13 @@ class CaseRun:
 
     async def _try_declaring(self) -> None:
         """Runs on as though the kernels declared what they seem to need. The failure stands in any case."""
-        run, guesses = self, list[tuple[tuple[str, str], Need]]()
+        run, guesses = self, list[Need]()
         for _ in range(_MOST_TRIALS):
             if run._needs:
-                guesses += [(run.evidence.place, need) for need in run._needs]
+                guesses += run._needs
                 run = await run._trial()
         self._fill_run = run._fill_run
-        stuck_at = run.evidence.place if run.evidence.outcome.status in FAILING else None
-        if stuck_at != (first := self.evidence.place):
-            keywords = narrowest([need for place, need in guesses if place == first], first[0])
-            needs = [need for place, need in guesses if place != stuck_at]
-            self.evidence.add_explanation(keywords, needs, run.evidence)
+        self.evidence.add_explanation(guesses, run.evidence)
 
     async def _trial(self) -> "CaseRun":
         trial = copy.copy(self)

@@ -12,8 +12,9 @@ from kernsweep.harness.implementations.results import BadResult
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.fills import RMS_FILL
 from kernsweep.harness.model.outcome import Outcome
-from kernsweep.harness.model.records import FAILING, NO_KERNEL, Need
-from kernsweep.harness.reporting.text import source_of
+from kernsweep.harness.model.records import FAILING, FAILURE_FIELDS, NO_KERNEL, Need
+from kernsweep.harness.model.spelling import source_of
+from kernsweep.harness.reporting.fixes import narrowest
 from kernsweep.harness.verdict.judge import Judgement
 
 _DAMAGE_ORDER = ("stray_write", "input_changed", "unwritten")
@@ -32,11 +33,6 @@ class Evidence:
     def passed(self) -> bool:
         """So far."""
         return self.outcome.status == "passed"
-
-    @property
-    def place(self) -> tuple[str, str]:
-        """The step and the fill that it has come to."""
-        return self._step, self._fill
 
     def enter(self, kernel: Kernel, fill: str) -> None:
         """What follows is about this step on this fill."""
@@ -83,17 +79,20 @@ class Evidence:
                 "an output that a kernel takes as an argument must be filled in place, not returned"
             ] * (self.outcome.kind == "unwritten" or bool(step.call.kernel.step.in_place))
 
-    def add_explanation(self, keywords: dict[str, Any], needs: list[Need], last: "Evidence") -> None:
-        """`last` is from a run of the case with all the needs met."""
-        self.outcome.explained_by, self.outcome.needs = keywords, needs
-        written = ", ".join(f"{name}={source_of(value)}" for name, value in keywords.items())
-        self.outcome.notes.append(
+    def add_explanation(self, guesses: list[Need], trial: "Evidence") -> None:
+        """`trial` ran with the guesses declared. Those that got it no further explain nothing."""
+        outcome, last = self.outcome, trial.outcome
+        needs = [need for need in guesses if (need["step"], need["fill"]) != (last.step, last.fill)]
+        if not (own := [need for need in needs if (need["step"], need["fill"]) == (outcome.step, outcome.fill)]):
+            return
+        outcome.explained_by, outcome.needs = narrowest(own, self._step), needs
+        written = ", ".join(f"{name}={source_of(value)}" for name, value in outcome.explained_by.items())
+        outcome.notes.append(
             f"{written} would explain this; if that is meant, declare it in {self._context.op.marking()}"
         )
-        if last.outcome.status in FAILING:
-            fields = {name: getattr(last.outcome, name) for name in ("status", "reason", "step", "fill", "kind")}
-            checks = [check for check in last._checks.values() if not check["passed"]]
-            self.outcome.next_failure = {**fields, "checks": checks}
+        if last.status in FAILING:
+            checks = [check for check in trial._checks.values() if not check["passed"]]
+            outcome.next_failure = {name: getattr(last, name) for name in FAILURE_FIELDS} | {"checks": checks}
 
     def add_timing(self, timing: dict[str, float]) -> None:
         self.outcome.timing = {self._step: timing, **self.outcome.timing}

@@ -21,7 +21,8 @@ from kernsweep.harness.verdict.tally import Criteria, allowed_error
 
 _TILES_TRIED = 4
 _WIDEST = 1e6
-_ZEROED = Convention("zeroed", (), gives_up="these start as zeros, so an element left unwritten may go unseen")
+_ZEROED = Convention("zeroed", (), gives_up="an element that is left unwritten passes where 0 is right")
+_OVERWRITES = Convention("overwrites", (), gives_up="callers must not read it after the call")
 
 CriteriaOf = Callable[[Step, Conventions], Mapping[str, Criteria]]
 
@@ -38,14 +39,19 @@ def needs_of(
     is_doubtful = not fixes or (is_first and any(own[0]["blind"] for own in fixes.values()))
     if is_doubtful and (names := _outputs_to_zero(step, judgement, kind)):
         fixes = {names[0]: [_fix(_ZEROED, [*kernel.conventions["zeroed"], *names])]}
-    return [{"step": kernel.step.name, "tensor": name, "fixes": own} for name, own in fixes.items()]
+    elif kind == "input_changed" and (names := _inputs_to_overwrite(step)):
+        fixes = {names[0]: [_fix(_OVERWRITES, [*kernel.terms.overwrites, *names])]}
+    place = {"step": kernel.step.name, "fill": step.call.fill}
+    return [{**place, "tensor": name, "fixes": own} for name, own in fixes.items()]
 
 
 def declaring(op: Op, plan: Plan, needs: Sequence[Need], fill: str) -> Plan:
     """The plan from this fill on, for kernels that declare what they need."""
 
     def declared(kernel: Kernel) -> Kernel:
-        return replace(kernel, conventions={**kernel.conventions, **narrowest(needs, kernel.step.name)})
+        keywords = narrowest(needs, kernel.step.name)
+        terms = replace(kernel.terms, overwrites=keywords.pop("overwrites", kernel.terms.overwrites))
+        return replace(kernel, conventions={**kernel.conventions, **keywords}, terms=terms)
 
     other = copy.copy(plan)
     other.kernels, other.judged = [*map(declared, plan.kernels)], [*map(declared, plan.judged)]
@@ -179,6 +185,12 @@ def _outputs_to_zero(step: StepRun, judgement: Judgement, kind: str | None) -> l
     names = _wrong(judgement) if kind == "unwritten" and not written.ignored_result else poisoned
     taken = (*kernel.step.inputs, *kernel.conventions["zeroed"])
     return [name for name in names if name in kernel.filled and name not in taken]
+
+
+def _inputs_to_overwrite(step: StepRun) -> list[str]:
+    read = (*step.call.kernel.step.inputs, *step.call.kernel.step.carried)
+    changed = (damage.buffer.name for damage in step.written.damage if damage.kind == "input_changed")
+    return [name for name in dict.fromkeys(changed) if name in read]
 
 
 def _wrong(judgement: Judgement) -> list[str]:

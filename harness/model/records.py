@@ -12,8 +12,10 @@ RED = FAILING | {"xpassed"}
 NO_KERNEL = "the implementation has no kernel for it"
 """In `skipped_steps`; any other reason there is a kernel's own, for declining."""
 
+FAILURE_FIELDS = ("status", "reason", "step", "fill", "kind", "checks")
+
 Need = Mapping[str, Any]
-"""A `step`'s `tensor` that is at fault, and its `fixes`, the narrowest first. Any one of them would do."""
+"""A `step`'s `tensor` that fails on a `fill`, and its `fixes`, the narrowest first. Any one of them would do."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +38,8 @@ class RunRecord:
     """Each option that is not at its default, by its keyword."""
     conventions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """For each step's kernel, the conventions that it declared and that are not defaults."""
+    declarations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each step with a decorator of its own, that decorator's keywords as Python source."""
     read_files: Mapping[str, str] = field(default_factory=dict)
     """For `--resume`: a digest of each file and package that was read while the kernels loaded."""
     started: str = ""
@@ -66,6 +70,9 @@ class CaseRecord:
     reason: str = ""
     name: str | None = None
     config: Mapping[str, Any]
+    """As it ran, which under `takes` may be with another type or layout than the dataset's."""
+    params: Mapping[str, Any] = field(default_factory=dict)
+    """The kernel's own axes. Records are matched on `id` and these."""
     repro: str
     """A shell line that needs no dataset."""
     repro_index: str | None = None
@@ -80,7 +87,7 @@ class CaseRecord:
     needs: Sequence[Need] = ()
     """If it is explained: what that step needs, and then the steps and fills that the failure cut short."""
     next_failure: Mapping[str, Any] | None = None
-    """How it fails with its needs met, if it does: `status`, `reason`, `step`, `fill`, `kind` and `checks`."""
+    """How it fails with its needs met, if it does: the `FAILURE_FIELDS`."""
     checks: Sequence[Mapping[str, Any]] = ()
     """One for each output: `step`, `tensor`, `fill` (the failing one, else one where RMS decides), `passed`,
     `elements`, `rms`, `rms_limit`. A failing one adds `rules` (those broken), `wrong` (a count), `shape`,
@@ -137,8 +144,9 @@ class SummaryRecord:
     skip_reasons: Mapping[str, int] = field(default_factory=dict)
     groups: Sequence[Mapping[str, Any]] = ()
     """Failures by likely cause, wrong results first. docs/results.md has the fields."""
-    advice: Sequence[Mapping[str, Any]] = ()
-    """What to declare so as to settle the explained groups: `step`, `keyword`, `value` and `gives_up`."""
+    advice: Mapping[str, Any] | None = None
+    """The `decorators` that would settle the explained groups, how many failures that `settles`, and a
+    sentence for each thing that it `gives_up`."""
     left_out: Sequence[str] = ()
     """What `--limit` cut, a sentence an axis."""
     stopped: str | None = None

@@ -20,6 +20,7 @@ class Condition(NamedTuple):
     """Lower is preferred."""
     phrase: str
     cases: int
+    is_gradual: bool = False
 
 
 Rule = list[Condition]
@@ -38,6 +39,13 @@ def find_causes(conditions: Sequence[Condition], failing: int, passing: int) -> 
         if not failing:
             return
     yield _unless_chance(_shared_by_all(useful, failing, passing), failing, passing), failing
+
+
+def setting_apart(conditions: Sequence[Condition], failing: int, others: int) -> Rule:
+    """What all the failures share and the others tend to lack, beyond chance."""
+    useful = [c for c in sorted(conditions, key=lambda c: c.kind) if others & ~c.cases]
+    rule = _pruned(_shared_by_all(useful, failing, others), failing, others)
+    return _unless_chance(rule, failing, others)
 
 
 def meeting(rule: Rule, cases: int) -> int:

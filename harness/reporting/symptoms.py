@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from kernsweep.harness.model.records import CaseRecord
+from kernsweep.harness.model.records import FAILURE_FIELDS, CaseRecord
 
 _PLACE = re.compile(r"\([^()]+:\d+, in [^()]+\)$")
 _DAMAGED = re.compile(r"(?<= outside )\S+(?=,)|(?<= the input )\S+(?=,)|\S+(?= unwritten,)")
@@ -36,8 +36,8 @@ class Symptom(NamedTuple):
 def deepest(case: CaseRecord) -> CaseRecord:
     """The case with the failure that would be left after all that can be declared."""
     if case.next_failure:
-        fields = ("status", "reason", "step", "fill", "kind", "checks")
-        later = {name: case.next_failure[name] for name in fields if case.next_failure.get(name) is not None}
+        later = {name: case.next_failure.get(name) or getattr(case, name) for name in FAILURE_FIELDS}
+        later["checks"] = case.next_failure.get("checks") or ()
         return replace(case, **later, explained_by=None, needs=(), next_failure=None)
     return case
 

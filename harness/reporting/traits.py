@@ -24,6 +24,8 @@ class Trait(NamedTuple):
     kind: int
     phrase: str
     opposite: str
+    is_gradual: bool = False
+    """It is of size or type, on which the allowed error depends too."""
 
 
 class Traits:
@@ -115,7 +117,7 @@ def _flag(name: str) -> Iterator[Trait]:
 def _exactly(name: str, value: Any) -> Iterator[Trait]:
     text = axis_value(value)
     if isinstance(value, str) and name in _SELF_EXPLAINING:
-        yield Trait(BARE_WORD, text, f"{name} not {text}")
+        yield Trait(BARE_WORD, text, f"{name} not {text}", name == "dtype")
     else:
         yield Trait(WORD if isinstance(value, str | None) else EXACT, f"{name} {text}", f"{name} not {text}")
 
@@ -123,13 +125,13 @@ def _exactly(name: str, value: Any) -> Iterator[Trait]:
 def _bounds(subject: str, passed: int, kind: int) -> Iterator[Trait]:
     for bound in _BOUNDS[:passed]:
         low = kind == BOUND and bound <= 1
-        yield Trait(LOW_BOUND if low else kind, f"{subject} above {bound}", f"{subject} at most {bound}")
+        yield Trait(LOW_BOUND if low else kind, f"{subject} above {bound}", f"{subject} at most {bound}", True)
 
 
 def _largest_size(name: str, passed: int) -> Iterator[Trait]:
     for trait in _bounds(name, passed, BOUND):
         above = trait.phrase.removeprefix(name)
-        spelled_out = Trait(BOUND, f"{name} with a size{above}", f"{name} with no size{above}")
+        spelled_out = Trait(BOUND, f"{name} with a size{above}", f"{name} with no size{above}", True)
         yield trait if trait.kind == LOW_BOUND else spelled_out
 
 
