@@ -19,14 +19,19 @@ def _case_lines(case: CaseRecord) -> list[str]:
     return [title, *(f"  {line}" for line in details)]
 
 
+def _leading(failures: Sequence[CaseRecord], summary: SummaryRecord) -> Sequence[CaseRecord]:
+    """One of each group, unless there is room for all."""
+    by_repro = {case.repro: case for case in failures}
+    firsts = [by_repro[group["repro"]] for group in summary.groups if group["repro"] in by_repro]
+    return firsts if firsts and len(failures) > _SHOWN else failures
+
+
 def sweep_text(name: str, failures: Sequence[CaseRecord], summary: SummaryRecord) -> str:
     tally = f"{name}{f' on {summary.impl}' * (summary.impl != name)}: {describing.tally(summary.counts)}"
     lines = [tally if failures or summary.counts.get("passed") else f"nothing was verified; {tally}"]
-    lines += [line for case in failures[:_SHOWN] for line in _case_lines(case)]
-    if len(failures) > _SHOWN:
-        lines.append("all failures, by what they share that passing cases lack:")
-        for group in summary.groups:
-            lines += [f"  {describing.group_line(group)}", f"    {shell_line(group.get('repro', ''))}"]
+    lines += [line for case in _leading(failures, summary)[:_SHOWN] for line in _case_lines(case)]
+    if len(failures) > 1 or summary.advice:
+        lines += describing.findings_lines(summary.groups, summary.advice)
     if not failures:
         lines += [
             f"{count} skipped: {reason}" for reason, count in list(summary.skip_reasons.items())[:_SHOWN]

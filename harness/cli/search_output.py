@@ -15,7 +15,8 @@ class SearchConsole(Console):
 
     def _failure(self, case: CaseRecord) -> None:
         if self._verbose or case.status not in FAILING or case.name == SHRUNK:
-            super()._failure(case)
+            self._red += 1
+            self._in_full(case)
         elif symptom_of(case) not in self._met:
             self._met.add(symptom_of(case))
             self._say(f"to be shrunk: {case_title(case)}: {cause(case)}")

@@ -123,7 +123,9 @@ class CaseRun:
         if not self._is_a_trial:
             outcome.notes += ops_own_notes(references, step, judgement) if outcome.kind == "value" else []
             self.evidence.dump(self._fill_run)
-        self._needs = needs_of(references, step, judgement, outcome.kind, self._fill_run.criteria)
+        self._needs = needs_of(
+            references, self.plan.kernels[0], step, judgement, outcome.kind, self._fill_run.criteria
+        )
 
     async def _try_declaring(self) -> None:
         """Runs on as though the kernels declared what they seem to need. The failure stands in any case."""

@@ -83,12 +83,16 @@ class Evidence:
         """`trial` ran with the guesses declared. Those that got it no further explain nothing."""
         outcome, last = self.outcome, trial.outcome
         needs = [need for need in guesses if (need["step"], need["fill"]) != (last.step, last.fill)]
-        if not (own := [need for need in needs if (need["step"], need["fill"]) == (outcome.step, outcome.fill)]):
+        if not (
+            own := [need for need in needs if (need["step"], need["fill"]) == (outcome.step, outcome.fill)]
+        ):
             return
         outcome.explained_by, outcome.needs = narrowest(own, self._step), needs
         written = ", ".join(f"{name}={source_of(value)}" for name, value in outcome.explained_by.items())
+        is_blind = any(all(fix.get("blind") for fix in need["fixes"]) for need in own)
+        though = ", though zeros would then pass too" * is_blind
         outcome.notes.append(
-            f"{written} would explain this; if that is meant, declare it in {self._context.op.marking()}"
+            f"{written} would explain this{though}; if that is meant, declare it in {self._context.op.marking()}"
         )
         if last.status in FAILING:
             checks = [check for check in trial._checks.values() if not check["passed"]]

@@ -28,11 +28,16 @@ CriteriaOf = Callable[[Step, Conventions], Mapping[str, Criteria]]
 
 
 def needs_of(
-    references: References, step: StepRun, judgement: Judgement, kind: str | None, criteria: CriteriaOf
+    references: References,
+    first: Kernel,
+    step: StepRun,
+    judgement: Judgement,
+    kind: str | None,
+    criteria: CriteriaOf,
 ) -> list[Need]:
     """One for each tensor at fault, or none. They are guesses until the case has run with them declared."""
     kernel = step.call.kernel
-    fixes = _Rejudging(references, step, judgement, criteria).fixes() if kind == "value" else {}
+    fixes = _Rejudging(references, first, step, judgement, criteria).fixes() if kind == "value" else {}
     fixes = fixes if all(fixes.values()) else {}
     # Poison shows on the first fill, and passes under a convention that leaves no bound.
     is_first = step.call.fill == references.op.fill_names[0]
@@ -76,10 +81,12 @@ class _Rejudging:
     """Judges a few wrong tiles of a step's outputs again, under one other convention at a time."""
 
     def __init__(
-        self, references: References, step: StepRun, judgement: Judgement, criteria: CriteriaOf
+        self, references: References, first: Kernel, step: StepRun, judgement: Judgement, criteria: CriteriaOf
     ) -> None:
         self._references, self._step, self._criteria = references, step, criteria
         self._asked = step.judge.question
+        is_carried = not self._asked.sources.keys().isdisjoint(self._asked.step.carried)
+        self._reads_flushed = is_carried and first.conventions["flush_subnormals"]
         self._tiles = (judgement.wrong_tiles or step.judge.tiles)[:_TILES_TRIED]
         is_whole = len(self._tiles) == len(step.judge.tiles)
         self._wrong = _wrong(judgement if is_whole else self._judged(self._asked))
@@ -130,6 +137,8 @@ class _Rejudging:
     def _looks_flushed(self, name: str) -> bool:
         """The output has no subnormal, and has a zero or comes from an input that has a subnormal."""
         written, asked = self._step.written, self._asked
+        if self._reads_flushed:
+            return True
         outputs = [TileArrays(written.outputs, tile)[name] for tile in self._tiles]
         if any(_has_subnormals(values, written.specs[name]) for values in outputs):
             return False

@@ -15,7 +15,7 @@ NO_KERNEL = "the implementation has no kernel for it"
 FAILURE_FIELDS = ("status", "reason", "step", "fill", "kind", "checks")
 
 Need = Mapping[str, Any]
-"""A `step`'s `tensor` that fails on a `fill`, and its `fixes`, the narrowest first. Any one of them would do."""
+"""A `step`'s `tensor` that fails on a `fill`, and its `fixes`, the narrowest first. Any one would do."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -70,11 +70,11 @@ class Table:
         """Each trait and its opposite. Of those that pick out the same cases, the plainest alone."""
         everything = (1 << self._height) - 1
         plainest: dict[int, Condition] = {}
-        for trait, bit in self._traits.bits.items():
+        for trait, bit in self._traits.telling().items():
             cases = self._columns[bit]
             for condition in (
-                Condition(trait.kind, trait.phrase, cases, trait.is_gradual),
-                Condition(trait.kind + 0.5, trait.opposite, everything ^ cases, trait.is_gradual),
+                Condition(trait.kind, trait.phrase, cases, trait.gradual[0]),
+                Condition(trait.kind + 0.5, trait.opposite, everything ^ cases, trait.gradual[1]),
             ):
                 rival = plainest.get(condition.cases)
                 if rival is None or condition.kind < rival.kind or _is_tighter(condition, rival):

@@ -13,6 +13,7 @@ MOST_CONDITIONS = 5
 _OPENINGS = 6
 # The log likelihood ratio that a condition needs. Chance alone gives the best of 1000 conditions about 6.
 _EVIDENCE = 9.0
+_CASES_FOR_A_CONDITION, _FAILURES_FOR_A_PASS = 3, 50
 
 
 class Condition(NamedTuple):
@@ -46,6 +47,29 @@ def setting_apart(conditions: Sequence[Condition], failing: int, others: int) ->
     useful = [c for c in sorted(conditions, key=lambda c: c.kind) if others & ~c.cases]
     rule = _pruned(_shared_by_all(useful, failing, others), failing, others)
     return _unless_chance(rule, failing, others)
+
+
+def is_convincing(rule: Rule, failing: int) -> bool:
+    """With enough conditions, any few cases can be picked out."""
+    return bool(rule) and failing.bit_count() >= _CASES_FOR_A_CONDITION ** len(rule)
+
+
+def worth_telling(rule: Rule, failing: int, passing: int) -> Rule:
+    """The conditions that every failure meets, less those that only pick off a few passing cases."""
+    rule = sorted(condition for condition in set(rule) if not failing & ~condition.cases)
+
+    def alone_shuts_out(condition: Condition) -> int:
+        others = [other for other in rule if other is not condition]
+        return (meeting(others, passing) & ~condition.cases).bit_count()
+
+    while rule:
+        weakest = min(reversed(rule), key=alone_shuts_out)
+        is_slight = alone_shuts_out(weakest) * _FAILURES_FOR_A_PASS < failing.bit_count()
+        is_wordy = len(rule) > 2 and (not is_convincing(rule, failing) or alone_shuts_out(weakest) <= 2)
+        if not (is_slight or is_wordy):
+            break
+        rule.remove(weakest)
+    return rule
 
 
 def meeting(rule: Rule, cases: int) -> int:

@@ -16,10 +16,11 @@ from kernsweep.harness.reporting.progress import (
     within_a_case,
 )
 from kernsweep.harness.reporting.run_facts import is_dry_run
+from kernsweep.harness.reporting.symptoms import Symptom, deepest, symptom_of
 from kernsweep.harness.reporting.text import counted, duration, for_log, shell_line
 
 SHOWN_IN_FULL = 10
-"""Of failures, and of warnings. Later failures get a line each, and later warnings are counted."""
+"""Of symptoms, and of warnings. The summary has the other failures, and counts the other warnings."""
 SKIP_REASONS_SHOWN = 12
 
 _COLOURS = {"red": "1;31", "green": "1;32", "amber": "1;33", "plain": "1"}
@@ -48,6 +49,8 @@ class Console:
         self._progress: BarProgress | LogProgress | None = None
         self._listener = Listener(self._say)
         self._run: RunRecord | None = None
+        self._shown: set[Symptom] = set()
+        self._unshown = 0
         self._done = self._red = self._warned = 0
 
     def write(self, record: Record) -> None:
@@ -72,7 +75,7 @@ class Console:
 
     def _start(self, run: RunRecord) -> None:
         self.close()
-        self._run = run
+        self._run, self._shown, self._unshown = run, set(), 0
         self._done = self._red = self._warned = 0
         self._say(*_heading(run))
         within_a_case.addHandler(self._listener)
@@ -83,7 +86,7 @@ class Console:
 
     def _case(self, case: CaseRecord) -> None:
         self._done += 1
-        in_full = self._verbose or (self._run is not None and self._run.selected == 1)
+        in_full = self._shows_all()
         if case.status in RED:
             self._failure(case)
         elif case.status == "listed":
@@ -104,16 +107,24 @@ class Console:
         return self._run is not None and is_dry_run(self._run)
 
     def _failure(self, case: CaseRecord) -> None:
+        """The first of each symptom. One that is explained waits for the summary, so as to bury none."""
         self._red += 1
+        symptom, is_explained = symptom_of(deepest(case)), case.explained_by and not case.next_failure
+        is_news = not is_explained and symptom not in self._shown and len(self._shown) < SHOWN_IN_FULL
+        if is_news or self._shows_all():
+            self._shown.add(symptom)
+            self._in_full(case)
+        else:
+            self._unshown += 1
+
+    def _in_full(self, case: CaseRecord) -> None:
         title = f"{case.status.upper()} {describing.case_title(case)}: {describing.cause(case)}"
-        if self._verbose or self._red <= SHOWN_IN_FULL:
-            self._say("", title, colour="red")
-            self._say(*_indented(describing.detail_lines(case)), *_indented(describing.timing_lines(case)))
-            self._say("  to reproduce:", *(f"    {line}" for line in describing.repro_lines(case)))
-            return
-        if self._red == SHOWN_IN_FULL + 1:
-            self._say("", "Further failures get one line each; --verbose or --index N shows them in full.")
-        self._say(title)
+        self._say("", title, colour="red")
+        self._say(*_indented(describing.detail_lines(case)), *_indented(describing.timing_lines(case)))
+        self._say("  to reproduce:", *(f"    {line}" for line in describing.repro_lines(case)))
+
+    def _shows_all(self) -> bool:
+        return self._verbose or (self._run is not None and self._run.selected == 1)
 
     def _finish(self, summary: SummaryRecord) -> None:
         self.close()
@@ -145,11 +156,11 @@ class Console:
         if self._warned > SHOWN_IN_FULL:
             yield f"{self._warned} cases had warnings; --verbose shows them all"
         yield from (f"note: {note}" for note in summary.notes)
+        if self._unshown:
+            failures = counted(self._unshown, "failure")
+            yield f"{failures} not shown in full: --verbose shows all, and --index N one"
         if summary.groups:
-            yield "Failures, by what they share that passing cases lack:"
-        for group in summary.groups:
-            yield f"  {describing.group_line(group)}"
-            yield f"    such as case {group.get('index')}: {shell_line(group.get('repro', ''))}"
+            yield from ("", *describing.findings_lines(summary.groups, summary.advice), "")
         if summary.stopped:
             yield f"stopped: {summary.stopped}"
 

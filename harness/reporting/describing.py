@@ -1,10 +1,22 @@
 """Records in words, shared by every format. The lines are plain text: each format escapes them itself."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 from kernsweep.harness.model.records import STATUSES, CaseRecord
-from kernsweep.harness.reporting.text import axis_value, block, marked, number, one_line, shell_line
+from kernsweep.harness.model.spelling import source_of
+from kernsweep.harness.reporting.symptoms import NEAR, deepest, wrong_checks
+from kernsweep.harness.reporting.text import axis_value, block, counted, marked, number, one_line, shell_line
+
+NATURES = {
+    "wrong": "Wrong results",
+    "other": "Other failures",
+    "near": f"Up to {NEAR} times the allowed error, which no convention explains",
+    "precision": "Differences of precision",
+    "undeclared": "Behaviour that is not declared",
+}
+_LONGEST_CAUSE = 300
 
 
 def tally(counts: Mapping[str, int]) -> str:
@@ -12,10 +24,55 @@ def tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{counts[status]} {status}" for status in STATUSES if counts.get(status)) or "no cases"
 
 
+def rank(group: Mapping[str, Any]) -> tuple[int, int]:
+    """Wrong results first, and then the larger group."""
+    return list(NATURES).index(group["nature"]), -group["count"]
+
+
 def group_line(group: Mapping[str, Any]) -> str:
     shared = ", ".join(group.get("shared", ())) or "nothing in common that passing cases lack"
     alike = f" ({group['also_passed']} like them passed)" if group.get("also_passed") else ""
-    return f"{group.get('count')} {group.get('status')}: {shared}{alike}"
+    keywords = ", ".join(
+        f"{name}={source_of(one)}" for name, one in (group.get("explained_by") or {}).items()
+    )
+    return (
+        f"{group.get('count')} {group.get('status')}: {shared}{alike}"
+        + f"; explained by {keywords}" * bool(keywords)
+    )
+
+
+def example_line(case: CaseRecord) -> str:
+    failure = deepest(case)
+    worst = next((check.get("worst") for check in wrong_checks(failure)), None)
+    remark = f"; the worst: {_element(worst)}" if worst else ""
+    once = ", behind an explained failure" * (failure is not case)
+    return f"{case_title(case)}{once}: {cause(failure)[:_LONGEST_CAUSE]}{remark}"
+
+
+def findings_lines(groups: Iterable[Mapping[str, Any]], advice: Mapping[str, Any] | None) -> Iterator[str]:
+    """A few failures of each group, and what would settle those that are explained."""
+    for nature, alike in groupby(groups, lambda group: group.get("nature", "")):
+        yield f"{NATURES.get(nature, 'Failures')}:"
+        for group in alike:
+            yield f"  {group_line(group)}"
+            examples = group.get("examples") or [f"case {group.get('index')}"]
+            first, *more = examples[: 1 if group.get("explained_by") else None]
+            yield from (f"    {first}", f"      {shell_line(group.get('repro', ''))}")
+            yield from (f"    {line}" for line in more)
+    if advice:
+        yield from ("", f"{advice_heading(advice)}:", "", *advice["decorators"], "", "That gives up:")
+        yield from (f"  {sentence}" for sentence in advice["gives_up"])
+
+
+def advice_heading(advice: Mapping[str, Any]) -> str:
+    what = "change the decorator to" if advice["is_whole"] else "add these keywords to the decorator"
+    what = what.replace("decorator", "decorators") if len(advice["decorators"]) > 1 else what
+    settles = (
+        f" settles {counted(advice['settles'], 'failure')}"
+        if advice["settles"]
+        else " leaves only the other failures"
+    )
+    return f"If the kernel is meant to be so, {what} this, which{settles}"
 
 
 def case_title(case: CaseRecord) -> str:
@@ -35,12 +92,16 @@ def detail_lines(case: CaseRecord) -> Iterator[str]:
     _first, *later = marked([case.reason.strip()])
     yield from later
     yield from marked(_details(case))
+    if (failure := deepest(case)) is not case:
+        checks = (line for check in wrong_checks(failure) for line in _failed_check(check))
+        yield from marked(
+            [f"with that declared, it fails later: {cause(failure)}", *(f"  {line}" for line in checks)]
+        )
 
 
 def _details(case: CaseRecord) -> Iterator[str]:
-    for check in case.checks:
-        if not check.get("passed", True):
-            yield from _failed_check(check)
+    for check in wrong_checks(case):
+        yield from _failed_check(check)
     if case.known and case.status in ("xfailed", "xpassed"):
         link = f" ({case.known['link']})" if case.known.get("link") else ""
         yield f"known failure: {case.known.get('reason', '')}{link}"
@@ -111,15 +172,15 @@ def _failed_check(check: Mapping[str, Any]) -> Iterator[str]:
     yield f"{check.get('step')} {check.get('tensor')}{shape}, fill {check.get('fill')}: {'; '.join(facts)}"
     for label in ("first", "worst"):
         if element := check.get(label):
-            allowed = f", allowed error {number(element['allowed'])}" if element.get("allowed") else ""
-            yield f"  {label} at {list(element.get('at') or ())}: {_got_and_expected(element)}{allowed}"
+            yield f"  {label} at {list(element.get('at') or ())}: {_element(element)}"
     if check.get("non_finite"):
         yield f"  non-finite output: {check['non_finite']} unexpected NaN or infinite"
     if check.get("all_zero"):
         yield "  the output is all zero"
 
 
-def _got_and_expected(element: Mapping[str, Any]) -> str:
+def _element(element: Mapping[str, Any]) -> str:
     got, expected = element.get("got"), element.get("expected")
     digits = next((n for n in (9, 13) if number(got, n) != number(expected, n)), 17)
-    return f"got {number(got, digits)}, expected {number(expected, digits)}"
+    allowed = f", allowed error {number(element['allowed'])}" if element.get("allowed") else ""
+    return f"got {number(got, digits)}, expected {number(expected, digits)}{allowed}"

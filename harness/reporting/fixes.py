@@ -2,14 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from kernsweep.harness.model.records import CaseRecord, Need
+from kernsweep.harness.reporting.symptoms import symptom_of
 
 NAME_LISTS = ("zeroed", "overwrites")
 """Keywords that list tensors, so that several fixes add up."""
+_OF_PRECISION = ("accumulate", "flush_subnormals")
 
 
 class Fix(NamedTuple):
@@ -25,6 +27,8 @@ class Want(NamedTuple):
     step: str
     tensor: str
     fixes: frozenset[Fix]
+    blind: frozenset[Fix]
+    """Those under which zeros would have passed too."""
 
 
 @dataclass
@@ -33,25 +37,27 @@ class Cost:
     is_precision: bool
     gives_up: str
     offers: int = 0
-    blind_offers: int = 0
     log_widening: float = 0.0
 
     @property
     def widening(self) -> float:
         return math.exp(self.log_widening / self.offers)
 
-    @property
-    def is_blind(self) -> bool:
-        """Zeros would have passed too wherever it was offered, so it tells nothing of the kernel."""
-        return self.blind_offers == self.offers
+    def sentence(self) -> str:
+        growth = f"the allowed error of these cases grows about {float(f'{self.widening:.2g}'):,g} times"
+        parts = [self.gives_up] * bool(self.gives_up) + [growth] * (
+            self.is_precision and self.widening >= 1.5
+        )
+        return "; ".join(parts) or "it is judged by that convention instead"
 
 
-def needs_of(case: CaseRecord) -> Iterable[Need]:
+def needs_of(case: CaseRecord) -> Sequence[Need]:
     """Older results have only `explained_by`."""
     if case.needs or not case.explained_by:
         return case.needs
+    place = {"step": case.step, "tensor": symptom_of(case).tensor, "fill": case.fill}
     return [
-        {"step": case.step, "fixes": [{"convention": name, "value": value}]}
+        {**place, "fixes": [{"convention": name, "value": value, "precision": name in _OF_PRECISION}]}
         for name, value in case.explained_by.items()
     ]
 
@@ -66,8 +72,9 @@ class Fixes:
         wants = []
         for need in needs:
             step = need.get("step") or ""
-            fixes = frozenset(self._noted(step, offer) for offer in need.get("fixes") or ())
-            wants.append(Want(step, need.get("tensor") or "", fixes))
+            offers = {self._noted(step, offer): offer.get("blind") for offer in need.get("fixes") or ()}
+            blind = frozenset(filter(offers.get, offers))
+            wants.append(Want(step, need.get("tensor") or "", frozenset(offers), blind))
         return tuple(dict.fromkeys(wants))
 
     def _noted(self, step: str, offer: Mapping[str, Any]) -> Fix:
@@ -76,7 +83,6 @@ class Fixes:
         cost = Cost(step, bool(offer.get("precision")), offer.get("gives_up") or "")
         cost = self.costs.setdefault(fix, cost)
         cost.offers += 1
-        cost.blind_offers += bool(offer.get("blind"))
         cost.log_widening += math.log(max(offer.get("widens") or 1, 1))
         return fix
 
@@ -107,6 +113,14 @@ class Fixes:
                 common = frozenset.intersection(*(own for own in unmet if slot in {fix[:2] for fix in own}))
                 fixes += sorted(common, key=self.width)[:1]
         return fixes
+
+
+def telling(wants: Counter[Want]) -> Counter[Want]:
+    """Without the fixes that were blind wherever they were offered, which say nothing of the kernel."""
+    seeing = {fix for want in wants for fix in want.fixes - want.blind}
+    return sum(
+        (Counter({want._replace(fixes=want.fixes & seeing): n}) for want, n in wants.items()), Counter[Want]()
+    )
 
 
 def keywords_of(fixes: Iterable[Fix]) -> dict[str, Any]:

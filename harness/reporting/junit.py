@@ -12,6 +12,7 @@ from kernsweep.harness.model.case import identity
 from kernsweep.harness.model.records import RED, CaseRecord, Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting import describing
 from kernsweep.harness.reporting.destination import Destination
+from kernsweep.harness.reporting.groups import FailureGroups
 from kernsweep.harness.reporting.run_facts import is_optional
 from kernsweep.harness.reporting.text import axis_value, for_log, one_line
 
@@ -30,6 +31,7 @@ class _Suite:
     lines: int = 0
     seconds: float = 0.0
     finished: bool = False
+    findings: list[str] = field(default_factory=list)
 
 
 class JUnitFile:
@@ -56,8 +58,12 @@ class JUnitFile:
         """A suite of cases alone. What the run lacks comes through `write_gap`."""
         self.write(run)
         self._suites[-1].finished = True
+        groups = FailureGroups()
         for case in cases:
             self._case(case)
+            groups.add(case)
+        found = groups.findings()
+        self._suites[-1].findings += describing.findings_lines(found.groups, found.advice(run))
 
     def write_gap(self, subject: str, message: str, excused: bool) -> None:
         self._suites.append(_Suite(subject))
@@ -97,6 +103,7 @@ class JUnitFile:
         """A run that went wrong outside its cases must not look green."""
         suite = self._suites[-1]
         suite.finished = True
+        suite.findings += describing.findings_lines(summary.groups, summary.advice)
         red = suite.elements["failure"] or suite.elements["error"]
         if summary.exit_status == ExitStatus.PASSED or (summary.exit_status == ExitStatus.FAILED and red):
             return
@@ -132,6 +139,8 @@ class JUnitFile:
         if _unfinished(suite):
             name, _element, body = _about_the_run("error", "the run did not finish")
             self._put(_test(suite, name, body, 0.0))
+        if suite.findings:
+            self._put(f"<system-out>{_lines(suite.findings)}</system-out>\n")
         self._put("</testsuite>\n")
 
     def _put(self, text: str) -> None:

@@ -52,7 +52,7 @@ def _item(item: Item) -> str:
     details = [_cut(line) for line in item.details[:_MAX_DETAIL_LINES]]
     details += ["..."] * (len(item.details) > _MAX_DETAIL_LINES)
     return "\n".join(
-        [f"- {_text(item.text)}{link}", *_fenced("text", details), *_fenced("sh", item.commands)]
+        [f"- {_text(item.text)}{link}", *_fenced("text", details), *_fenced(item.language, item.commands)]
     )
 
 

@@ -56,6 +56,9 @@ def _cases_and_summary(run: Run) -> Iterator[Record]:
             groups.add(case)
         yield case
     if run.summary:
-        summary: SummaryRecord = replace(run.summary, weak=weak, flaky=flaky, groups=groups.groups())
+        found = groups.findings()
+        summary: SummaryRecord = replace(
+            run.summary, weak=weak, flaky=flaky, groups=found.groups, advice=found.advice(run.record)
+        )
         status = summary.exit_status or int(ExitStatus.FAILED if any_red else ExitStatus.PASSED)
         yield replace(summary, counts=dict(counts), skip_reasons=dict(skip_reasons), exit_status=status)

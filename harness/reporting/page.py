@@ -24,7 +24,7 @@ from kernsweep.harness.reporting.text import is_web_link, one_line
 _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("cases.js", "pictures.js", "explorer.js")
 _ABOVE_THE_MATRIX = ("Newly failing", "Newly failing cases", "Never ran")
-_ALWAYS_OPEN = ("Newly failing", "Never ran", "Failing", "Still failing")
+_ALWAYS_OPEN = ("Newly failing", "Never ran", "Failing", "Still failing", "What to declare")
 _FOLDED_PAST = 5
 
 

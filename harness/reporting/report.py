@@ -7,7 +7,7 @@ from typing import Any
 from kernsweep.harness.base.errors import ExitStatus
 from kernsweep.harness.model.records import RED, CaseRecord
 from kernsweep.harness.reporting.baseline import Comparison
-from kernsweep.harness.reporting.describing import tally
+from kernsweep.harness.reporting.describing import rank, tally
 from kernsweep.harness.reporting.groups import FailureGroups
 from kernsweep.harness.reporting.merging import Results, Run, StoredCase
 from kernsweep.harness.reporting.sweeps import Gap, absent_cells, gather
@@ -40,6 +40,8 @@ class Report:
         self.known = Counter[tuple[str, str]]()
         """Known failures, by reason and link."""
         self.groups: list[Group] = []
+        self.advice: list[tuple[str, dict[str, Any]]] = []
+        """For each op and implementation that has any: the implementation's name, and as in a summary."""
         self._survey()
         self.outcome, self.exit_status = self._verdict()
         if self.outcome == "DRY RUN":
@@ -83,11 +85,14 @@ class Report:
                 failures[case.op].append((run, stored))
         found = []
         for op, cases in failures.items():
-            for fields, bits in by_op[op].groups_with_members():
-                members = [case for case, bit in zip(cases, f"{bits:b}"[::-1], strict=False) if bit == "1"]
+            findings = by_op[op].findings()
+            for fields, positions in zip(findings.groups, findings.members, strict=True):
+                members = [cases[position] for position in positions]
                 shared = [op, *fields["shared"]] if len(by_op) > 1 else fields["shared"]
                 found.append(({**fields, "shared": shared}, members, id(members[0][1]) in new))
-        found.sort(key=lambda group: (not group[2], -len(group[1])))
+            runs = {run.record.impl: run.record for run, _ in cases}
+            self.advice += [(impl, one) for impl, run in runs.items() if (one := findings.advice(run))]
+        found.sort(key=lambda group: (not group[2], rank(group[0])))
         self.groups = [Group(number, *group) for number, group in enumerate(found, 1)]
 
     def _count(self, run: Run, stored: StoredCase, case: CaseRecord) -> None:

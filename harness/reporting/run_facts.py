@@ -9,6 +9,11 @@ def is_dry_run(run: RunRecord) -> bool:
     return any(word.lower().replace("_", "-") == "--dry-run" for word in run.arguments)
 
 
+def is_function(run: RunRecord) -> bool:
+    """Whether its op was made from a plain function."""
+    return bool(run.extra.get("bound"))
+
+
 def is_optional(run: RunRecord) -> bool:
     return (run.extra.get("matrix") or {}).get("optional") is True
 

@@ -1,9 +1,10 @@
 """What a report says and in what order, for text, Markdown and HTML alike."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from kernsweep.harness.reporting import describing
 from kernsweep.harness.reporting.baseline import Change, Comparison, Slowdown
@@ -26,6 +27,8 @@ class Item:
     group: int | None = None
     case: StoredCase | None = None
     """The group's example."""
+    language: str = "sh"
+    """Of the commands."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,7 @@ def sections(report: Report, limit: int | None = ITEMS_SHOWN) -> list[Section]:
         Section("Never ran", len(report.gaps), "amber", [Item(str(gap)) for gap in report.gaps]),
         Section(failing, report.red - len(was), "red", [_group(group) for group in old]),
         of_cases(f"{failing} cases", "red", report.red - len(was), old_cases),
+        Section("What to declare", None, "plain", [_advice(*pair) for pair in report.advice]),
         section(
             "No longer run", len(changes.no_longer_run), "amber", _no_longer_run(changes.no_longer_run, limit)
         ),
@@ -119,7 +123,15 @@ def _group(group: Group) -> Item:
     example = f"such as {run.title}, {describing.case_title(case)}: {describing.cause(case)}"
     details = [example, *describing.detail_lines(case)]
     commands = describing.repro_lines(case)
-    return Item(describing.group_line(group.fields), details, commands, case=stored, group=group.number)
+    text = f"{describing.NATURES[group.fields['nature']]}: {describing.group_line(group.fields)}"
+    return Item(text, details, commands, case=stored, group=group.number)
+
+
+def _advice(impl: str, advice: Mapping[str, Any]) -> Item:
+    details = ["that gives up:", *(f"  {sentence}" for sentence in advice["gives_up"])]
+    return Item(
+        f"{impl}: {describing.advice_heading(advice)}", details, advice["decorators"], language="python"
+    )
 
 
 def _case(run: Run, stored: StoredCase, remark: str) -> Item:

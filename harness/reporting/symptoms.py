@@ -2,11 +2,14 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from kernsweep.harness.model.records import FAILURE_FIELDS, CaseRecord
+
+NEAR = 8
+"""An error of at most this many times what is allowed is just outside the bound."""
 
 _PLACE = re.compile(r"\([^()]+:\d+, in [^()]+\)$")
 _DAMAGED = re.compile(r"(?<= outside )\S+(?=,)|(?<= the input )\S+(?=,)|\S+(?= unwritten,)")
@@ -47,14 +50,23 @@ def symptom_of(case: CaseRecord) -> Symptom:
     if kind == "input_changed" and wrong and not case.explained_by:
         kind = "value"  # The input may be meant to change; the output is not meant to be wrong.
     if kind == "value":
-        return Symptom(case.status, case.step, kind, wrong[0].get("tensor") or "" if wrong else "", case.fill, "")
+        return Symptom(
+            case.status, case.step, kind, wrong[0].get("tensor") or "" if wrong else "", case.fill, ""
+        )
     damaged = _DAMAGED.search(case.reason) if kind in _PHRASES else None
     message = message_of(case) if kind in ("crash", "exception") else ""
     return Symptom(case.status, case.step, kind, damaged[0] if damaged else "", None, message)
 
 
-def phrase_of(kind: str | None, tensors: str) -> str:
-    return _PHRASES.get(kind or "", "").format(tensors or "a tensor")
+def phrases_of(symptoms: Sequence[Symptom]) -> list[str]:
+    """For symptoms that differ only in tensor and fill."""
+    first = symptoms[0]
+    tensors, fills = (
+        " or ".join(dict.fromkeys(filter(None, words)))
+        for words in zip(*(one[3:5] for one in symptoms), strict=True)
+    )
+    what = _PHRASES.get(first.kind or "", "").format(tensors or "a tensor")
+    return [phrase for phrase in (first.step, what, fills and f"fill {fills}") if phrase]
 
 
 def wrong_checks(case: CaseRecord) -> list[Mapping[str, Any]]:

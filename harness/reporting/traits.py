@@ -8,6 +8,7 @@ from itertools import combinations
 from operator import gt, lt
 from typing import Any, NamedTuple
 
+from kernsweep.harness.model.takes import is_exchanged
 from kernsweep.harness.reporting.text import axis_value
 
 # Where several traits fit the failures equally, the earliest kind reads best and is likeliest the cause.
@@ -18,14 +19,16 @@ _BOUNDS = (0, 1, 2, 3, 4, *(2**power - less for power in range(3, 41) for less i
 _MOST_EXACT_VALUES = 64
 _MOST_REMEMBERED = 2048
 _MULTIPLES = (2, 4, 8, 32)
+_LARGEST_CODE = 8
+_CEILING = (False, True)
 
 
 class Trait(NamedTuple):
     kind: int
     phrase: str
     opposite: str
-    is_gradual: bool = False
-    """It is of size or type, on which the allowed error depends too."""
+    gradual: tuple[bool, bool] = (False, False)
+    """Whether it, and its opposite, may hold only because types and sizes decide how tight the bound is."""
 
 
 class Traits:
@@ -34,6 +37,7 @@ class Traits:
     def __init__(self) -> None:
         self.bits: dict[Trait, int] = {}
         self._exact: dict[str, set[Any]] = {}
+        self._sizes: set[str] = set()
         # Values can be as many as the cases, but the arguments that `_mask` gets are few.
         self._mask = cache(self._numbered)
         self._of_value = lru_cache(_MOST_REMEMBERED, typed=True)(self._value_mask)
@@ -43,7 +47,7 @@ class Traits:
         mask = 0
         by_rank: dict[int, list[tuple[str, Any]]] = {}
         for name, value in config.items():
-            if type(value) is list and is_layout(name):
+            if type(value) is list and is_exchanged(name):
                 mask |= self._mask(_strides, name, 0 in value, value[-1:] == [1])
                 continue
             if type(value) is list:
@@ -53,6 +57,11 @@ class Traits:
         for alike in by_rank.values():
             mask |= self._of_pairs(*alike)
         return mask
+
+    def telling(self) -> dict[Trait, int]:
+        """Their bits. A number that stays small, such as `axis`, is no size, and its remainders say nothing."""
+        codes = tuple(f"{name} not a multiple" for name in self._exact.keys() - self._sizes)
+        return {trait: bit for trait, bit in self.bits.items() if not trait.phrase.startswith(codes)}
 
     def _numbered(self, make: Callable[..., Iterator[Trait]], *arguments: Any) -> int:
         return sum({1 << self.bits.setdefault(trait, len(self.bits)) for trait in make(*arguments)})
@@ -65,6 +74,7 @@ class Traits:
             exact.add(value)
         mask = self._mask(_exactly, name, value) if value in exact else 0
         if isinstance(value, int):
+            self._sizes |= {name} if value > _LARGEST_CODE else set()
             mask |= self._above(name, value, BOUND) | self._mask(_outline, name, 0, value < 0, False, False)
             return mask | self._mask(_remainders, name, value % _MULTIPLES[-1])
         return mask | self._sizes_mask(name, value) if _are_sizes(value) else mask
@@ -93,10 +103,6 @@ class Traits:
         return mask
 
 
-def is_layout(axis: str) -> bool:
-    return axis == "layout" or axis.endswith("_layout")
-
-
 def _strides(name: str, broadcasts: bool, is_dense_last: bool) -> Iterator[Trait]:
     """Strides are no sizes, and the axis's other values are words."""
     yield Trait(RANK, f"{name} given as strides", f"{name} not given as strides")
@@ -117,7 +123,7 @@ def _flag(name: str) -> Iterator[Trait]:
 def _exactly(name: str, value: Any) -> Iterator[Trait]:
     text = axis_value(value)
     if isinstance(value, str) and name in _SELF_EXPLAINING:
-        yield Trait(BARE_WORD, text, f"{name} not {text}", name == "dtype")
+        yield Trait(BARE_WORD, text, f"{name} not {text}", (name == "dtype", name == "dtype"))
     else:
         yield Trait(WORD if isinstance(value, str | None) else EXACT, f"{name} {text}", f"{name} not {text}")
 
@@ -125,13 +131,15 @@ def _exactly(name: str, value: Any) -> Iterator[Trait]:
 def _bounds(subject: str, passed: int, kind: int) -> Iterator[Trait]:
     for bound in _BOUNDS[:passed]:
         low = kind == BOUND and bound <= 1
-        yield Trait(LOW_BOUND if low else kind, f"{subject} above {bound}", f"{subject} at most {bound}", True)
+        yield Trait(
+            LOW_BOUND if low else kind, f"{subject} above {bound}", f"{subject} at most {bound}", _CEILING
+        )
 
 
 def _largest_size(name: str, passed: int) -> Iterator[Trait]:
     for trait in _bounds(name, passed, BOUND):
         above = trait.phrase.removeprefix(name)
-        spelled_out = Trait(BOUND, f"{name} with a size{above}", f"{name} with no size{above}", True)
+        spelled_out = Trait(BOUND, f"{name} with a size{above}", f"{name} with no size{above}", _CEILING)
         yield trait if trait.kind == LOW_BOUND else spelled_out
 
 

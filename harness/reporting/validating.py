@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
-from kernsweep.harness.model.records import STATUSES
+from kernsweep.harness.model.records import RED, STATUSES
 
 Test = Callable[[Any], bool]
 
@@ -59,6 +59,16 @@ _element = _object(at=_integers)
 _timing = _mapping(_object(spread_ms=_amount, iterations=_amount))
 _rule = _object(reason=_text, link=_text, strict=_flag, tried=_flag)
 _check = _object(step=_text, tensor=_text, rules=_texts, shape=_integers, first=_element, worst=_element)
+_fix = _object(convention=_text, value=lambda value: _config({"": value}), widens=_amount, gives_up=_text)
+_need = _object(step=_text, tensor=_text, fill=_text, fixes=_list(_fix))
+_failure = _object(
+    status=lambda value: value in [*RED],
+    reason=_text,
+    step=_text,
+    fill=_text,
+    kind=_text,
+    checks=_list(_check),
+)
 
 _FIELDS: dict[str, dict[str, Test]] = {
     "run": {
@@ -87,6 +97,8 @@ _FIELDS: dict[str, dict[str, Test]] = {
         "config": _config,
         "params": _config,
         "explained_by": _config,
+        "needs": _list(_need),
+        "next_failure": _failure,
         "checks": _list(_check),
         "time_ms": _mapping(_amount),
         "timing": _timing,
@@ -100,7 +112,8 @@ _FIELDS: dict[str, dict[str, Test]] = {
         **dict.fromkeys(("counts", "skip_reasons"), _mapping(_integer)),
         **dict.fromkeys(("left_out", "notes"), _texts),
         "seconds": _amount,
-        "groups": _list(_object(shared=_texts, repro=_text)),
+        "groups": _list(_object(shared=_texts, repro=_text, examples=_texts)),
+        "advice": _object(decorators=_texts, gives_up=_texts),
     },
 }
 

@@ -78,7 +78,7 @@ class Fuzzer:
         self._findings.sort(key=lambda found: complexity(self._op, found.case), reverse=True)
         self._remark()
         # Groups tell what the drawn failures share; shrunk cases would blur that.
-        groups = self._summarizer.finish(run).groups
+        drawn = self._summarizer.finish(run)
         for finding in self._findings:
             self._summarizer.add(finding.record)
             yield finding.record
@@ -93,7 +93,7 @@ class Fuzzer:
             stopped=self._stopped,
             forced_status=status,
         )
-        yield replace(summary, groups=groups)
+        yield replace(summary, groups=drawn.groups, advice=drawn.advice)
         if error:
             raise error
 

@@ -78,6 +78,7 @@ class Summarizer:
             status = ExitStatus.NOTHING_VERIFIED
             if weak_or_known:
                 notes.append("every case that ran is weak or a known failure; --allow-weak accepts that")
+        findings = self._groups.findings()
         return SummaryRecord(
             counts={name: self.counts[name] for name in STATUSES if self.counts[name]},
             cache_hits=self._cache_hits,
@@ -88,7 +89,8 @@ class Summarizer:
             weak=self._weak,
             flaky=self._flaky,
             skip_reasons=dict(self._reasons.most_common()),
-            groups=self._groups.groups(),
+            groups=findings.groups,
+            advice=findings.advice(run),
             left_out=list(left_out),
             stopped=stopped,
             notes=notes,

@@ -22,11 +22,11 @@ from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.execution.driving import plan_case, run_together
 from kernsweep.harness.execution.progress import Progress
 from kernsweep.harness.implementations.checking import departures
-from kernsweep.harness.model.spelling import source_of
 from kernsweep.harness.memory.driver import DeviceFailure
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.outcome import Outcome
 from kernsweep.harness.model.registry import find_op
+from kernsweep.harness.model.spelling import source_of
 from kernsweep.harness.workers.messages import Fatal, Finished, Read, Ready, Spoiled
 from kernsweep.harness.workers.output import last_part, take_output
 from kernsweep.harness.workers.sanitizer import attach_finding, require_attachment
