@@ -24,6 +24,8 @@ from kernsweep.harness.reporting.labels import Label
 from kernsweep.harness.reporting.refusals import refusals
 from kernsweep.harness.reporting.symptoms import Symptom
 
+_STRAY_SHARE = 0.05
+
 
 @dataclass
 class Group:
@@ -53,10 +55,12 @@ class Grouping:
         self.changes: dict[str, list[Change]] = {impl: [] for impl in fixes}
         self._left = self._where(lambda label: not label.passed)
         raised = self._where(lambda label: label.symptom.kind == "exception")
-        self._by_symptom(self._where(lambda label: not (label.is_explained or label.excuse)) & ~raised)
-        for group in self.groups:
-            self._take_the_excused(group)
-        self._by_symptom(self._where(lambda label: not label.is_explained) & ~raised)
+        # The plainest evidence comes first, and the failures that a convention would excuse are held to it.
+        unexplained = self._where(lambda label: not label.is_explained) & ~raised
+        for doubtful in (lambda label: label.wants, lambda label: label.excuse, lambda label: False):
+            self._by_symptom(unexplained & ~self._where(doubtful))
+            for group in self.groups:
+                self._take_the_excused(group)
         for impl, offered in fixes.items():
             self._by_refusal(impl, raised)
             self._by_fix(impl, offered)
@@ -133,6 +137,8 @@ class Grouping:
         inside, loosely = meeting(group.rule, alike), meeting(_sharp(group.rule), alike)
         if alike := loosely if _is_mostly(loosely, inside) else inside:
             further = setting_apart(_sharp(self._conditions), group.members, alike)
+            if (alike & ~meeting(further, alike)).bit_count() < _STRAY_SHARE * group.members.bit_count():
+                further = []
             group.rule, group.others = [*group.rule, *further], group.others | alike
             group.members |= meeting(further, alike)
             self._left &= ~group.members
@@ -152,7 +158,8 @@ class Grouping:
     def _by_fix(self, impl: str, fixes: Fixes) -> None:
         own = self._where(lambda label: label.impl == impl)
         explained = own & self._left & self._where(lambda label: label.is_explained)
-        exact = self._where(lambda label: not (label.excuse or label.is_explained))
+        bugs = {symptom for group in self.groups if not group.explained_by for symptom in group.symptoms}
+        exact = self._where(lambda label: not (label.excuse or label.first in bugs))
         by_wants, wanted = self._split(own, lambda label: label.wants), defaultdict[Want, int](int)
         for wants, cases in by_wants.items():
             for want in wants:

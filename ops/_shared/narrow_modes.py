@@ -5,7 +5,8 @@ from kernsweep.harness.opkit import Convention, Conventions
 
 def narrow_mode(*choices: str | tuple[str, ...]) -> Convention:
     """`narrow_mode="product"` is `accumulate="input"` for that mode alone, so the rest keep their bounds."""
-    return Convention("narrow_mode", (None, *choices), precision=True)
+    gives_up = "in that mode, arithmetic on 16-bit tensors may be in 16 bits"
+    return Convention("narrow_mode", (None, *choices), precision=True, gives_up=gives_up)
 
 
 def in_mode(conventions: Conventions, mode: str) -> Conventions:

@@ -26,7 +26,7 @@ class Activation(Op):
     axes = AXES
     steps = (FORWARD, BACKWARD)
     conventions = (
-        Convention("nan", ("propagate", "ignore", "any"), shared=True),
+        Convention("nan", ("propagate", "ignore", "any"), shared=True, gives_up="a NaN may be lost"),
         narrow_mode(*MODES, ("sigmoid", "tanh")),
     )
     implementations = standard_implementations("kernsweep.ops.activation", __file__)

@@ -55,7 +55,9 @@ class Convolution(Op):
         Convention("tf32", (False, True), precision=True),
         Convention("algorithm", ("direct", "fft", "winograd", "any"), precision=True),
         Convention("winograd_points", (6, 4, 8), precision=True),
-        Convention("nan", ("propagate", "any")),
+        Convention(
+            "nan", ("propagate", "any"), gives_up="with a NaN or infinity in an input, anything passes"
+        ),
     )
     implementations = _implementations()
     example: ClassVar[Mapping[str, Value]] = {"input": (2, 3, 8, 8)}

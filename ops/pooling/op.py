@@ -36,7 +36,7 @@ class Pooling(Op):
     axes = AXES
     steps = (FORWARD, BACKWARD)
     conventions = (
-        Convention("nan", ("propagate", "ignore", "any"), shared=True),
+        Convention("nan", ("propagate", "ignore", "any"), shared=True, gives_up="a NaN may be lost"),
         Convention("overhang", ("clip", "count"), shared=True),
         Convention("ties", ("any", "first"), shared=True),
         Convention("index_mode", (None, "mask", "image"), shared=True, must_agree=True),

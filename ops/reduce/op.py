@@ -33,7 +33,7 @@ class Reduce(Op):
     axes = AXES
     steps = (FORWARD,)
     conventions = (
-        Convention("nan", ("propagate", "ignore", "any")),
+        Convention("nan", ("propagate", "ignore", "any"), gives_up="a NaN may be lost"),
         Convention("ties", ("any", "first")),
         Convention("scales_terms", (False, True), precision=True),
         narrow_mode("product", "norm2"),
