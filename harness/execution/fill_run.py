@@ -70,10 +70,11 @@ class FillRun:
             for name in step.inputs
             if name in specs
         )
-        rms_scale = self._context.op.rms_scale(self._plan.config, conventions)
+        scale = self._context.op.rms_scale(self._plan.config, conventions)
+        scales = scale if isinstance(scale, Mapping) else dict.fromkeys(step.outputs, scale)
         return {
             name: self._context.criteria(
-                specs[name].dtype.name, name in step.index_outputs, flushes, rms_fill, rms_scale
+                specs[name].dtype.name, name in step.index_outputs, flushes, rms_fill, scales.get(name, 1.0)
             )
             for name in self._plan.wanted[step.name]
         }

@@ -198,8 +198,8 @@ class Op(ABC):
         """
         return None
 
-    def rms_scale(self, config: Any, conventions: Conventions) -> float:
-        """What multiplies the RMS limit, for conventions under which sums of integers are not exact."""
+    def rms_scale(self, config: Any, conventions: Conventions) -> float | Mapping[str, float]:
+        """What multiplies the RMS limit, of all outputs or of those named, where a convention rounds more."""
         return 1.0
 
     @abstractmethod

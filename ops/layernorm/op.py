@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from kernsweep.harness.opkit import (
+    DTYPES,
     Convention,
     Conventions,
     Expected,
@@ -91,6 +92,11 @@ class LayerNorm(Op):
             for rows in stretches
         ]
         return [dict.fromkeys(_BY_ROW, nothing), *tiles]
+
+    def rms_scale(self, config: LayerNormConfig, conventions: Conventions) -> Mapping[str, float]:
+        """Statistics that have been in x's type are no better than that, though they come back wider."""
+        ratio = DTYPES[config.dtype].epsilon / DTYPES[norm_fills.statistics_type(config.dtype)].epsilon
+        return dict.fromkeys(_SAVED, ratio) if conventions["statistics"] == "input" else {}
 
     def reference(
         self, step: Step, config: LayerNormConfig, inputs: Any, conventions: Conventions
