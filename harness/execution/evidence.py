@@ -90,9 +90,9 @@ class Evidence:
         outcome.explained_by, outcome.needs = narrowest(own, self._step), needs
         written = ", ".join(f"{name}={source_of(value)}" for name, value in outcome.explained_by.items())
         is_blind = any(all(fix.get("blind") for fix in need["fixes"]) for need in own)
-        though = ", though zeros would then pass too" * is_blind
+        though, marking = ", though zeros would then pass too" * is_blind, self._context.op.marking()
         outcome.notes.append(
-            f"{written} would explain this{though}; if that is meant, declare it in {self._context.op.marking()}"
+            f"{written} would explain this{though}; if that is meant, declare it in {marking}"
         )
         if last.status in FAILING:
             checks = [check for check in trial._checks.values() if not check["passed"]]

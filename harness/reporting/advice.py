@@ -1,6 +1,7 @@
 """The decorators that would settle a run's explained failures, written out to be pasted."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -23,40 +24,38 @@ class Change(NamedTuple):
 
 
 def advice_of(run: RunRecord, changes: Sequence[Change]) -> dict[str, Any] | None:
-    declared = {step: dict(keywords) for step, keywords in run.declarations.items()}
-    edited, losses, settled = {}, {}, 0
+    """As in the summary record."""
+    edited = defaultdict(dict, {step: dict(keywords) for step, keywords in run.declarations.items()})
+    needing, sentences, settled = defaultdict[str, int](int), {}, 0
     for change in changes:
-        # A step that is made by autograd has no decorator of its own.
-        step = (
-            change.step
-            if change.step in declared and not change.is_shared
-            else next(iter(declared), change.step)
-        )
-        step = "forward" if is_function(run) and not declared else step
-        value = list(change.value) if change.keyword in NAME_LISTS and change.value else change.value
-        edited[step] = keywords = edited.get(step) or dict(declared.get(step, {}))
-        keywords[change.keyword] = _merged(keywords.get(change.keyword), change.keyword, value)
+        keyword, keywords = change.keyword, edited[_decorated_step(run, change)]
+        is_list = keyword in NAME_LISTS and isinstance(change.value, tuple)
+        value = list(change.value) if is_list else change.value
+        keywords[keyword] = _merged(keywords.get(keyword), keyword, value)
+        written = f"{keyword}={source_of(value)}"
+        needing[written] |= change.needing
+        sentences[written] = change.gives_up
         settled |= change.needing & change.settled
-        written = f"{change.keyword}={source_of(value)}"
-        needing, sentence = losses.get(written, (0, change.gives_up))
-        losses[written] = needing | change.needing, sentence
-    # Under `--conventions default`, it may say so already.
-    steps = [
-        step
-        for step in dict.fromkeys([*declared, *edited])
-        if edited.get(step) not in (None, declared.get(step))
-    ]
+    # Under `--conventions default`, a decorator may say so already.
+    steps = [step for step in edited if edited[step] != run.declarations.get(step)]
     if not steps:
         return None
     return {
         "decorators": [_decorator(run, step, edited[step]) for step in steps],
-        "is_whole": bool(declared),
+        "is_whole": bool(run.declarations),
         "settles": settled.bit_count(),
         "gives_up": [
-            f"{written} ({counted(needing.bit_count(), 'case')}): {sentence}"
-            for written, (needing, sentence) in losses.items()
+            f"{written} ({counted(cases.bit_count(), 'case')}): {sentences[written]}"
+            for written, cases in needing.items()
         ],
     }
+
+
+def _decorated_step(run: RunRecord, change: Change) -> str:
+    """A step that is made by autograd has no decorator of its own, and a shared convention needs only one."""
+    if change.step in run.declarations and not change.is_shared:
+        return change.step
+    return next(iter(run.declarations), "forward" if is_function(run) else change.step)
 
 
 def _merged(source: str | None, keyword: str, value: Any) -> str:

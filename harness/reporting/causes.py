@@ -64,9 +64,11 @@ def worth_telling(rule: Rule, failing: int, passing: int) -> Rule:
 
     while rule:
         weakest = min(reversed(rule), key=alone_shuts_out)
-        is_slight = alone_shuts_out(weakest) * _FAILURES_FOR_A_PASS < failing.bit_count()
-        is_wordy = len(rule) > 2 and (not is_convincing(rule, failing) or alone_shuts_out(weakest) <= 2)
-        if not (is_slight or is_wordy):
+        shut_out, count = alone_shuts_out(weakest), failing.bit_count()
+        is_slight = shut_out * _FAILURES_FOR_A_PASS < count or (
+            len(rule) > 1 and shut_out <= min(2, count / 9)
+        )
+        if not is_slight and (len(rule) <= 2 or is_convincing(rule, failing)):
             break
         rule.remove(weakest)
     return rule

@@ -16,7 +16,7 @@ NATURES = {
     "precision": "Differences of precision",
     "undeclared": "Behaviour that is not declared",
 }
-_LONGEST_CAUSE = 300
+_LONGEST_REASON = 300
 
 
 def tally(counts: Mapping[str, int]) -> str:
@@ -43,10 +43,11 @@ def group_line(group: Mapping[str, Any]) -> str:
 
 def example_line(case: CaseRecord) -> str:
     failure = deepest(case)
-    worst = next((check.get("worst") for check in wrong_checks(failure)), None)
-    remark = f"; the worst: {_element(worst)}" if worst else ""
-    once = ", behind an explained failure" * (failure is not case)
-    return f"{case_title(case)}{once}: {cause(failure)[:_LONGEST_CAUSE]}{remark}"
+    behind = ", behind an explained failure" * (failure is not case)
+    reason = failure.reason.strip().partition("\n")[0][:_LONGEST_REASON]
+    line = f"{case_title(case)}{behind}: {reason.removeprefix(f'{failure.step}: ') or failure.status}"
+    worst = [(check.get("tensor"), check["worst"]) for check in wrong_checks(failure) if check.get("worst")]
+    return line + "".join(f"; {name}{list(at.get('at') or ())}: {_element(at)}" for name, at in worst[:1])
 
 
 def findings_lines(groups: Iterable[Mapping[str, Any]], advice: Mapping[str, Any] | None) -> Iterator[str]:
@@ -65,14 +66,13 @@ def findings_lines(groups: Iterable[Mapping[str, Any]], advice: Mapping[str, Any
 
 
 def advice_heading(advice: Mapping[str, Any]) -> str:
-    what = "change the decorator to" if advice["is_whole"] else "add these keywords to the decorator"
-    what = what.replace("decorator", "decorators") if len(advice["decorators"]) > 1 else what
-    settles = (
-        f" settles {counted(advice['settles'], 'failure')}"
-        if advice["settles"]
-        else " leaves only the other failures"
+    decorators = "decorators" if len(advice["decorators"]) > 1 else "decorator"
+    edit = f"use {'these' if len(advice['decorators']) > 1 else 'this'} {decorators}"
+    edit = edit if advice["is_whole"] else f"add these keywords to its {decorators}"
+    gain = (
+        f"settle {counted(advice['settles'], 'failure')}" if advice["settles"] else "see the failures behind"
     )
-    return f"If the kernel is meant to be so, {what} this, which{settles}"
+    return f"If the kernel is meant to work so, {edit} to {gain}"
 
 
 def case_title(case: CaseRecord) -> str:

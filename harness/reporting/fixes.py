@@ -62,6 +62,14 @@ def needs_of(case: CaseRecord) -> Sequence[Need]:
     ]
 
 
+def excuse_of(needs: Iterable[Need]) -> tuple[str | None, ...]:
+    """The step, tensor and fill at which a case first needs a wider bound, if it does."""
+    for need in needs:
+        if all(fix.get("precision") for fix in need.get("fixes") or ()):
+            return need.get("step"), need.get("tensor"), need.get("fill")
+    return ()
+
+
 class Fixes:
     """Those that have been offered for one implementation."""
 

@@ -111,20 +111,19 @@ class Grouping:
         ours, theirs = piece.symptoms[0], group.symptoms[0]
         if piece.apart != group.apart or ours[:3] != theirs[:3] or group.explained_by:
             return False
-        is_inside = meeting(group.rule, piece.members) == piece.members
-        if ours in group.symptoms and is_inside:
+        if ours in group.symptoms and _all_meet(piece.members, group.rule):
             return True
         if ours == theirs or ours.kind != "value" or ours.tensor not in group.wrong:
             return False
         # Where an error is barely above the bound, chance decides on which fill and tensor it shows first.
         if _is_mostly(piece.members, self.near) and group.members & self.near:
-            is_alike = meeting(_sharp(group.rule), piece.members) == piece.members
-            return is_alike or _is_mostly(group.members, self.near)
+            return _all_meet(piece.members, _sharp(group.rule)) or _is_mostly(group.members, self.near)
         # It meets conditions that few other cases do, and only got further before the bug showed.
         controls = self._controls(theirs)
+        rule = worth_telling(group.rule, group.typical, controls)
         got_further = ours.fill == theirs.fill or not piece.members & ~controls
         others = controls & ~piece.members
-        return is_inside and got_further and _is_mostly(others, ~meeting(group.rule, others))
+        return _all_meet(piece.members, rule) and got_further and _is_mostly(others, ~meeting(rule, others))
 
     def _take_the_excused(self, group: Group) -> None:
         """A convention can excuse a bug here and there. Cases that look like the group's get no excuse."""
@@ -152,7 +151,7 @@ class Grouping:
         for axis, values, refused in refusals(stored, errors, right, bugs):
             self._explained(refused, lambda label: label.symptom, {"takes": {axis: values}}, False)
             for step, cases in self._split(refused, lambda label: label.symptom.step).items():
-                lost = "cases with another run with one of these, so how it treats others is not tested"
+                lost = "no other value is tested; a case that has one runs with one of these"
                 self.changes[impl].append(Change(step, False, "takes", {axis: values}, cases, cases, lost))
 
     def _by_fix(self, impl: str, fixes: Fixes) -> None:
@@ -207,6 +206,10 @@ def _first_fixes(label: Label, chosen: Sequence[Fix]) -> tuple[Fix, ...]:
 def _sharp(conditions: Sequence[Condition]) -> Rule:
     """Without those that may only tell where the bound is tight enough to show the bug."""
     return [condition for condition in conditions if not condition.is_gradual]
+
+
+def _all_meet(cases: int, rule: Rule) -> bool:
+    return meeting(rule, cases) == cases
 
 
 def _is_mostly(cases: int, others: int) -> bool:

@@ -25,7 +25,7 @@ class Findings:
     groups: Sequence[dict[str, Any]]
     """As in the summary record."""
     members: Sequence[list[int]]
-    """Of each group, the typical first, by the order in which the failures were added."""
+    """Of each group, the examples first, by the order in which the failures were added."""
     changes: Mapping[str, list[Change]]
     """By implementation."""
 
@@ -58,13 +58,7 @@ class FailureGroups:
         numbered |= table.extend(self._passing)
         cases = {labels[number]: own for number, own in numbered.items()}
         grouping = Grouping(cases, table.conditions(), self._fixes)
-        found = [
-            (
-                self._fields(group, grouping),
-                [*positions(group.typical), *positions(group.members ^ group.typical)],
-            )
-            for group in grouping.groups
-        ]
+        found = [(self._fields(group, grouping), _in_order(group)) for group in grouping.groups]
         found.sort(key=lambda pair: describing.rank(pair[0]))
         wanted = {position for _, members in found for position in members[:EXAMPLES]}
         rows = enumerate(row for block in self._failing.blocks() for row in block)
@@ -92,6 +86,13 @@ class FailureGroups:
             "also_passed": alike.bit_count() * self._passing.thinning,
             "explained_by": group.explained_by,
         }
+
+
+def _in_order(group: Group) -> list[int]:
+    """Neighbours differ little, so the examples are spread over the typical members."""
+    typical = [*positions(group.typical)]
+    examples = typical[:: -(-len(typical) // EXAMPLES)]
+    return [*dict.fromkeys([*examples, *typical, *positions(group.members)])]
 
 
 def _nature(group: Group, near: int) -> str:

@@ -1,10 +1,9 @@
 """All that grouping knows of a case, but for its config. Many cases have the same label."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from kernsweep.harness.model.records import CaseRecord, Need
-from kernsweep.harness.reporting.fixes import Fixes, Want, needs_of
+from kernsweep.harness.model.records import CaseRecord
+from kernsweep.harness.reporting.fixes import Fixes, Want, excuse_of, needs_of
 from kernsweep.harness.reporting.refusals import Storage, storage_of
 from kernsweep.harness.reporting.symptoms import NEAR, Symptom, deepest, excess_of, symptom_of, wrong_checks
 
@@ -24,7 +23,6 @@ class Label(NamedTuple):
     is_explained: bool = False
     """It passed with its wants met."""
     excuse: tuple[str | None, ...] = ()
-    """The step, tensor and fill at which it first needs a wider bound."""
 
     @property
     def passed(self) -> bool:
@@ -63,12 +61,5 @@ def label_of_failure(case: CaseRecord, fixes: Fixes, apart: bool) -> Label:
         is_near=failure.kind == "value" and excess_of(failure) <= NEAR,
         wants=fixes.add(needs),
         is_explained=bool(needs) and failure is case,
-        excuse=_excuse(needs),
+        excuse=excuse_of(needs),
     )
-
-
-def _excuse(needs: Iterable[Need]) -> tuple[str | None, ...]:
-    for need in needs:
-        if all(fix.get("precision") for fix in need.get("fixes") or ()):
-            return need.get("step"), need.get("tensor"), need.get("fill")
-    return ()

@@ -59,7 +59,7 @@ class Traits:
         return mask
 
     def telling(self) -> dict[Trait, int]:
-        """Their bits. A number that stays small, such as `axis`, is no size, and its remainders say nothing."""
+        """Their bits. A number that stays small, as `axis` does, is no size: its remainders say nothing."""
         codes = tuple(f"{name} not a multiple" for name in self._exact.keys() - self._sizes)
         return {trait: bit for trait, bit in self.bits.items() if not trait.phrase.startswith(codes)}
 

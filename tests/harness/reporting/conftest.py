@@ -10,6 +10,7 @@ from kernsweep.harness.reporting.jsonl import JsonLinesFile
 class Make:
     """Records and results files, with only what a test cares about spelled out."""
 
+    FILLS = ("signed", "offset", "tiny")
     HOSTILE = (
         "</script><img src=x onerror=alert(1)> ]]> &amp; [bold]x[/] ``` [a](b) | "
         "\x1b[2J\x00\r\ud800\u202e \u00e9"
@@ -48,6 +49,17 @@ class Make:
         }
         plain["repro_index"] = f"kernsweep run toys --index {index}"
         return self.case(index, "failed", **{**plain, **fields})
+
+    def wrong(self, index, config, tensor="y", fill="signed", times=1000, fixes=(), **fields):
+        """A forward output that is off by so many times the allowed error. `fixes` would each explain it."""
+        worst = {"at": [0], "got": 1.0 + times, "expected": 1.0, "allowed": 1.0}
+        check = {"step": "forward", "tensor": tensor, "passed": False, "worst": worst}
+        plain = {"step": "forward", "fill": fill, "checks": [check], "config": config}
+        plain["fills"] = self.FILLS[: self.FILLS.index(fill) + 1]
+        if fixes:
+            plain["explained_by"] = {fixes[0]["convention"]: fixes[0]["value"]}
+            plain["needs"] = [{"step": "forward", "tensor": tensor, "fill": fill, "fixes": list(fixes)}]
+        return self.failure(index, **{**plain, **fields})
 
     def hostile(self, index=0):
         texts = dict.fromkeys(("name", "reason", "output", "traceback", "repro"), self.HOSTILE)

@@ -62,10 +62,13 @@ def test_numbers_that_differ_never_look_alike(make):
     assert "all zero" in text
 
 
-@pytest.mark.parametrize(("verbose", "in_full"), [(False, 10), (True, 15)])
-def test_later_failures_get_one_line(make, verbose, in_full):
-    text = shown(make.whole([make.failure(n) for n in range(15)]), verbose)
-    assert (text.count("FAILED case"), text.count("to reproduce")) == (15, in_full)
+@pytest.mark.parametrize(("verbose", "in_full"), [(False, 2), (True, 300)])
+def test_only_the_first_failure_of_each_symptom_is_shown_unless_verbose(make, verbose, in_full):
+    explained = {"fill": "tiny", "explained_by": {"nan": "any"}}
+    cases = [make.failure(n, **(explained, {}, {"fill": "nan"})[n % 3]) for n in range(300)]
+    text = shown(make.whole(cases), verbose)
+    assert (text.count("FAILED case"), text.count("to reproduce")) == (in_full, in_full)
+    assert ("298 failures not shown in full" in text) != verbose
 
 
 def test_a_dry_run_lists_cases_and_skips(make):
@@ -113,7 +116,7 @@ def test_the_summary(make):
         "note: n",
     ):
         assert part in text
-    assert "4 failed: backward, pad above 0\n    such as case 3: r" in text
+    assert "4 failed: backward, pad above 0\n    case 3\n      r" in text
 
 
 @pytest.mark.parametrize("status", [1, 2, 3, 5, 130])

@@ -5,6 +5,7 @@ import tracemalloc
 import pytest
 
 from kernsweep.harness.reporting import groups as groups_module
+from kernsweep.harness.reporting.describing import group_line
 from kernsweep.harness.reporting.groups import FailureGroups
 
 AXES = {
@@ -28,13 +29,14 @@ CAUSES = {
     "mode not max": lambda c: c["mode"] != "max",
     "input[1] not a multiple of 2": lambda c: c["input"][1] % 2 == 1,
 }
+UNWRITTEN = "backward left 3 elements of dx unwritten, the first at [0]"
 
 
 def grouped(make, fails, configs=CONFIGS):
     groups = FailureGroups()
     for index, config in enumerate(configs):
         groups.add(make.case(index, "failed" if fails(config) else "passed", step="backward", config=config))
-    return groups.groups()
+    return groups.findings().groups
 
 
 def phrases(groups):
@@ -46,7 +48,8 @@ def test_one_cause(make, cause):
     failing = [index for index, config in enumerate(CONFIGS) if CAUSES[cause](config)]
     shared, example = ["backward", *cause.split(", ")], make.case(failing[0])
     expected = {"count": len(failing), "status": "failed", "shared": shared, "also_passed": 0}
-    assert grouped(make, CAUSES[cause]) == [{**expected, "index": example.index, "repro": example.repro}]
+    [group] = grouped(make, CAUSES[cause])
+    assert group.items() >= {**expected, "index": example.index, "repro": example.repro}.items()
 
 
 @pytest.mark.parametrize("count", [2, 3, 4])
@@ -83,12 +86,12 @@ def test_a_cause_that_strikes_only_sometimes(make):
 def test_symptoms_stay_apart_and_only_cases_that_ran_the_step_count(make):
     groups = FailureGroups()
     groups.add(make.case(0, "crashed", step="forward", config={"dtype": "float64"}))
-    groups.add(make.failure(1, kind="unwritten", config={"dtype": "float32"}))
+    groups.add(make.failure(1, kind="unwritten", reason=UNWRITTEN, config={"dtype": "float32"}))
     groups.add(make.case(2, config={"dtype": "int8"}, checks=[{"step": "forward"}]))
     groups.add(make.case(3, "skipped", config={"dtype": "float16"}))
-    assert [(group["status"], group["shared"]) for group in groups.groups()] == [
+    assert [(group["status"], group["shared"]) for group in groups.findings().groups] == [
+        ("failed", ["backward", "dx left unwritten"]),
         ("crashed", ["forward", "float64"]),
-        ("failed", ["backward", "output left unwritten"]),
     ]
 
 
@@ -108,4 +111,60 @@ def test_a_case_costs_a_few_bytes(make):
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert held < 100_000 + 20 * 3 * len(cases)
-    assert groups.groups() == []
+    assert not groups.findings().groups
+
+
+def lines(cases):
+    return [group_line(group) for group in FailureGroups(cases).findings().groups]
+
+
+def test_bugs_stay_apart_by_fill_and_tensor_even_if_nothing_passes(make):
+    def case(width):
+        tensor, fill = ("y", "signed") if width % 4 else ("y", "offset") if width % 8 else ("rstd", "offset")
+        return make.wrong(width, {"width": width}, tensor, fill)
+
+    assert lines(map(case, range(8, 92))) == [
+        "63 failed: forward, y wrong, fill signed, width not a multiple of 4",
+        "11 failed: forward, rstd wrong, fill offset",
+        "10 failed: forward, y wrong, fill offset",
+    ]
+
+
+def test_one_bug_that_shows_first_on_several_fills_is_one_group(make):
+    def case(width, times):
+        fill = ("signed", "signed", "offset", "tiny")[width % 7 % 4]
+        return make.wrong(width, {"width": width}, fill=fill, times=times) if width > 64 else right(width)
+
+    def right(width):
+        return make.case(width, config={"width": width}, fills=make.FILLS)
+
+    for times, nature in ((1000, "wrong"), (2, "near")):
+        [group] = FailureGroups(case(width, times) for width in range(1, 136)).findings().groups
+        assert (group["count"], group["nature"]) == (71, nature)
+        assert group["shared"][-2].startswith("fill signed or ")
+
+
+def test_exceptions_are_told_apart_by_message_but_not_by_their_numbers(make):
+    reasons = [f"forward raised ValueError: {n} is too wide (k.py:3, in f)" for n in range(5)]
+    reasons += [f"forward raised KeyError: {n} (k.py:9, in f)" for n in range(3)]
+    reasons += [f"forward raised OSError: {'x' * n}" for n in range(1, 100)]
+    found = lines(make.case(n, "error", kind="exception", reason=one) for n, one in enumerate(reasons))
+    assert {"5 error", "3 error"} <= {line.partition(":")[0] for line in found}
+    assert len(found) < 20
+
+
+def test_strides_are_not_described_as_sizes(make):
+    layouts = ["channels_first", "padded", "offset", [1, 5], [1, 7], [0, 1]] * 5
+    cases = [{"dy_layout": layout} for layout in layouts]
+    assert phrases(grouped(make, lambda c: type(c["dy_layout"]) is list, cases)) == {
+        "dy_layout given as strides"
+    }
+    assert phrases(grouped(make, lambda c: type(c["dy_layout"]) is str, cases)) == {
+        "dy_layout not given as strides"
+    }
+
+
+def test_a_kernels_parameters_count_as_axes(make):
+    cases = [make.case(n, params={"BLOCK": 256}) for n in range(9)]
+    cases += [make.case(n, "crashed", params={"BLOCK": 1024}) for n in range(9)]
+    assert lines(cases) == ["9 crashed: BLOCK above 1023"]

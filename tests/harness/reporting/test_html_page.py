@@ -121,7 +121,9 @@ def night(make, regressed):
 def test_a_night_with_a_regression(make, page):
     browser = page(night(make, True), "--baseline", night(make, False))
     assert browser.of("h2", "textContent") == "Newly failing (400)"
-    assert browser.of(".section strong", "textContent") == "400 failed: backward, mode avg, pad above 0"
+    assert browser.of(".section strong", "textContent") == (
+        "Wrong results: 400 failed: backward, dx wrong, fill ties, mode avg, pad above 0"
+    )
     assert browser.of("#matrix .amber", "innerText") == "b\nnever ran"
     last_row_of_map = "getContext('2d').getImageData(0, 2, 4, 1).data.filter((_, n) => n % 4 == 3).join()"
     assert browser.of(".section .pictures > figure canvas", last_row_of_map) == "0,0,0,255"

@@ -232,7 +232,10 @@ def test_slower_beyond_noise(make, report):
 
 def test_the_implementation_can_be_the_cause(make, report):
     theirs = make.whole([make.failure(n, impl="theirs") for n in range(5)], impl="theirs")
-    assert "5 failed: backward, impl theirs\n" in report(make.file(make.whole(["passed"] * 5), theirs)).out
+    assert (
+        "5 failed: backward, dx wrong, fill ties, impl theirs\n"
+        in report(make.file(make.whole(["passed"] * 5), theirs)).out
+    )
 
 
 def test_a_lost_cell_is_one_line_of_what_no_longer_runs(make, report):

@@ -1,0 +1,164 @@
+"""Which declarations a summary suggests, and how it writes them."""
+
+import itertools
+from xml.etree import ElementTree
+
+import pytest
+
+from kernsweep.harness.api.failure_text import sweep_text
+from kernsweep.harness.reporting.groups import FailureGroups
+
+DECLARED = {"forward": {"arrays": '"torch"'}, "backward": {}}
+STORED = list(
+    itertools.product(("float32", "float16", "float64"), ("channels_first", "padded"), range(8, 14))
+)
+CONFIGS = [{"input": [4, width], "dtype": dtype, "layout": layout} for dtype, layout, width in STORED]
+
+
+def fix(convention, value, widens=1, **fields):
+    return {"convention": convention, "value": value, "widens": widens, "precision": True, **fields}
+
+
+FLUSH, AFFINE = fix("flush_subnormals", True), fix("affine", "input", 3)
+ACCUMULATE = fix("accumulate", "input", 900, gives_up="sums may be narrow")
+
+
+def advice(make, cases, **run):
+    return FailureGroups(cases).findings().advice(make.run(**{"declarations": DECLARED, **run}))
+
+
+def added(make, cases):
+    """The keywords that forward's decorator gains."""
+    found = advice(make, cases)
+    return found and found["decorators"][0].removeprefix('@ks.kernel("toy.forward", arrays="torch", ')[:-1]
+
+
+def raising(make, index, config, message="no"):
+    return make.case(index, "error", step="forward", kind="exception", reason=message, config=config)
+
+
+@pytest.mark.parametrize(
+    ("offers", "expected"),
+    [
+        ([[AFFINE, ACCUMULATE]] * 2, 'affine="input"'),
+        ([[FLUSH, ACCUMULATE]] * 9 + [[ACCUMULATE]], 'accumulate="input"'),
+        ([[FLUSH, ACCUMULATE], [AFFINE, ACCUMULATE]], 'accumulate="input"'),
+        ([[FLUSH], [AFFINE]], 'flush_subnormals=True, affine="input"'),
+        ([[fix("mode", one, 9), fix("mode", ["a", "b"], 9)] for one in "ab"], "mode=('a', 'b')"),
+        ([[fix("mode", one)] for one in "ab"], None),
+        ([[{**ACCUMULATE, "blind": True}]] * 2, None),
+        ([[{**ACCUMULATE, "blind": True}], [ACCUMULATE]], 'accumulate="input"'),
+    ],
+)
+def test_the_narrowest_that_explains_all_of_a_tensors_failures(make, offers, expected):
+    assert added(make, [make.wrong(n, {}, fixes=fixes) for n, fixes in enumerate(offers)]) == expected
+
+
+@pytest.mark.parametrize(("imprecise", "expected"), [(False, None), (True, 'accumulate="input"')])
+@pytest.mark.parametrize("others", [["float32"], []])
+def test_a_bug_that_a_wide_bound_excuses_stays_with_the_bug(make, imprecise, expected, others):
+    cases = []
+    for dtype, width in itertools.product([*others, "float16"], range(8, 108)):
+        config, is_half = {"dtype": dtype, "width": width}, dtype == "float16"
+        if width % 4 or (imprecise and is_half):
+            is_excused = is_half and (width > 90 or not width % 4)
+            cases.append(make.wrong(len(cases), config, fixes=[ACCUMULATE] * is_excused))
+        else:
+            cases.append(make.case(len(cases), config=config))
+    first, *rest = FailureGroups(cases).findings().groups
+    assert (first["nature"], first["count"]) == ("wrong", 75 * len([*others, "float16"]))
+    assert [(group["nature"], group["count"]) for group in rest] == [("precision", 25)] * imprecise
+    assert added(make, cases) == expected
+
+
+@pytest.mark.parametrize(
+    ("raises", "is_wrong", "expected"),
+    [
+        (lambda c: c["dtype"] == "float64", None, 'takes={"dtype": ["float16", "float32"]}'),
+        (lambda c: c["layout"] == "padded", None, 'takes={"layout": ["contiguous"]}'),
+        (lambda c: c["dtype"] == "float64" and c["input"][1] > 8, None, None),
+        (lambda c: c["layout"] == "padded" and c["input"][1] > 8, None, None),
+        (lambda c: c["dtype"] == "float64" or c["input"][1] == 8, None, None),
+        (lambda c: c["dtype"] == "float64" and c["input"][1] > 8, lambda c: c["dtype"] == "float64", None),
+        (lambda c: c["dtype"] == "float64", lambda c: True, None),
+    ],
+)
+def test_takes_is_only_for_values_that_are_always_refused(make, raises, is_wrong, expected):
+    def case(index, config):
+        if raises(config):
+            return raising(make, index, config)
+        return make.wrong(index, config) if is_wrong and is_wrong(config) else make.case(index, config=config)
+
+    assert added(make, itertools.starmap(case, enumerate(CONFIGS))) == expected
+
+
+def test_takes_hides_no_bug_in_a_layout_that_would_follow(make):
+    dense = {"input": [4, 8], "layout": "channels_first", "dy_layout": "channels_first"}
+    cases = [
+        make.case(0, config=dense),
+        raising(make, 1, {**dense, "layout": "padded", "dy_layout": "padded"}),
+    ]
+    cases.append(make.case(2, config={**dense, "input": [1, 8], "layout": "padded", "dy_layout": "padded"}))
+    assert added(make, cases) == 'takes={"layout": ["contiguous"]}'
+    assert added(make, [*cases, make.wrong(3, {**dense, "dy_layout": "padded"})]) is None
+
+
+@pytest.fixture
+def mixed(make):
+    """Forward refuses float64, and backward overwrites dy."""
+    overwrites = {"step": "backward", "kind": "input_changed", "explained_by": {"overwrites": ["dy"]}}
+    return [
+        raising(make, 0, {"dtype": "float64"}),
+        make.case(1, "failed", config={"dtype": "float32"}, **overwrites),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("run", "expected"),
+    [
+        (
+            {"declarations": {"forward": {"where": "lambda c: c.ok"}, "backward": {"overwrites": '"y"'}}},
+            [
+                '@ks.kernel("toy.forward", where=lambda c: c.ok, takes={"dtype": ["float32"]})',
+                '@ks.kernel("toy.backward", overwrites=["y", "dy"])',
+            ],
+        ),
+        (
+            {"declarations": {"forward": {"takes": '{"rms": True}', "backward": '"autograd"'}}},
+            [
+                '@ks.kernel("toy.forward", takes={"rms": True, "dtype": ["float32"]}, backward="autograd", '
+                'overwrites=["dy"])'
+            ],
+        ),
+        (
+            {"declarations": {"forward": {"takes": '{"a": A}'}}, "extra": {"bound": "propagated"}},
+            ['@toy.kernel(takes={**{"a": A}, "dtype": ["float32"]}, overwrites=["dy"])'],
+        ),
+    ],
+)
+def test_a_decorator_keeps_what_it_says_already(make, mixed, run, expected):
+    found = advice(make, mixed, **run)
+    assert (found["decorators"], found["settles"]) == (expected, 2)
+
+
+def test_every_format_has_the_groups_and_the_decorator(make, mixed, cli, tmp_path):
+    cases = [*mixed, *(make.wrong(n, {"dtype": "float16"}, fixes=[ACCUMULATE]) for n in (2, 3, 4))]
+    cases.append(make.wrong(5, {"dtype": "float32"}, "mean"))
+    records = make.whole(cases, declarations=DECLARED)
+    paths = {name: tmp_path / name for name in ("markdown", "html", "junit", "jsonl")}
+    texts = [cli("report", make.file(records), *(f"--{name}={path}" for name, path in paths.items())).out]
+    texts += [paths[name].read_text().replace("&quot;", '"') for name in ("markdown", "html")]
+    texts.append(ElementTree.parse(paths["junit"]).find("testsuite/system-out").text)
+    found = FailureGroups(cases).findings()
+    summary = make.summary(cases, groups=found.groups, advice=found.advice(records[0]))
+    for text in (*texts, sweep_text("toys", cases, summary)):
+        assert text.index("Wrong results") < text.index("Differences of precision") < text.index("@ks.kernel")
+        assert '@ks.kernel("toy.backward", overwrites=["dy"])' in text
+        assert "(3 cases): sums may be narrow; the allowed error of these cases grows about 900 times" in text
+    assert "toy.backward" in paths["jsonl"].read_text().splitlines()[-1]
+
+
+def test_results_without_declarations_get_only_the_keywords_to_add(make, mixed, cli):
+    assert (
+        "add these keywords to its decorators to settle 2" in cli("report", make.file(make.whole(mixed))).out
+    )
