@@ -8,7 +8,7 @@ from typing import TextIO
 from kernsweep.harness.base.errors import ExitStatus
 from kernsweep.harness.model.records import RED, CaseRecord, Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting import describing
-from kernsweep.harness.reporting.fixes import excuse_of
+from kernsweep.harness.reporting.fixes import excuses_of
 from kernsweep.harness.reporting.progress import (
     BarProgress,
     Listener,
@@ -111,7 +111,7 @@ class Console:
         """The first of each symptom. One that is explained waits for the summary, so as to bury none."""
         self._red += 1
         symptom = symptom_of(deepest(case))
-        is_explained = (case.explained_by and not case.next_failure) or excuse_of(case.needs)
+        is_explained = (case.explained_by and not case.next_failure) or excuses_of(case.needs)
         is_news = not is_explained and symptom not in self._shown and len(self._shown) < SHOWN_IN_FULL
         if is_news or self._shows_all():
             self._shown.add(symptom)

@@ -27,8 +27,8 @@ class Want(NamedTuple):
     step: str
     tensor: str
     fixes: frozenset[Fix]
-    blind: frozenset[Fix]
-    """Those under which zeros would have passed too."""
+    is_blind: bool
+    """Under each of them zeros would have passed too, so it says nothing of the kernel."""
 
 
 @dataclass
@@ -62,12 +62,13 @@ def needs_of(case: CaseRecord) -> Sequence[Need]:
     ]
 
 
-def excuse_of(needs: Iterable[Need]) -> tuple[str | None, ...]:
-    """The step, tensor and fill at which a case first needs a wider bound, if it does."""
-    for need in needs:
-        if all(fix.get("precision") for fix in need.get("fixes") or ()):
-            return need.get("step"), need.get("tensor"), need.get("fill")
-    return ()
+def excuses_of(needs: Iterable[Need]) -> frozenset[tuple[Any, ...]]:
+    """Each step, tensor and fill at which a case needs a wider bound."""
+    return frozenset(
+        (need.get("step"), need.get("tensor"), need.get("fill"))
+        for need in needs
+        if all(fix.get("precision") for fix in need.get("fixes") or ())
+    )
 
 
 class Fixes:
@@ -81,8 +82,7 @@ class Fixes:
         for need in needs:
             step = need.get("step") or ""
             offers = {self._noted(step, offer): offer.get("blind") for offer in need.get("fixes") or ()}
-            blind = frozenset(filter(offers.get, offers))
-            wants.append(Want(step, need.get("tensor") or "", frozenset(offers), blind))
+            wants.append(Want(step, need.get("tensor") or "", frozenset(offers), all(offers.values())))
         return tuple(dict.fromkeys(wants))
 
     def _noted(self, step: str, offer: Mapping[str, Any]) -> Fix:
@@ -121,14 +121,6 @@ class Fixes:
                 common = frozenset.intersection(*(own for own in unmet if slot in {fix[:2] for fix in own}))
                 fixes += sorted(common, key=self.width)[:1]
         return fixes
-
-
-def telling(wants: Counter[Want]) -> Counter[Want]:
-    """Without the fixes that were blind wherever they were offered, which say nothing of the kernel."""
-    seeing = {fix for want in wants for fix in want.fixes - want.blind}
-    return sum(
-        (Counter({want._replace(fixes=want.fixes & seeing): n}) for want, n in wants.items()), Counter[Want]()
-    )
 
 
 def keywords_of(fixes: Iterable[Fix]) -> dict[str, Any]:

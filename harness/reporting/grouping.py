@@ -19,7 +19,7 @@ from kernsweep.harness.reporting.causes import (
     setting_apart,
     worth_telling,
 )
-from kernsweep.harness.reporting.fixes import Fix, Fixes, Want, keywords_of, telling
+from kernsweep.harness.reporting.fixes import Fix, Fixes, Want, keywords_of
 from kernsweep.harness.reporting.labels import Label
 from kernsweep.harness.reporting.refusals import refusals
 from kernsweep.harness.reporting.symptoms import Symptom
@@ -57,8 +57,10 @@ class Grouping:
         raised = self._where(lambda label: label.symptom.kind == "exception")
         # The plainest evidence comes first, and the failures that a convention would excuse are held to it.
         unexplained = self._where(lambda label: not label.is_explained) & ~raised
-        for doubtful in (lambda label: label.wants, lambda label: label.excuse, lambda label: False):
-            self._by_symptom(unexplained & ~self._where(doubtful))
+        plain = {label.symptom for label in cases if not label.wants}
+        doubtful = self._where(lambda label: label.excuses or (label.wants and label.first in plain))
+        for evidence in (unexplained & ~doubtful, unexplained):
+            self._by_symptom(evidence)
             for group in self.groups:
                 self._take_the_excused(group)
         for impl, offered in fixes.items():
@@ -128,17 +130,20 @@ class Grouping:
     def _take_the_excused(self, group: Group) -> None:
         """A convention can excuse a bug here and there. Cases that look like the group's get no excuse."""
         places = {(one.step, tensor, one.fill) for one in group.symptoms for tensor in group.wrong}
-        alike = self._left & self._where(
-            lambda label: (
-                label.apart == group.apart and (label.excuse in places or label.first in group.symptoms)
-            )
-        )
+
+        def is_alike(label: Label) -> bool:
+            blind = {(want.step, want.tensor) for want in label.wants if want.is_blind}
+            is_blind_there = any(place[:2] in blind for place in places)
+            return is_blind_there or bool(label.excuses & places) or label.first in group.symptoms
+
+        alike = self._left & self._where(lambda label: label.apart == group.apart and is_alike(label))
         inside, loosely = meeting(group.rule, alike), meeting(_sharp(group.rule), alike)
         if alike := loosely if _is_mostly(loosely, inside) else inside:
             further = setting_apart(_sharp(self._conditions), group.members, alike)
             if (alike & ~meeting(further, alike)).bit_count() < _STRAY_SHARE * group.members.bit_count():
                 further = []
-            group.rule, group.others = [*group.rule, *further], group.others | alike
+            if is_convincing(further, group.members):
+                group.rule, group.others = [*group.rule, *further], group.others | alike
             group.members |= meeting(further, alike)
             self._left &= ~group.members
 
@@ -158,15 +163,17 @@ class Grouping:
         own = self._where(lambda label: label.impl == impl)
         explained = own & self._left & self._where(lambda label: label.is_explained)
         bugs = {symptom for group in self.groups if not group.explained_by for symptom in group.symptoms}
-        exact = self._where(lambda label: not (label.excuse or label.first in bugs))
+        exact = self._where(lambda label: not (label.excuses or label.first in bugs))
         by_wants, wanted = self._split(own, lambda label: label.wants), defaultdict[Want, int](int)
         for wants, cases in by_wants.items():
             for want in wants:
                 # A case with a bug has no claim to a wider bound, but may well overwrite its input.
                 is_precision = any(fixes.costs[fix].is_precision for fix in want.fixes)
                 wanted[want] |= cases & (explained if is_precision else explained | exact)
-        counts = Counter({want: cases.bit_count() for want, cases in wanted.items() if cases})
-        chosen = fixes.choose(telling(counts))
+        counts = Counter(
+            {want: cases.bit_count() for want, cases in wanted.items() if cases and not want.is_blind}
+        )
+        chosen = fixes.choose(counts)
         settled = explained & select(by_wants, lambda wants: all(w.fixes & {*chosen} for w in wants))
         for fix in chosen:
             cost, needing = fixes.costs[fix], 0
@@ -187,9 +194,11 @@ class Grouping:
         for (_, apart), members in self._split(cases, lambda label: (key(label), label.apart)).items():
             symptoms = list(self._split(members, lambda label: label.symptom))
             right = self._controls(symptoms[0]._replace(fill=None)) & ~self._like(symptoms[0])
-            rule = setting_apart(self._conditions, members, right)
+            rule, step = setting_apart(self._conditions, members, right), symptoms[0].step
+            excuses = frozenset().union(*self._split(members, lambda label: label.excuses))
+            wrong = {tensor for own, tensor, _ in excuses if own == step}
             self.groups.append(
-                Group(members, members, apart, rule, right, symptoms, set(), keywords, is_precision)
+                Group(members, members, apart, rule, right, symptoms, wrong, keywords, is_precision)
             )
         self._left &= ~cases
 

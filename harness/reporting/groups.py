@@ -78,11 +78,13 @@ class FailureGroups:
 
     def _fields(self, group: Group, grouping: Grouping) -> dict[str, Any]:
         rule, alike = grouping.traits_of(group)
+        is_hidden = group.is_precision and group.symptoms[0].kind != "value"
+        imprecise = [f"{' or '.join(sorted(map(str, group.wrong)))} imprecise"] * is_hidden
         return {
             "count": group.members.bit_count(),
             "status": group.symptoms[0].status,
             "nature": _nature(group, grouping.near),
-            "shared": [*phrases_of(group.symptoms), *(one.phrase for one in rule)],
+            "shared": [*phrases_of(group.symptoms), *imprecise, *(one.phrase for one in rule)],
             "also_passed": alike.bit_count() * self._passing.thinning,
             "explained_by": group.explained_by,
         }

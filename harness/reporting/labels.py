@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kernsweep.harness.model.records import CaseRecord
-from kernsweep.harness.reporting.fixes import Fixes, Want, excuse_of, needs_of
+from kernsweep.harness.reporting.fixes import Fixes, Want, excuses_of, needs_of
 from kernsweep.harness.reporting.refusals import Storage, storage_of
 from kernsweep.harness.reporting.symptoms import NEAR, Symptom, deepest, excess_of, symptom_of, wrong_checks
 
@@ -22,7 +22,7 @@ class Label(NamedTuple):
     wants: tuple[Want, ...] = ()
     is_explained: bool = False
     """It passed with its wants met."""
-    excuse: tuple[str | None, ...] = ()
+    excuses: frozenset[tuple[str | None, ...]] = frozenset()
 
     @property
     def passed(self) -> bool:
@@ -36,7 +36,7 @@ class Label(NamedTuple):
         ran = not (step and self.steps) or step in self.steps
         if self.passed:
             return ran and (not (fill and self.fills) or fill in self.fills)
-        if self.is_explained and not (fill and self.excuse):
+        if self.is_explained and not (fill and self.excuses):
             return True
         is_past = step in self.steps and step != self.symptom.step and not self.wants
         fills = self.fills if is_past else self.fills[:-1]
@@ -61,5 +61,5 @@ def label_of_failure(case: CaseRecord, fixes: Fixes, apart: bool) -> Label:
         is_near=failure.kind == "value" and excess_of(failure) <= NEAR,
         wants=fixes.add(needs),
         is_explained=bool(needs) and failure is case,
-        excuse=excuse_of(needs),
+        excuses=excuses_of(needs),
     )

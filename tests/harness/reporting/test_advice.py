@@ -1,6 +1,7 @@
 """Which declarations a summary suggests, and how it writes them."""
 
 import itertools
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -162,3 +163,13 @@ def test_results_without_declarations_get_only_the_keywords_to_add(make, mixed, 
     assert (
         "add these keywords to its decorators to settle 2" in cli("report", make.file(make.whole(mixed))).out
     )
+
+
+def test_a_bug_is_not_excused_behind_a_real_difference_of_precision(make):
+    cases = [make.wrong(n, {"dtype": "float32", "rms": False}, fill="offset") for n in range(9)]
+    cases += [make.case(n, config={"dtype": "float32", "rms": True}) for n in range(9)]
+    later = {"step": "forward", "tensor": "y", "fill": "offset", "fixes": [ACCUMULATE]}
+    for rms in (False, True) * 4:
+        case = make.wrong(0, {"dtype": "float16", "rms": rms}, fixes=[AFFINE, ACCUMULATE])
+        cases.append(case if rms else replace(case, needs=[*case.needs, later]))
+    assert added(make, cases) == 'affine="input"'
