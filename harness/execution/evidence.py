@@ -1,6 +1,5 @@
 """Gathers what a case's calls have shown into its outcome."""
 
-import json
 from typing import Any
 
 from kernsweep.harness.base.errors import Unsupported
@@ -13,7 +12,9 @@ from kernsweep.harness.implementations.results import BadResult
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.fills import RMS_FILL
 from kernsweep.harness.model.outcome import Outcome
-from kernsweep.harness.model.records import NO_KERNEL
+from kernsweep.harness.model.records import FAILING, FAILURE_FIELDS, NO_KERNEL, Need
+from kernsweep.harness.model.spelling import source_of
+from kernsweep.harness.reporting.fixes import narrowest
 from kernsweep.harness.verdict.judge import Judgement
 
 _DAMAGE_ORDER = ("stray_write", "input_changed", "unwritten")
@@ -78,13 +79,24 @@ class Evidence:
                 "an output that a kernel takes as an argument must be filled in place, not returned"
             ] * (self.outcome.kind == "unwritten" or bool(step.call.kernel.step.in_place))
 
-    def add_explanation(self, convention: str, value: Any) -> None:
-        self.outcome.explained_by = self.outcome.explained_by or {convention: value}
-        marking = self._context.op.marking()
-        written = json.dumps(value) if isinstance(value, str | list) else value
-        self.outcome.notes.append(
-            f"{convention}={written} would explain this; if that is meant, declare it in {marking}"
+    def add_explanation(self, guesses: list[Need], trial: "Evidence") -> None:
+        """`trial` ran with the guesses declared. Those that got it no further explain nothing."""
+        outcome, last = self.outcome, trial.outcome
+        needs = [need for need in guesses if (need["step"], need["fill"]) != (last.step, last.fill)]
+        if not (
+            own := [need for need in needs if (need["step"], need["fill"]) == (outcome.step, outcome.fill)]
+        ):
+            return
+        outcome.explained_by, outcome.needs = narrowest(own, self._step), needs
+        written = ", ".join(f"{name}={source_of(value)}" for name, value in outcome.explained_by.items())
+        is_blind = any(all(fix.get("blind") for fix in need["fixes"]) for need in own)
+        though, marking = ", though zeros would then pass too" * is_blind, self._context.op.marking()
+        outcome.notes.append(
+            f"{written} would explain this{though}; if that is meant, declare it in {marking}"
         )
+        if last.status in FAILING:
+            checks = [check for check in trial._checks.values() if not check["passed"]]
+            outcome.next_failure = {name: getattr(last, name) for name in FAILURE_FIELDS} | {"checks": checks}
 
     def add_timing(self, timing: dict[str, float]) -> None:
         self.outcome.timing = {self._step: timing, **self.outcome.timing}

@@ -62,6 +62,8 @@ class Convention:
     """Its kernels may not declare different values, since one reads what another wrote."""
     precision: bool = False
     """It changes only how much error is allowed, so `--conventions default` ignores it."""
+    gives_up: str = ""
+    """What is no longer required of a kernel that declares it, for the summary that suggests it."""
 
 
 @dataclass(frozen=True)
@@ -196,8 +198,8 @@ class Op(ABC):
         """
         return None
 
-    def rms_scale(self, config: Any, conventions: Conventions) -> float:
-        """What multiplies the RMS limit, for conventions under which sums of integers are not exact."""
+    def rms_scale(self, config: Any, conventions: Conventions) -> float | Mapping[str, float]:
+        """What multiplies the RMS limit, of all outputs or of those named, where a convention rounds more."""
         return 1.0
 
     @abstractmethod

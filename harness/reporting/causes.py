@@ -13,6 +13,7 @@ MOST_CONDITIONS = 5
 _OPENINGS = 6
 # The log likelihood ratio that a condition needs. Chance alone gives the best of 1000 conditions about 6.
 _EVIDENCE = 9.0
+_CASES_FOR_A_CONDITION, _FAILURES_FOR_A_PASS = 3, 50
 
 
 class Condition(NamedTuple):
@@ -20,6 +21,7 @@ class Condition(NamedTuple):
     """Lower is preferred."""
     phrase: str
     cases: int
+    is_gradual: bool = False
 
 
 Rule = list[Condition]
@@ -38,6 +40,38 @@ def find_causes(conditions: Sequence[Condition], failing: int, passing: int) -> 
         if not failing:
             return
     yield _unless_chance(_shared_by_all(useful, failing, passing), failing, passing), failing
+
+
+def setting_apart(conditions: Sequence[Condition], failing: int, others: int) -> Rule:
+    """What all the failures share and the others tend to lack, beyond chance."""
+    useful = [c for c in sorted(conditions, key=lambda c: c.kind) if others & ~c.cases]
+    rule = _pruned(_shared_by_all(useful, failing, others), failing, others)
+    return _unless_chance(rule, failing, others)
+
+
+def is_convincing(rule: Rule, failing: int) -> bool:
+    """With enough conditions, any few cases can be picked out."""
+    return bool(rule) and failing.bit_count() >= _CASES_FOR_A_CONDITION ** len(rule)
+
+
+def worth_telling(rule: Rule, failing: int, passing: int) -> Rule:
+    """The conditions that every failure meets, less those that only pick off a few passing cases."""
+    rule = sorted(condition for condition in set(rule) if not failing & ~condition.cases)
+
+    def alone_shuts_out(condition: Condition) -> int:
+        others = [other for other in rule if other is not condition]
+        return (meeting(others, passing) & ~condition.cases).bit_count()
+
+    while rule:
+        weakest = min(reversed(rule), key=alone_shuts_out)
+        shut_out, count = alone_shuts_out(weakest), failing.bit_count()
+        is_slight = shut_out * _FAILURES_FOR_A_PASS < count or (
+            len(rule) > 1 and shut_out <= min(2, count / 9)
+        )
+        if not is_slight and (len(rule) <= 2 or is_convincing(rule, failing)):
+            break
+        rule.remove(weakest)
+    return rule
 
 
 def meeting(rule: Rule, cases: int) -> int:
