@@ -35,6 +35,7 @@ from kernsweep.harness.model.axes import (
     whole,
 )
 from kernsweep.harness.model.dtypes import DTYPES, FLOAT_TYPES, DType
+from kernsweep.harness.model.features import Features
 from kernsweep.harness.model.fills import Fill, Made, Mixture, Pattern
 from kernsweep.harness.model.op import (
     Convention,
@@ -86,6 +87,7 @@ __all__ = [
     "DriverTensor",
     "DriverTest",
     "Expected",
+    "Features",
     "Fill",
     "Flag",
     "Implementation",

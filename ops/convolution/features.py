@@ -1,0 +1,43 @@
+"""What can send a convolution kernel down another path, for `kernsweep audit --coverage`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kernsweep.harness.opkit import Features, Value
+from kernsweep.ops._shared.features import ANY_SIZE, WINDOW_CHOICES, storage_choices, windows_of, windows_with
+from kernsweep.ops.convolution.config import ConvolutionConfig
+
+# Making and judging an element takes about as long as this many multiplications.
+_PRODUCTS_AN_ELEMENT = 128
+
+
+def _of(config: ConvolutionConfig) -> dict[str, Any]:
+    return {
+        **windows_of(config),
+        "depthwise": config.is_channelwise,
+        "channels": config.input[1] // config.groups,
+        "filters": config.filters // config.groups,
+    }
+
+
+def _values(features: Mapping[str, Any]) -> dict[str, Value]:
+    groups, channels, filters = features["groups"], features["channels"], features["filters"]
+    if features["depthwise"]:
+        groups, channels, filters = max(groups, 3), 1, 1
+    return {**windows_with(features, groups * channels), "groups": groups, "filters": groups * filters}
+
+
+FEATURES = Features(
+    {"depthwise": (False, True), **WINDOW_CHOICES, **storage_choices("weight", "y", "dy", "dx")},
+    {
+        "batch": ANY_SIZE,
+        "groups": range(1, 8193),
+        "channels": ANY_SIZE,
+        "filters": ANY_SIZE,
+        "plane": ANY_SIZE,
+        "taps": range(1, 1025),
+    },
+    _of,
+    _values,
+    lambda config: config.multiplications / _PRODUCTS_AN_ELEMENT,
+)
