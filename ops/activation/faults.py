@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from kernsweep.harness.opkit import DTYPES, Planter, Where
+from kernsweep.harness.opkit import DTYPES, Planter, Where, collect
+from kernsweep.ops.activation import large_faults
 from kernsweep.ops.activation.config import RECTIFIERS, ActivationConfig
 from kernsweep.ops.activation.kernels.with_numpy import erf, widened
 
 plant = Planter("activation")
+globals().update(collect(large_faults))
 Array = np.ndarray
 
 
