@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 
-from kernsweep.harness.opkit import Planter
+from kernsweep.harness.opkit import Planter, collect
 from kernsweep.ops._shared import group_faults as on
+from kernsweep.ops.softmax import large_faults
 from kernsweep.ops.softmax.config import SoftmaxConfig
 from kernsweep.ops.softmax.kernels.with_numpy import Softmax
 
 plant = Planter("softmax")
+globals().update(collect(large_faults))
 
 
 def _log(config: SoftmaxConfig) -> bool:
