@@ -4,13 +4,15 @@ from typing import Any
 
 from numpy import ndarray
 
-from kernsweep.harness.opkit import Planter
+from kernsweep.harness.opkit import Planter, collect
 from kernsweep.ops._shared import group_faults as on
 from kernsweep.ops._shared.norm_faults import common, sample
+from kernsweep.ops.layernorm import large_faults
 from kernsweep.ops.layernorm.config import LayerNormConfig
 from kernsweep.ops.layernorm.kernels.with_numpy import LayerNorm
 
 plant = Planter("layernorm")
+globals().update(collect(large_faults))
 
 globals().update(common(plant, LayerNorm, lambda config: not config.rms))
 
