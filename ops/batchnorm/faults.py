@@ -3,12 +3,14 @@
 import numpy as np
 from numpy import ndarray
 
-from kernsweep.harness.opkit import Planter
+from kernsweep.harness.opkit import Planter, collect
 from kernsweep.ops._shared.norm_faults import common, sample
+from kernsweep.ops.batchnorm import large_faults
 from kernsweep.ops.batchnorm.config import BatchNormConfig
 from kernsweep.ops.batchnorm.kernels.with_numpy import BatchNorm
 
 plant = Planter("batchnorm")
+globals().update(collect(large_faults))
 
 
 def _training(config: BatchNormConfig) -> bool:
