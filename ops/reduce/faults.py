@@ -5,10 +5,12 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from kernsweep.harness.opkit import Planter, Where
+from kernsweep.harness.opkit import Planter, Where, collect
+from kernsweep.ops.reduce import large_faults
 from kernsweep.ops.reduce.config import SELECTING, ReduceConfig
 
 plant = Planter("reduce", steps=("forward",))
+globals().update(collect(large_faults))
 Array = np.ndarray
 
 _ADDING = ("sum", "mean", "norm1", "norm2")
