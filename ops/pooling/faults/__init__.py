@@ -6,6 +6,7 @@ from kernsweep.ops.pooling.faults import (
     averages,
     geometry,
     gradients,
+    large,
     maxima,
     narrow_kernels,
     side_effects,
@@ -13,5 +14,5 @@ from kernsweep.ops.pooling.faults import (
 )
 
 globals().update(
-    collect(geometry, maxima, averages, gradients, addressing, side_effects, narrow_kernels, variants)
+    collect(geometry, maxima, averages, gradients, addressing, side_effects, narrow_kernels, large, variants)
 )
