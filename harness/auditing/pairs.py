@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from kernsweep.harness.model.axes import Choice, Value, format_value, parse_boolean
+from kernsweep.harness.model.axes import Choice, Pin, Several, Value, format_value, parse_boolean
 from kernsweep.harness.model.case import Case, make_case
 from kernsweep.harness.model.features import FULL_GRID, LIMITS, TAILS, Features, class_of, tail_of
 from kernsweep.harness.model.op import Op
@@ -58,11 +58,20 @@ def _few_values(parse: Any) -> Iterable[Value]:
 
 
 class Pairs:
-    def __init__(self, op: Op, declared: Features, most: float = MOST_ELEMENTS) -> None:
+    def __init__(
+        self, op: Op, declared: Features, pins: Mapping[str, Pin], most: int = MOST_ELEMENTS
+    ) -> None:
+        """Only the pairs that a case with these pins can meet are asked for."""
+        self._pins = {name: pin for name, pin in pins.items() if not isinstance(pin, Several)}
         self.op, self.declared, self._most = op, declared, most
         self.settings: dict[str, list[Any]] = {name: [*values] for name, values in declared.choices.items()}
         """What a draft may hold, the plainest first."""
         self.settings |= {name: [n for n in _SIZES if n in sizes] for name, sizes in declared.sizes.items()}
+        self.settings |= {
+            name: [*pin.values] if isinstance(pin, Several) else [pin]
+            for name, pin in pins.items()
+            if name in declared.choices
+        }
         self._ways: dict[Feature, list[Draft]] = {}
         for name, values in self.settings.items():
             for value in values:
@@ -98,7 +107,7 @@ class Pairs:
 
     def tried(self, draft: Draft) -> Trial:
         values = {name: value for name, value in draft.items() if name in self.op.defaults}
-        case = make_case(self.op, {**self.op.example, **values, **self.declared.values(draft)})
+        case = make_case(self.op, {**self.op.example, **values, **self.declared.values(draft), **self._pins})
         if not (features := self.met_by(case)):
             return Trial(draft, case, features, 0)
         spans = [max(spec.size, spec.span) for spec in self.op.tensors(case.config).values()]

@@ -5,13 +5,17 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import kernsweep
 from kernsweep.harness.auditing.audit import audit, planted_in
+from kernsweep.harness.auditing.coverage import score, unmet_lines, unmet_records
 from kernsweep.harness.auditing.describing import closing_lines, finding_line, heading, listing_line
 from kernsweep.harness.auditing.findings import FORMAT_VERSION, Finding, count_outcomes, exit_status
+from kernsweep.harness.auditing.meeting import rows_meeting
+from kernsweep.harness.auditing.pairs import Pairs, features_of
 from kernsweep.harness.auditing.planted import Planted
 from kernsweep.harness.base import interrupts
 from kernsweep.harness.base.errors import ExitStatus, UsageError, suggestion
@@ -20,17 +24,23 @@ from kernsweep.harness.options.parser import Parser
 from kernsweep.harness.options.run_flags import parse_run
 from kernsweep.harness.reporting.destination import Destination
 from kernsweep.harness.reporting.jsonl import strict_json
+from kernsweep.harness.reporting.text import counted, for_log
 from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space
+from kernsweep.harness.space.writing import append_cases, check_appendable
 from kernsweep.harness.sweep.request import Request
 
 
 def main(arguments: Sequence[str]) -> int:
     request, options = parse_run(arguments, Place.AUDIT, _add_flags)
+    say = partial(print, file=sys.stderr if request.jsonl == "-" else sys.stdout, flush=True)
+    if options.coverage:
+        return _cover(request, options, say)
+    if options.save:
+        raise UsageError("--save adds the rows that --coverage finds; give both")
     chosen = _choose(planted_in(request.dataset.op), options)
     space = Space(request.dataset, request.selection)
     selected, started = select(space), time.monotonic()
-    say = partial(print, file=sys.stderr if request.jsonl == "-" else sys.stdout, flush=True)
     width = max(map(len, chosen))
     with interrupts.deferred(), contextlib.ExitStack() as stack:
         write = _record_writer(request.jsonl, stack)
@@ -55,6 +65,30 @@ def main(arguments: Sequence[str]) -> int:
     return status
 
 
+def _cover(request: Request, options: argparse.Namespace, say: Callable[[str], None]) -> int:
+    if options.only or options.faults or options.variants:
+        raise UsageError("--coverage runs no planted kernel; leave out --only, --faults and --variants")
+    op, pins = request.dataset.op, request.selection.pins
+    if options.save:
+        check_appendable(options.save, op)
+    selected = select(Space(request.dataset, replace(request.selection, all=True)))
+    pairs = Pairs(op, features_of(op), pins)
+    met, unmet = pairs.unmet(selected)
+    status = ExitStatus.FAILED if unmet else ExitStatus.PASSED if met else ExitStatus.NOTHING_VERIFIED
+    summary = {"type": "summary", "counts": {"met": met, "unmet": len(unmet)}, "exit_status": status}
+    with contextlib.ExitStack() as stack:
+        write = _record_writer(request.jsonl, stack)
+        for record in (_opening_record(request, selected.count), *unmet_records(pairs, unmet), summary):
+            write(record)
+    say("\n".join([*unmet_lines(pairs, unmet), score(request.dataset.name, selected.count, met, len(unmet))]))
+    if unmet and options.save:
+        added = append_cases(options.save, op, rows_meeting(pairs, unmet))
+        say(for_log([f"added {counted(added, 'row')} to {options.save} that meet the rest"]))
+    elif unmet:
+        say("--save FILE adds rows that meet the rest")
+    return status
+
+
 def _add_flags(parser: Parser) -> None:
     parser.description = (
         f"Runs the op's planted faults and correct variants on these cases. {parser.description}"
@@ -64,6 +98,13 @@ def _add_flags(parser: Parser) -> None:
     either = group.add_mutually_exclusive_group()
     either.add_argument("--faults", action="store_true", help="the faults alone")
     either.add_argument("--variants", action="store_true", help="the correct variants alone")
+    group = parser.add_argument_group("in place of running them")
+    group.add_argument(
+        "--coverage", action="store_true", help="list the pairs of features that no case meets"
+    )
+    group.add_argument(
+        "--save", metavar="FILE", help="with --coverage, add rows that meet them to this dataset"
+    )
 
 
 def _choose(planted: Mapping[str, Planted], options: argparse.Namespace) -> dict[str, Planted]:

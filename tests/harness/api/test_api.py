@@ -80,7 +80,7 @@ def test_a_file_that_sweeps_itself_on_import_is_refused(tmp_path, one_fork_serve
         ({"help": True}, "unknown keyword help"),
         ({"max_skipped": 200}, "^max_skipped: '200' will not do; use 0 to 100$"),
         ({"stride": 0}, "^stride is '0'; use 1 or more"),
-        ({"mode": ["max", "avg"]}, "give one value"),
+        ({"mode": ["max", "mux"]}, "did you mean max"),
         ({"dry_run": "yes"}, "use True or False"),
         ({"seed": True}, "give it a value"),
         ({"input": {1: 2}}, "input cannot hold"),

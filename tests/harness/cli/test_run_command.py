@@ -115,7 +115,7 @@ def test_test_drivers_short_flags(cli):
         ("pooling --all --limt 0", "unknown flag --limt; did you mean --limit?"),
         ("pooling --stride 0", "--stride is '0'; use 1 or more"),
         ("pooling --mode maxx", "did you mean max?"),
-        ("pooling --half --double", "a flag pins one value"),
+        ("pooling --half --double", "give it once, with commas between"),
         ("pooling --window 2x2x2", "window has 3 sizes, but the input is 2-D"),
         ("pooling --layout 1x1x1x1", "make elements overlap"),
         ("pooling --fill sined", "did you mean signed?"),
