@@ -168,3 +168,208 @@ cases:
   - {name: 65537 images, input: 65537x1x1x2, filters: 1, window: 1, <<: *plain}
   - {name: 65537 groups, input: 1x65537x1x1, groups: 65537, window: 1, <<: *plain}
   - {name: a plane past 65536, input: 1x1x257x259, filters: 1, window: 2, <<: *plain}
+
+  # From public reports.
+  - {name: one channel and weights in another order, input: 2x1x7x9, filters: 5, window: 3, weight_layout: channels_last, layout: channels_first}
+
+  # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
+  - {name: plane past 128 and taps past 32, input: 1x1x16x16, filters: 3, window: 8x8, pad_mode: same, dtype: float32, layout: channels_first}
+  - {name: dy_layout channels_first and channels past 32, input: 1x196x2x2, filters: 4, groups: 4, window: 1x1, dtype: float32, layout: channels_last, dy_layout: channels_first}
+  - {name: weight_layout channels_last and y_layout channels_first, input: 4x49x2x2, groups: 49, window: 1x1, dtype: float32, layout: padded, weight_layout: channels_last, y_layout: channels_first}
+  - {name: y_layout channels_first and taps with no tail, input: 3x3x10x18, window: 8x8, dtype: float32, layout: channels_last, y_layout: channels_first}
+  - {name: groups 2 to 32 and filters past 128, input: 4x12x1x1, filters: 516, groups: 4, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch 2 to 32 and groups past 32, input: 3x256x1x3, filters: 192, groups: 64, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: weight_layout channels_first and filters past 128, input: 9x4x1x3, filters: 195, window: 1x3, dtype: float32, layout: channels_last, weight_layout: channels_first}
+  - {name: batch with a long tail and groups with a long tail, input: 49x49x1x1, groups: 49, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups with a long tail and channels with a long tail, input: 1x2401x1x1, filters: 49, groups: 49, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups with a long tail and filters with a long tail, input: 1x49x1x1, filters: 2401, groups: 49, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups with no tail and taps with a tail of one, input: 1x64x3x13, groups: 64, window: 3x11, dtype: float32, layout: channels_first}
+  - {name: channels with a tail of one and taps with no tail, input: 1x33x8x10, filters: 1, window: 8x8, dtype: float32, layout: channels_first}
+  - {name: y_layout channels_first and filters past 1024, input: 1x1x1x3, filters: 1025, window: 1x1, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: channels_first}
+  - {name: filters with no tail and taps with a long tail, input: 3x1x8x8, filters: 64, window: 7x7, dtype: float32, layout: channels_first}
+  - {name: groups with a long tail and taps with a long tail, input: 1x49x8x8, groups: 49, window: 7x7, dtype: float32, layout: channels_first}
+  - {name: channels with a long tail and taps with no tail, input: 1x49x8x8, filters: 1, window: 8x8, dtype: float32, layout: channels_first}
+  - {name: channels with no tail and taps with a long tail, input: 1x64x7x7, filters: 1, window: 7x7, dtype: float32, layout: channels_first}
+  - {name: groups with a long tail and channels with no tail, input: 1x3136x1x1, filters: 49, groups: 49, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups with a long tail and filters with no tail, input: 1x49x1x1, filters: 3136, groups: 49, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups with no tail and channels with a long tail, input: 1x3136x1x1, filters: 64, groups: 64, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups with no tail and filters with a long tail, input: 1x64x1x1, filters: 3136, groups: 64, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups with no tail and plane with a long tail, input: 1x64x7x7, groups: 64, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: filters with no tail and plane with a long tail, input: 1x49x7x7, filters: 64, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: padding same_lower and plane past 1024, input: 1x3x33x33, groups: 3, pad_mode: same_lower, dtype: float32, layout: channels_first}
+  - {name: groups past 1024 and filters 2 to 32, input: 1x1089x1x1, filters: 3267, groups: 1089, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: weight_layout padded and filters past 1024, input: 1x3x1x1, filters: 3456, groups: 3, window: 1x1, dtype: float32, layout: channels_first, weight_layout: padded}
+  - {name: groups 2 to 32 and channels past 32, input: 4x99x3x3, filters: 90, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch with no tail and channels with no tail, input: 64x64x1x1, filters: 9, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups with no tail and plane with no tail, input: 1x64x8x7, groups: 64, window: 1x1, pad_end: "0x1", dtype: float32, layout: channels_first}
+  - {name: filters with no tail and taps with no tail, input: 30x1x8x8, filters: 64, window: 8x8, dtype: float32, layout: channels_first}
+  - {name: channels with no tail and taps with no tail, input: 1x64x8x8, filters: 1, window: 8x8, stride: 8x8, dtype: float32, layout: channels_first}
+  - {name: batch with no tail and groups with no tail, input: 64x64x1x1, groups: 64, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups with no tail and channels with no tail, input: 1x4096x1x1, filters: 64, groups: 64, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups with no tail and filters with no tail, input: 1x64x1x1, filters: 4096, groups: 64, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: filters with a long tail and taps with no tail, input: 64x1x8x8, filters: 49, window: 8x8, dtype: float32, layout: channels_first}
+  - {name: batch past 1024 and groups 2 to 32, input: 1025x4x1x1, groups: 4, window: 1x1, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: padded, dx_layout: padded}
+  - {name: batch past 128 and channels past 32, input: 129x33x1x1, filters: 4, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch past 128 and filters past 32, input: 129x4x1x3, filters: 33, window: 1x3, dtype: float32, layout: channels_first}
+  - {name: channels past 128 and taps past 32, input: 1x129x3x11, filters: 1, window: 3x11, dtype: float32, layout: channels_first}
+  - {name: batch past 128 and groups past 32, input: 129x33x1x1, groups: 33, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups past 32 and filters past 128, input: 1x33x1x1, filters: 4257, groups: 33, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups past 128 and filters past 32, input: 1x129x1x1, filters: 4257, groups: 129, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch 2 to 32 and channels past 1024, input: 4x1089x1x1, filters: 1, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups past 1024 and plane 2 to 32, input: 1x1089x2x2, groups: 1089, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: dy_layout channels_first and channels past 1024, input: 1x1152x2x2, filters: 1, window: 1x1, dtype: float32, layout: channels_last, dy_layout: channels_first}
+  - {name: step the window and plane past 1024, input: 1x1x32x106, filters: 4, window: 1x3, stride: 1x3, pad_mode: same, dtype: float32, layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: batch past 1024 and plane 2 to 32, input: 1152x1x1x4, window: 1x3, pad_end: "0x1", dtype: float32, layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: groups past 1024 and channels 2 to 32, input: 1x4608x1x1, filters: 1152, groups: 1152, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups 2 to 32 and plane past 128, input: 3x12x3x43, filters: 3, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch past 128 and plane 2 to 32, input: 129x12x1x3, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups past 128 and plane 2 to 32, input: 1x516x3x3, filters: 387, groups: 129, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups with a long tail and plane with no tail, input: 1x49x10x10, groups: 49, dtype: float32, layout: channels_first}
+  - {name: batch past 128 and plane past 32, input: 129x1x3x13, window: 1x3, pad_mode: valid, dtype: float32, layout: channels_first}
+  - {name: dilated true and channels past 1024, input: 1x1025x1x5, filters: 1, window: 1x3, dilation: 1x2, dtype: float32, layout: channels_first}
+  - {name: batch past 32 and plane past 32, input: 33x4x3x13, groups: 4, window: 1x3, dtype: float32, layout: channels_first}
+  - {name: groups with no tail and taps with a long tail, input: 1x64x9x9, groups: 64, window: 7x7, dtype: float32, layout: channels_first}
+  - {name: groups 2 to 32 and channels past 128, input: 3x585x1x3, filters: 3, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch past 128 and groups 2 to 32, input: 195x27x1x1, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch 2 to 32 and groups past 128, input: 9x585x1x1, groups: 195, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: dx_layout channels_first and groups with no tail, input: 1x1920x1x3, filters: 64, groups: 64, window: 1x1, dtype: float32, layout: channels_last, dx_layout: channels_first}
+  - {name: batch past 32 and channels past 128, input: 49x129x1x1, filters: 49, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: channels past 32 and filters past 128, input: 49x49x1x1, filters: 129, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups past 128 and plane past 32, input: 1x195x3x11, groups: 195, window: 3x11, pad_mode: same_lower, dtype: float32, layout: channels_first}
+  - {name: batch past 32 and groups past 128, input: 33x195x1x1, groups: 195, window: 1x1, pad_mode: valid, dtype: float32, layout: channels_first, dy_layout: padded}
+  - {name: step the window and groups past 1024, input: 3x1152x1x2, groups: 1152, window: 1x3, stride: 1x3, pad_end: "0x1", dtype: float32, layout: channels_first}
+  - {name: channels past 32 and taps past 128, input: 1x33x13x17, filters: 1, window: 13x15, dtype: float32, layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: weight_layout padded and filters past 8192, input: 1x1x1x1, filters: 8193, window: 1x1, dtype: float32, layout: channels_first, weight_layout: padded, dy_layout: padded, dx_layout: channels_last}
+  - {name: filters past 128 and taps past 32, input: 1x1x10x10, filters: 129, window: 8x8, dtype: float32, layout: channels_first}
+  - {name: filters past 32 and taps past 128, input: 64x1x3x43, filters: 33, window: 3x43, dtype: float32, layout: channels_first}
+  - {name: groups past 32 and channels past 128, input: 1x8256x1x1, filters: 64, groups: 64, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups past 32 and plane past 128, input: 1x64x3x43, groups: 64, pad: 1x1, dtype: float32, layout: channels_first}
+  - {name: padding even and batch past 8192, input: 8257x1x1x1, window: 1x3, pad: "0x1", dtype: float32, layout: channels_first}
+  - {name: groups past 128 and channels past 32, input: 1x8448x1x1, filters: 256, groups: 256, window: 1x1, dtype: float32, layout: channels_first, dy_layout: channels_last}
+  - {name: batch past 32 and plane past 128, input: 64x1x3x45, window: 1x3, dtype: float32, layout: channels_first}
+  - {name: dy_layout channels_first and plane past 8192, input: 1x1x81x113, window: 3x11, pad_end: 1x1, dtype: float32, layout: channels_last, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: filters past 128 and taps past 128, input: 4x1x9x171, filters: 129, window: 3x43, stride: 3x43, dilation: 1x2, dtype: float32, layout: channels_first, dy_layout: padded}
+  - {name: channels past 128 and taps past 128, input: 1x129x3x43, filters: 1, window: 3x43, stride: 3x43, dtype: float32, layout: channels_first, weight_layout: offset}
+  - {name: groups past 128 and filters past 128, input: 1x129x1x1, filters: 16641, groups: 129, window: 1x1, dtype: float32, layout: channels_first, dy_layout: channels_last}
+  - {name: batch past 128 and groups past 128, input: 129x129x1x1, groups: 129, window: 1x1, pad_mode: valid, dtype: float32, layout: 130x1x1x1, weight_layout: channels_last, dy_layout: padded, dx_layout: channels_last}
+  - {name: groups past 128 and plane past 128, input: 1x129x3x44, groups: 129, window: 1x3, pad_end: "0x1", dtype: float32, layout: channels_first, weight_layout: offset, y_layout: offset, dy_layout: channels_last}
+  - {name: batch past 128 and plane past 128, input: 129x1x3x45, window: 1x3, dtype: float32, layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: channels past 128 and plane past 128, input: 1x129x3x47, filters: 49, window: 1x3, dilation: 1x2, dtype: float32, layout: channels_first}
+  - {name: step the window and plane past 8192, input: 1x1x3x8193, filters: 3, window: 1x3, stride: 1x3, dtype: float32, layout: channels_first}
+  - {name: batch past 8192 and groups 2 to 32, input: 8193x3x1x1, groups: 3, window: 3x11, stride: 3x11, pad_mode: same_lower, dtype: float64, layout: channels_last, weight_layout: offset, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: batch 2 to 32 and channels past 8192, input: 3x8193x1x1, filters: 3, window: 1x1, dtype: float32, layout: channels_first, weight_layout: padded, y_layout: offset, dy_layout: channels_last, dx_layout: offset}
+  - {name: groups 2 to 32 and channels past 8192, input: 1x24771x1x1, filters: 3, groups: 3, window: 1x1, pad_mode: same, dtype: float32, layout: offset, weight_layout: channels_first, y_layout: padded, dy_layout: "0x0x0x0"}
+  - {name: batch past 8192 and channels 2 to 32, input: 8257x3x1x1, filters: 1, window: 1x1, pad_mode: valid, dtype: float32, layout: channels_first, weight_layout: offset, y_layout: padded, dy_layout: padded, dx_layout: offset}
+  - {name: groups 2 to 32 and filters past 8192, input: 1x3x1x1, filters: 24960, groups: 3, window: 1x1, pad_mode: valid, dtype: float32, layout: offset, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: groups 2 to 32 and plane past 8192, input: 1x3x80x104, groups: 3, window: 7x7, pad_mode: same, dtype: float16, layout: 33280x8320x104x1, weight_layout: padded, y_layout: channels_last, dy_layout: offset, dx_layout: offset}
+  - {name: padding uneven and batch past 8192, input: 8320x1x1x2, window: 1x1, pad_end: "0x1", dtype: float32, layout: channels_first, weight_layout: channels_last, dy_layout: "0x0x0x0", dx_layout: padded}
+  - {name: groups past 128 and channels past 128, input: 1x25155x1x1, filters: 195, groups: 195, window: 1x1, pad_mode: same_lower, dtype: float32, layout: padded, weight_layout: channels_first, y_layout: channels_first, dy_layout: channels_first, dx_layout: offset}
+  - {name: channels 2 to 32 and plane past 8192, input: 1x3x81x105, filters: 1, window: 2x2, dtype: float32, layout: channels_first, y_layout: offset, dx_layout: padded}
+  - {name: batch 2 to 32 and plane past 8192, input: 3x1x86x110, window: 7x7, pad_mode: valid, dtype: float32, layout: channels_first, weight_layout: offset, y_layout: padded, dy_layout: channels_last, dx_layout: padded}
+  - {name: channels past 1024 and plane past 32, input: 1x1025x3x11, filters: 9, window: 1x3, pad: "0x1", dtype: float32, layout: channels_first, dy_layout: offset}
+  - {name: batch past 1024 and channels past 32, input: 1089x33x1x1, filters: 3, window: 1x1, dtype: float32, layout: channels_first, weight_layout: padded, y_layout: offset, dy_layout: padded, dx_layout: offset}
+  - {name: groups past 32 and channels past 1024, input: 1x35937x1x1, filters: 33, groups: 33, window: 1x1, pad_mode: same_lower, dtype: float32, layout: 35938x1x1x1, weight_layout: channels_last, y_layout: channels_last, dy_layout: channels_last}
+  - {name: groups past 32 and filters past 1024, input: 1x33x1x1, filters: 35937, groups: 33, window: 1x1, pad_mode: same_lower, dtype: float32, layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: batch past 1024 and plane past 32, input: 1089x1x3x11, window: 1x3, pad: "0x1", dtype: float32, layout: channels_first, weight_layout: channels_last, y_layout: padded, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: groups past 1024 and plane past 32, input: 1x1089x3x11, groups: 1089, window: 1x3, pad: "0x1", dtype: float32, layout: channels_first, weight_layout: offset, y_layout: padded, dx_layout: padded}
+  - {name: groups past 32 and plane past 1024, input: 1x33x33x34, groups: 33, window: 1x3, pad_end: "0x1", dtype: float32, layout: offset, weight_layout: channels_first, y_layout: channels_first, dy_layout: padded, dx_layout: channels_last}
+  - {name: groups past 1024 and filters past 32, input: 1x1152x1x1, filters: 38016, groups: 1152, window: 1x1, dtype: float32, layout: 1153x1x1x1, dx_layout: offset}
+  - {name: channels past 1024 and taps past 32, input: 1x1152x3x11, filters: 1, window: 3x11, pad_mode: valid, dtype: float32, layout: channels_first, weight_layout: channels_last, dy_layout: channels_last, dx_layout: padded}
+  - {name: batch past 1024 and groups past 32, input: 1152x33x1x1, groups: 33, window: 1x1, dtype: float32, layout: padded, weight_layout: offset, y_layout: channels_last, dy_layout: offset, dx_layout: channels_first}
+  - {name: groups past 1024 and channels past 32, input: 1x38016x1x1, filters: 1152, groups: 1152, window: 1x1, pad_mode: same, dtype: float64, layout: channels_first, weight_layout: offset, y_layout: offset, dy_layout: "0x0x0x0", dx_layout: padded}
+  - {name: batch past 32 and groups past 1024, input: 33x1152x1x1, groups: 1152, window: 1x1, dtype: float32, layout: offset, weight_layout: channels_first, y_layout: padded, dy_layout: padded}
+  - {name: channels past 32 and plane past 1024, input: 1x33x33x35, filters: 4, window: 1x3, pad_mode: valid, dtype: float32, layout: channels_first, y_layout: padded, dy_layout: offset, dx_layout: padded}
+  - {name: dilated true and channels past 8192, input: 1x8257x1x5, filters: 1, window: 1x3, pad: "0x1", dilation: 1x2, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: offset, dx_layout: padded}
+  - {name: padding same and filters past 65536, input: 1x1x1x1, filters: 65601, window: 1x1, pad_mode: same, dtype: float32, layout: channels_last, weight_layout: offset, y_layout: channels_first, dy_layout: channels_first, dx_layout: padded}
+  - {name: padding same and batch past 65536, input: 65601x1x1x1, pad_mode: same, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: channels_last}
+  - {name: padding same_lower and filters past 65536, input: 1x1x1x1, filters: 65664, window: 1x1, pad_mode: same_lower, dtype: float32, layout: channels_first, dy_layout: offset, dx_layout: padded}
+  - {name: padding even and channels past 65536, input: 1x65664x1x1, filters: 1, window: 1x1, pad: "0x1", dtype: float32, layout: offset, y_layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: weight_layout padded and channels past 65536, input: 1x65664x1x1, filters: 1, window: 1x1, pad_mode: valid, dtype: float32, layout: channels_last, weight_layout: padded, y_layout: offset, dy_layout: offset, dx_layout: offset}
+  - {name: groups past 1024 and channels past 128, input: 1x132225x1, filters: 1025, groups: 1025, window: 1, pad_mode: valid, dtype: float64, layout: offset, y_layout: padded, dy_layout: channels_last, dx_layout: channels_first}
+  - {name: channels past 1024 and taps past 128, input: 1x1025x129, filters: 1, window: 129, stride: 129, dtype: float64, layout: channels_first, weight_layout: padded, dy_layout: padded, dx_layout: offset}
+  - {name: groups past 128 and channels past 1024, input: 1x140481x1x1x1, filters: 129, groups: 129, window: 1x1x1, stride: 1x1x2, pad_mode: same_lower, dtype: bfloat16, layout: offset, weight_layout: channels_first, y_layout: padded, dy_layout: "0x0x0x0x0", dx_layout: channels_first}
+  - {name: groups past 128 and filters past 1024, input: 1x129x1, filters: 140481, groups: 129, window: 1, stride: 2, dtype: float64, layout: channels_last, weight_layout: offset, y_layout: offset, dx_layout: padded}
+  - {name: groups past 1024 and filters past 128, input: 1x1089x1x1, filters: 140481, groups: 1089, window: 1x1, pad_mode: same, dtype: float16, layout: 1090x1x1x1, weight_layout: channels_last, y_layout: channels_last, dy_layout: offset, dx_layout: padded}
+  - {name: dilated true and channels past 65536, input: 1x65664x1, filters: 1, stride: 3, pad_mode: same_lower, dilation: 2, dtype: bfloat16, layout: padded, weight_layout: channels_first, y_layout: channels_first, dy_layout: channels_last, dx_layout: channels_first}
+  - {name: step the window and plane past 65536, input: 1x1x228x863, filters: 3, window: 1x3, stride: 1x3, pad_end: "0x1", dtype: float32, layout: channels_last, weight_layout: offset, y_layout: padded, dy_layout: channels_first}
+  - {name: padding even and batch past 65536, input: 65664x1x1x1x1, window: 1x1x1, pad: "0x0x1", dtype: float32, layout: channels_last, weight_layout: channels_first, y_layout: padded, dy_layout: padded, dx_layout: channels_first}
+  - {name: filters past 1024 and plane past 128, input: 1x64x13x43, filters: 1089, window: 1x3, stride: 1x3, pad_mode: same, dilation: 1x2, dtype: float32, layout: 36335x559x43x1, weight_layout: channels_last, y_layout: padded, dy_layout: padded, dx_layout: offset}
+  - {name: batch past 128 and groups past 1024, input: 195x1152x1x1x1, groups: 1152, window: 3x5x13, stride: 1x1x2, pad_mode: same_lower, dilation: 1x1x2, dtype: float16, layout: channels_last, weight_layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: offset}
+  - {name: batch past 128 and plane past 1024, input: 195x1x1218, window: 195, pad_end: 1, dtype: bfloat16, layout: padded, weight_layout: channels_last, y_layout: offset, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: channels past 128 and plane past 1024, input: 1x256x25x40, filters: 195, window: 1x1, pad_end: "0x1", dtype: float64, layout: channels_last, weight_layout: padded, dy_layout: offset, dx_layout: padded}
+  - {name: dilated true and batch past 65536, input: 65664x1x4, stride: 3, pad_end: 1, dilation: 2, dtype: float16, layout: padded, weight_layout: channels_last, y_layout: offset, dy_layout: channels_first, dx_layout: offset}
+  - {name: channels past 8192 and taps past 32, input: 1x8257x3x11, filters: 1, window: 3x11, stride: 3x11, pad_mode: valid, dtype: bfloat16, layout: channels_last, weight_layout: offset, y_layout: padded, dy_layout: channels_first, dx_layout: offset}
+  - {name: groups past 32 and channels past 8192, input: 1x274560x1x1x1, filters: 33, groups: 33, window: 1x1x1, stride: 1x1x2, pad_mode: valid, dtype: float16, layout: 274561x1x1x1x1, weight_layout: channels_last, y_layout: channels_last, dy_layout: padded, dx_layout: channels_last}
+  - {name: groups past 32 and filters past 8192, input: 1x33x1, filters: 274560, groups: 33, window: 1, stride: 2, pad_mode: same_lower, dtype: bfloat16, layout: channels_last, weight_layout: channels_first, y_layout: channels_first, dy_layout: channels_first, dx_layout: padded}
+  - {name: channels past 1024 and plane past 128, input: 1x1089x1x3x42, filters: 256, window: 1x1x1, pad_end: "0x0x1", dtype: float64, layout: channels_last, weight_layout: padded, y_layout: channels_first, dx_layout: channels_first}
+  - {name: batch past 128 and filters past 1024, input: 256x195x1x1x1, filters: 1089, window: 1x1x1, pad_mode: valid, dtype: bfloat16, layout: offset, weight_layout: channels_first, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: batch past 1024 and channels past 128, input: 1152x129x1x1x1, filters: 256, window: 1x1x1, pad_mode: valid, dtype: bfloat16, layout: 130x1x1x1x1, y_layout: offset, dy_layout: padded, dx_layout: offset}
+  - {name: batch past 128 and channels past 1024, input: 195x1152x1x1, filters: 256, window: 1x1, pad_mode: same, dtype: float64, layout: padded, weight_layout: offset, y_layout: offset, dy_layout: "0x0x0x0", dx_layout: channels_last}
+  - {name: filters past 1024 and taps past 128, input: 9x1x8x472, filters: 1152, window: 3x43, stride: 3x43, pad_end: 1x1, dtype: float32, layout: padded, weight_layout: offset, dy_layout: offset, dx_layout: channels_first}
+  - {name: channels past 32 and plane past 8192, input: 1x49x1x3x2733, filters: 33, window: 1x1x3, pad: "0x0x1", dilation: 1x1x2, dtype: bfloat16, layout: padded, weight_layout: channels_last, y_layout: offset, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: batch past 8192 and groups past 32, input: 8320x49x1x1x1, groups: 49, window: 1x3x43, stride: 1x3x43, pad_mode: same, dilation: 1x1x2, dtype: bfloat16, layout: offset, weight_layout: padded, y_layout: padded, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: groups past 1024 and plane past 128, input: 1x1152x384, groups: 1152, window: 256, pad_mode: valid, dtype: bfloat16, layout: padded, weight_layout: channels_last, y_layout: channels_last, dy_layout: offset, dx_layout: channels_last}
+  - {name: batch past 1024 and plane past 128, input: 1152x1x389, window: 256, stride: 2, pad_mode: same_lower, dilation: 2, dtype: float16, layout: offset, weight_layout: channels_first, y_layout: padded, dy_layout: channels_first, dx_layout: padded}
+  - {name: batch past 1024 and groups past 128, input: 1025x516x1, filters: 129, groups: 129, window: 64, stride: 64, pad_mode: same, dilation: 2, dtype: float64, layout: channels_last, weight_layout: padded, y_layout: channels_first, dy_layout: offset}
+  - {name: step 2 and plane past 65536, input: 1x4x228x615, groups: 4, window: 3x43, stride: 1x2, pad: 1x1, dtype: float32, layout: padded, weight_layout: channels_last, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: groups past 128 and plane past 1024, input: 1x129x10x16x33, groups: 129, window: 4x8x8, stride: 1x1x2, pad: 1x1x1, dilation: 1x1x2, dtype: float16, layout: 686400x5280x528x33x1, weight_layout: offset, y_layout: channels_last, dy_layout: channels_last, dx_layout: offset}
+  - {name: batch past 8192 and plane past 32, input: 8257x1x97, window: 256, stride: 2, pad_mode: same, dilation: 2, dtype: float16, layout: padded, weight_layout: channels_first, y_layout: channels_last, dy_layout: offset, dx_layout: channels_first}
+  - {name: batch past 8192 and channels past 32, input: 8257x33x1x3, window: 1x3, pad_mode: same, dilation: 1x2, dtype: float32, layout: 102x3x3x1, weight_layout: padded, y_layout: offset, dy_layout: padded, dx_layout: offset}
+  - {name: groups past 32 and plane past 8192, input: 1x49x17022, groups: 49, window: 256, stride: 2, pad_end: 1, dilation: 2, dtype: float64, layout: channels_last, weight_layout: padded, y_layout: offset, dy_layout: "0x0x0", dx_layout: channels_first}
+  - {name: batch past 32 and plane past 8192, input: 64x1x16x20x51, window: 3x5x13, stride: 1x1x2, pad_mode: same_lower, dilation: 1x1x2, dtype: float64, layout: offset, weight_layout: channels_first, y_layout: channels_first, dy_layout: padded, dx_layout: channels_last}
+  - {name: filters past 8192 and taps past 32, input: 129x1x95, filters: 8257, window: 49, stride: 49, pad: 1, dilation: 2, dtype: float32, layout: channels_first, weight_layout: offset, y_layout: padded, dy_layout: offset, dx_layout: padded}
+  - {name: channels past 8192 and plane past 32, input: 1x8320x1x7x6, filters: 129, window: 1x1x1, pad_end: "0x0x1", dtype: bfloat16, layout: offset, weight_layout: padded, y_layout: padded, dy_layout: channels_first, dx_layout: channels_last}
+  - {name: batch past 32 and filters past 8192, input: 33x33x1x2x7, filters: 8320, window: 1x1x3, stride: 1x1x3, pad_end: "0x0x1", dilation: 1x1x2, dtype: float64, layout: 476x14x14x7x1, weight_layout: offset, y_layout: channels_last, dy_layout: channels_last, dx_layout: padded}
+  - {name: batch past 32 and channels past 8192, input: 33x8257x1, filters: 195, window: 1, stride: 2, pad_mode: same_lower, dtype: float64, layout: padded, weight_layout: offset, y_layout: channels_first, dy_layout: offset, dx_layout: channels_first}
+  - {name: filters past 8192 and plane past 32, input: 1x195x4x4x7, filters: 8257, window: 1x1x1, stride: 1x1x2, pad_mode: same, dtype: float16, layout: padded, weight_layout: channels_last, y_layout: offset, dy_layout: "0x0x0x0x0", dx_layout: offset}
+
+  # Two large sizes, with the other features plain.
+  - {name: filters 2 to 32 and plane past 65536, input: 1x1x199x343, filters: 3, window: 3x11, dtype: float32, layout: channels_first}
+  - {name: batch past 65536 and groups 2 to 32, input: 65601x3x1x1, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups 2 to 32 and channels past 65536, input: 1x196803x1x1, filters: 3, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups 2 to 32 and filters past 65536, input: 1x3x1x1, filters: 196803, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch 2 to 32 and channels past 65536, input: 3x65601x1x1, filters: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch past 65536 and taps 2 to 32, input: 65664x1x1x3, window: 1x3, dtype: float32, layout: channels_first}
+  - {name: filters past 65536 and plane 2 to 32, input: 1x1x1x5, filters: 65664, window: 1x3, dtype: float32, layout: channels_first}
+  - {name: batch 2 to 32 and filters past 65536, input: 3x3x1x1, filters: 65664, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch past 65536 and channels 2 to 32, input: 65664x3x1x1, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: channels past 65536 and taps 2 to 32, input: 1x65664x1x5, filters: 1, window: 1x3, dtype: float32, layout: channels_first}
+  - {name: batch past 1024 and channels past 1024, input: 1025x1025x1x1, filters: 33, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups past 1024 and filters past 1024, input: 1x1025x1x1, filters: 1050625, groups: 1025, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: channels past 8192 and plane past 128, input: 1x8193x3x43, filters: 49, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: filters past 8192 and plane past 128, input: 1x3x7x48, filters: 8193, window: 5x6, dtype: float32, layout: channels_first}
+  - {name: batch past 128 and filters past 8192, input: 129x129x1x1, filters: 8193, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch past 8192 and groups past 128, input: 8193x129x1x1, groups: 129, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups past 128 and channels past 8192, input: 1x1056897x1x1, filters: 129, groups: 129, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups past 128 and filters past 8192, input: 1x129x1x1, filters: 1056897, groups: 129, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: filters past 8192 and taps past 128, input: 4x1x5x45, filters: 8257, window: 3x43, dtype: float32, layout: channels_first}
+  - {name: batch past 128 and channels past 8192, input: 129x8320x1x1, filters: 129, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch past 8192 and channels past 128, input: 8320x129x1x1, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: channels past 128 and plane past 8192, input: 1x129x80x104, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: filters past 1024 and plane past 1024, input: 1x1x39x39, filters: 1025, window: 7x7, dtype: float32, layout: channels_first}
+  - {name: batch past 1024 and groups past 1024, input: 1089x1025x1x1, groups: 1025, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: groups past 1024 and channels past 1024, input: 1x1116225x1x1, filters: 1089, groups: 1089, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch past 128 and plane past 8192, input: 129x1x25x369, window: 3x11, dtype: float32, layout: channels_first}
+  - {name: channels past 1024 and plane past 1024, input: 1x1089x32x36, filters: 64, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch past 1024 and filters past 1024, input: 1152x9x3x3, filters: 1152, dtype: float32, layout: channels_first}
+  - {name: groups past 1024 and plane past 1024, input: 1x1025x38x42, groups: 1025, window: 7x7, dtype: float32, layout: channels_first}
+  - {name: groups past 128 and plane past 8192, input: 1x129x35x373, groups: 129, window: 13x15, dtype: float32, layout: channels_first}
+  - {name: batch past 1024 and plane past 1024, input: 1089x1x39x43, window: 8x8, dtype: float32, layout: channels_first}
+  - {name: batch past 8192 and taps past 128, input: 8257x1x15x17, filters: 4, window: 13x15, dtype: float32, layout: channels_first}
+  - {name: groups 2 to 32 and plane past 65536, input: 3x12x232x293, filters: 4, groups: 4, window: 5x6, dtype: float32, layout: channels_first}
+  - {name: channels past 8192 and taps past 128, input: 1x8257x17x20, filters: 1, window: 13x15, dtype: float32, layout: channels_first}
+  - {name: channels past 1024 and filters past 1024, input: 49x3075x1x1, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: batch past 8192 and plane past 128, input: 8193x1x7x48, filters: 3, window: 5x6, dtype: float32, layout: channels_first}
+
+  # Pairs that need millions of elements.
+  - {name: a full grid and more, input: 33x2x89x89, filters: 65, window: 3, pad: 1, layout: channels_first, dtype: float32}
+  - {name: batch past 65536 and channels past 32, input: 65601x33x1, window: 1, stride: 2, pad_mode: same_lower, dtype: bfloat16, layout: 34x1x1, weight_layout: offset, y_layout: channels_last, dy_layout: offset, dx_layout: channels_last}
+  - {name: channels past 65536 and plane past 32, input: 1x65601x1x3x10, filters: 33, window: 1x1x1, pad_end: "0x0x1", dtype: float16, layout: 1968060x30x30x10x1, weight_layout: offset, y_layout: padded, dy_layout: padded, dx_layout: padded}
+  - {name: filters past 65536 and taps past 32, input: 33x1x63, filters: 65601, window: 33, stride: 33, pad: 1, dilation: 2, dtype: bfloat16, layout: 126x63x1, weight_layout: padded, y_layout: channels_last, dy_layout: "0x0x0", dx_layout: channels_last}
+  - {name: batch past 65536 and taps past 32, input: 65601x1x1x3x11, filters: 33, window: 1x3x11, stride: 1x3x11, pad_mode: valid, dtype: float64, layout: offset, weight_layout: padded, y_layout: channels_first, dy_layout: "0x0x0x0x0", dx_layout: padded}
+  - {name: filters past 65536 and plane past 32, input: 1x33x64, filters: 65664, window: 1, stride: 2, pad_end: 1, dtype: float64, layout: offset, weight_layout: channels_last, y_layout: padded, dy_layout: padded, dx_layout: channels_first}
+  - {name: batch past 32 and channels past 65536, input: 33x65665x1, filters: 33, window: 1, stride: 2, pad_mode: same, dtype: float64, layout: offset, weight_layout: channels_last, y_layout: channels_last, dy_layout: channels_first, dx_layout: channels_last}
+  - {name: channels past 32 and plane past 65536, input: 1x33x65665, window: 1, pad_mode: same, dtype: float16, layout: offset, weight_layout: channels_first, y_layout: channels_first, dy_layout: "0x0x0", dx_layout: channels_first}
+  - {name: batch past 32 and filters past 65536, input: 33x33x1x1x1, filters: 65665, window: 1x1x1, stride: 1x1x2, pad_mode: valid, dtype: float16, layout: padded, weight_layout: channels_first, y_layout: offset, dy_layout: channels_last, dx_layout: offset}
+  - {name: groups past 32 and plane past 65536, input: 1x33x5x23x571, groups: 33, window: 1x3x11, pad_mode: same_lower, dilation: 1x1x2, dtype: float64, layout: padded, weight_layout: offset, y_layout: offset, dy_layout: offset, dx_layout: offset}
+  - {name: batch past 32 and plane past 65536, input: 33x1x65790, window: 64, pad_mode: valid, dilation: 2, dtype: bfloat16, layout: 131580x65790x1, weight_layout: padded, y_layout: padded, dy_layout: padded, dx_layout: padded}

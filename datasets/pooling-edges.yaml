@@ -437,3 +437,179 @@ cases:
   - {name: 3-D 65600 outputs across, input: 1x1x2x2x65601, window: 2, dtype: float32, layout: channels_first}
   - {name: 3-D 66049 planes, input: 257x257x2x1x2, window: 2x1x2, dtype: float32, layout: channels_first}
   - {name: over 2^20 outputs, input: 3x5x263x269, window: 2, dtype: float32, layout: channels_first}
+
+  # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
+  - {name: plane with a long tail and taps with a long tail, input: 1x1x7x7, window: 7x7, pad_mode: same_lower, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: plane with no tail and taps with a long tail, input: 3x1x8x8, window: 7x7, pad_mode: same, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: padding same_lower and taps with no tail, input: 1x1x13x15, window: 8x8, pad_mode: same_lower, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: padding same and taps with no tail, input: 1x4x8x8, window: 8x8, pad_mode: same, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: dy_layout channels_first and taps past 128, input: 1x1x22x22, window: 16x16, mode: max, index_type: uint32, dtype: float32, layout: channels_last, dy_layout: channels_first}
+  - {name: plane past 32 and taps past 128, input: 1x1x23x23, window: 16x16, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: dtype uint8 and y_layout channels_first, input: 30x1x5x5, mode: max, index_type: uint32, dtype: uint8, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: plane past 1024 and taps past 32, input: 1x1x25x41, window: 3x11, pad_mode: same_lower, mode: max, index_type: uint32, dtype: float32, layout: channels_first, dx_layout: offset}
+  - {name: y_layout channels_first and plane past 128, input: 4x1x15x25, window: 3x11, mode: max, index_type: uint32, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: with_indices false and plane past 1024, input: 1x1x39x39, window: 7x7, mode: max, with_indices: false, dtype: uint8, layout: channels_first}
+  - {name: plane past 1024 and taps past 128, input: 1x1x34x74, window: 3x43, pad_end: 1x1, mode: max, index_type: uint32, dtype: float32, layout: 5032x2516x74x1, y_layout: offset, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: plane past 128 and taps past 1024, input: 1x1x35x75, window: 33x33, pad_mode: valid, mode: max, index_type: uint32, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: padded, dx_layout: channels_last}
+  - {name: with_indices false and channels past 1024, input: 1x1025x1x3, window: 1x3, mode: max, with_indices: false, dtype: int8, layout: channels_first}
+  - {name: channels with a long tail and plane with a long tail, input: 1x49x7x9, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 32 and plane past 32, input: 49x1x8x8, window: 2x2, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: padding valid and plane past 1024, input: 1x3x25x43, window: 1x3, pad_mode: valid, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: dtype uint8 and taps past 1024, input: 3x1x33x33, window: 33x33, mode: max, index_type: uint32, dtype: uint8, layout: channels_first}
+  - {name: y_layout channels_last and dy_layout channels_first, input: 256x1x3x5, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: padded, y_layout: channels_last, dy_layout: channels_first}
+  - {name: channels with no tail and plane with a long tail, input: 1x64x7x9, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels with no tail and taps with a long tail, input: 1x64x8x8, window: 7x7, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 128 and taps past 32, input: 1x129x3x11, window: 3x11, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 32 and taps past 128, input: 33x1x3x43, window: 3x43, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 128 and plane past 32, input: 1x129x3x11, window: 1x3, pad_mode: same, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 32 and plane past 128, input: 33x1x3x43, window: 1x3, pad_mode: same, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 32 and plane past 128, input: 1x33x3x45, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: y_layout channels_first and channels past 32, input: 9x64x2x4, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_last, y_layout: channels_first}
+  - {name: with_indices false and taps past 1024, input: 1x4x32x38, window: 32x36, mode: max, with_indices: false, dtype: int8, layout: channels_first}
+  - {name: dtype uint8 and plane past 128, input: 4x3x9x49, window: 7x7, mode: max, index_type: uint32, dtype: uint8, layout: channels_first}
+  - {name: dtype uint8 and batch past 1024, input: 1089x1x1x5, window: 1x3, mode: max, index_type: uint32, dtype: uint8, layout: channels_first}
+  - {name: y_layout channels_first and plane past 8192, input: 1x1x3x2733, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: padded, dx_layout: channels_first}
+  - {name: with_indices false and plane past 8192, input: 1x1x3x2733, window: 1x3, mode: max, with_indices: false, dtype: uint8, layout: channels_first}
+  - {name: dtype int8 and taps past 8192, input: 1x1x23x359, window: 23x359, mode: max, index_type: uint32, dtype: int8, layout: channels_first}
+  - {name: dtype int8 and plane past 8192, input: 1x1x80x106, window: 1x3, mode: max, index_type: uint32, dtype: int8, layout: channels_first}
+  - {name: with_indices false and taps past 8192, input: 1x1x81x105, window: 80x104, mode: max, with_indices: false, dtype: uint8, layout: channels_first}
+  - {name: dtype int8 and plane past 1024, input: 3x3x34x34, window: 2x2, mode: max, index_type: uint32, dtype: int8, layout: channels_first}
+  - {name: dtype int8 and channels past 128, input: 33x129x1x3, window: 1x3, mode: max, with_indices: false, dtype: int8, layout: channels_first}
+  - {name: dtype uint8 and batch past 128, input: 129x33x1x3, window: 1x3, mode: max, index_type: uint32, dtype: uint8, layout: channels_first}
+  - {name: dtype uint8 and channels past 128, input: 33x129x1x3, window: 1x3, mode: max, index_type: uint32, dtype: uint8, layout: channels_first}
+  - {name: dtype uint8 and channels past 1024, input: 3x1089x2x2, window: 2x2, mode: max, index_type: uint32, dtype: uint8, layout: channels_first}
+  - {name: plane past 32 and taps past 8192, input: 1x1x5x2741, window: 3x2731, pad_mode: valid, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: plane past 8192 and taps past 1024, input: 1x1x16x20x51, window: 5x5x41, stride: 1x1x2, pad_mode: same, dilation: 1x1x2, ceil_mode: true, mode: max, index_type: uint64, index_mode: image, dtype: float64, layout: offset, y_layout: padded, dy_layout: padded, dx_layout: padded}
+  - {name: with_indices false and batch past 1024, input: 1025x4x2x2, window: 2x2, mode: max, with_indices: false, dtype: int8, layout: channels_first}
+  - {name: batch past 128 and taps past 128, input: 129x1x3x43, window: 3x43, mode: max, index_type: uint32, dtype: float32, layout: channels_first, y_layout: offset}
+  - {name: channels past 128 and taps past 128, input: 1x129x3x43, window: 3x43, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 128 and plane past 128, input: 1x129x3x43, window: 1x3, pad: "0x1", mode: max, index_type: uint32, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: padded}
+  - {name: batch past 128 and plane past 128, input: 129x1x3x43, window: 1x3, pad_mode: same, mode: max, index_type: uint32, dtype: float32, layout: channels_first, y_layout: padded}
+  - {name: dtype int8 and batch past 128, input: 129x33x2x2, window: 2x2, mode: max, index_type: uint32, dtype: int8, layout: channels_first}
+  - {name: plane past 1024 and taps past 8192, input: 1x1x18684, window: 8320, stride: 2, pad: 1, dilation: 2, ceil_mode: true, mode: avg_in, dtype: float16, layout: 37368x18684x1, y_layout: offset, dy_layout: padded, dx_layout: channels_last}
+  - {name: dtype uint8 and batch past 8192, input: 8193x1x1x3, window: 1x3, mode: max, index_type: uint32, dtype: uint8, layout: channels_first}
+  - {name: dtype uint8 and channels past 8192, input: 1x8193x1x3, window: 1x3, mode: max, index_type: uint32, dtype: uint8, layout: channels_first}
+  - {name: step the window and plane past 8192, input: 1x1x23x1077, window: 1x3, stride: 1x3, pad_mode: valid, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: plane past 65536 and taps past 32, input: 1x1x9x37x197, window: 1x3x11, pad_mode: same, mode: max, index_type: uint16, dtype: bfloat16, layout: offset, y_layout: padded, dy_layout: channels_last, dx_layout: channels_first}
+  - {name: dtype uint8 and plane past 65536, input: 1x1x197x333, window: 1x3, pad_mode: same_lower, mode: max, index_type: uint64, dtype: uint8, layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: dy_layout padded and taps past 65536, input: 1x1x228x288, window: 228x288, mode: max, dtype: float32, layout: channels_first, dy_layout: padded}
+  - {name: dtype int8 and taps past 65536, input: 1x1x228x288, window: 228x288, mode: max, index_type: uint64, dtype: int8, layout: channels_first, y_layout: offset, dy_layout: offset, dx_layout: offset}
+  - {name: with_indices false and taps past 65536, input: 1x1x115x571, window: 115x571, stride: 115x571, pad_mode: valid, mode: max, with_indices: false, dtype: uint8, layout: padded, y_layout: offset, dy_layout: offset, dx_layout: offset}
+  - {name: plane past 32 and taps past 65536, input: 1x1x65694, window: 65664, pad: 1, mode: max, dtype: bfloat16, layout: offset, y_layout: padded, dy_layout: "0x0x0", dx_layout: padded}
+  - {name: plane past 128 and taps past 65536, input: 1x1x131581, window: 65664, stride: 2, pad_end: 1, dilation: 2, ceil_mode: true, mode: max, index_mode: image, dtype: bfloat16, layout: padded, y_layout: channels_last, dy_layout: channels_last, dx_layout: offset}
+  - {name: with_indices false and plane past 65536, input: 1x1x115x1713, window: 1x3, stride: 1x3, pad_mode: valid, mode: max, with_indices: false, dtype: int8, layout: 393990x196995x1713x1, y_layout: padded, dy_layout: padded, dx_layout: padded}
+  - {name: channels past 1024 and plane past 32, input: 4x1025x8x8, window: 1x3, pad_mode: same, mode: max, index_type: uint32, dtype: float32, layout: channels_first, dy_layout: channels_last}
+  - {name: channels past 1024 and plane past 128, input: 1x1025x16x16, window: 1x3, pad_mode: same_lower, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 1024 and taps past 128, input: 1025x1x16x16, window: 16x16, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 8192 and taps past 32, input: 8193x1x3x11, window: 3x11, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 128 and channels past 32, input: 129x33x8x8, window: 8x8, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 8192 and plane past 32, input: 1x8257x3x11, window: 1x3, pad: "0x1", mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: with_indices false and channels past 8192, input: 1x8257x3x11, window: 1x3, pad_mode: same, mode: max, with_indices: false, dtype: int8, layout: channels_first}
+  - {name: batch past 32 and plane past 8192, input: 33x1x80x105, window: 1x3, pad_end: "0x1", mode: max, index_type: uint32, dtype: float32, layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: channels past 32 and plane past 8192, input: 1x33x80x106, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: plane past 8192 and taps past 32, input: 30x1x82x114, window: 3x11, pad_mode: valid, mode: max, dtype: float32, layout: channels_first, dy_layout: channels_last}
+  - {name: batch past 1024 and plane past 128, input: 1152x1x16x16, window: 1x3, pad_mode: same, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 1024 and taps past 128, input: 1x1152x16x16, window: 16x16, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 8192 and plane 2 to 32, input: 9x8193x2x2, pad_mode: same_lower, mode: max, index_type: uint32, dtype: float32, layout: channels_first, dx_layout: padded}
+  - {name: batch past 32 and taps past 1024, input: 64x4x33x35, window: 33x33, mode: max, index_type: uint32, dtype: float32, layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: batch past 8192 and plane 2 to 32, input: 8257x9x2x2, pad_mode: same, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: with_indices false and batch past 8192, input: 8320x1x3x13, window: 3x11, mode: max, with_indices: false, dtype: int8, layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: channels past 32 and taps past 1024, input: 9x33x32x36, window: 32x36, mode: max, index_type: uint32, dtype: float32, layout: channels_first, dy_layout: channels_last}
+  - {name: batch past 128 and taps past 1024, input: 256x1x32x44, window: 32x36, pad: 1x1, mode: max, index_type: uint32, dtype: float32, layout: 2816x1408x44x1, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: batch past 1024 and channels past 128, input: 1025x129x1x3, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: padding same_lower and batch past 8192, input: 8257x1x7x7, window: 1x3, pad_mode: same_lower, mode: max, index_type: uint32, dtype: float32, layout: channels_first, dx_layout: channels_last}
+  - {name: batch past 1024 and taps past 32, input: 1089x9x7x7, window: 7x7, mode: max, index_type: uint16, dtype: float32, layout: channels_first, dy_layout: padded, dx_layout: padded}
+  - {name: dy_layout channels_first and channels past 8192, input: 1x8257x8x8, window: 8x8, mode: max, index_type: uint32, dtype: float32, layout: channels_last, dy_layout: channels_first}
+  - {name: batch past 8192 and channels past 32, input: 8257x33x1x2, window: 1x3, pad_end: "0x1", mode: max, index_type: uint32, dtype: float32, layout: channels_first, dy_layout: padded}
+  - {name: dtype int8 and channels past 65536, input: 3x65664x1x3, window: 1x3, mode: max, index_type: uint32, index_mode: image, dtype: int8, layout: channels_first, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: dtype uint8 and batch past 65536, input: 65664x1x3x3, pad_end: 1x1, mode: max, index_type: uint32, index_mode: image, dtype: uint8, layout: channels_first, y_layout: padded, dy_layout: padded, dx_layout: padded}
+  - {name: channels past 128 and taps past 1024, input: 3x195x25x41, window: 25x41, pad_end: 1x1, mode: max, index_type: uint32, dtype: float32, layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: batch past 32 and channels past 8192, input: 33x8257x1x3, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first, y_layout: padded}
+  - {name: batch past 1024 and channels past 32, input: 1089x33x3x11, window: 1x3, pad_mode: same_lower, mode: max, dtype: float32, layout: 1122x33x11x1, y_layout: padded, dy_layout: offset, dx_layout: offset}
+  - {name: batch past 32 and channels past 1024, input: 33x1089x7x7, window: 7x7, pad_mode: valid, mode: max, index_type: uint64, index_mode: image, dtype: float64, layout: 53410x49x7x1, y_layout: channels_last, dy_layout: "0x0x0x0", dx_layout: padded}
+
+  # Two large sizes, with the other features plain.
+  - {name: plane past 1024 and taps past 1024, input: 1x1x49x81, window: 25x41, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: plane past 1024 and taps past 1024, input: 1x1x49x81, window: 25x41, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: plane past 128 and taps past 8192, input: 1x1x25x401, window: 23x359, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: plane past 128 and taps past 8192, input: 1x1x25x401, window: 23x359, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: plane past 8192 and taps past 128, input: 1x1x5x2773, window: 3x43, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: plane past 8192 and taps past 128, input: 1x1x5x2773, window: 3x43, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: channels 2 to 32 and taps past 65536, input: 1x3x228x288, window: 228x288, mode: max, dtype: float32, layout: channels_first}
+  - {name: channels 2 to 32 and taps past 65536, input: 1x3x228x288, window: 228x288, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: batch 2 to 32 and taps past 65536, input: 3x1x197x335, window: 197x333, mode: max, dtype: float32, layout: channels_first}
+  - {name: batch 2 to 32 and taps past 65536, input: 3x1x197x335, window: 197x333, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: batch past 65536 and plane 2 to 32, input: 65601x1x1x5, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 65536 and plane 2 to 32, input: 1x65601x1x5, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 65536 and plane 2 to 32, input: 65601x1x1x5, window: 1x3, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: channels past 65536 and plane 2 to 32, input: 1x65601x1x5, window: 1x3, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: batch 2 to 32 and channels past 65536, input: 3x65601x1x3, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch 2 to 32 and channels past 65536, input: 3x65601x1x3, window: 1x3, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: batch past 65536 and channels 2 to 32, input: 65664x3x1x3, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 65536 and channels 2 to 32, input: 65664x3x1x3, window: 1x3, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: batch 2 to 32 and plane past 65536, input: 3x3x230x290, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch 2 to 32 and plane past 65536, input: 3x3x230x290, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: channels past 8192 and taps past 128, input: 1x8193x3x43, window: 3x43, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 8192 and taps past 128, input: 8193x1x3x43, window: 3x43, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: channels past 8192 and taps past 128, input: 1x8193x3x43, window: 3x43, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: batch past 8192 and taps past 128, input: 8257x1x3x43, window: 3x43, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 128 and plane past 8192, input: 129x1x23x361, window: 1x3, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: channels past 128 and plane past 8192, input: 1x129x23x361, window: 1x3, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: batch past 128 and plane past 8192, input: 129x1x80x106, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 128 and plane past 8192, input: 1x129x80x106, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 1024 and plane past 1024, input: 1x1025x25x43, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 1024 and plane past 1024, input: 1x1025x25x43, window: 1x3, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: batch past 8192 and plane past 128, input: 8193x1x3x45, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 8192 and plane past 128, input: 1x8193x3x45, window: 1x3, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: channels past 8192 and plane past 128, input: 1x8257x3x45, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 8192 and plane past 128, input: 8257x1x3x45, window: 1x3, mode: avg, dtype: bfloat16, layout: channels_last}
+  - {name: batch past 1024 and taps past 1024, input: 1089x1x25x41, window: 25x41, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: channels past 1024 and taps past 1024, input: 1x1089x25x41, window: 25x41, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 1024 and plane past 1024, input: 1025x1x26x42, window: 2x2, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
+  - {name: batch past 1024 and plane past 1024, input: 1025x1x33x35, window: 1x3, mode: avg, dtype: bfloat16, layout: channels_last}
+
+  # Pairs that need millions of elements.
+  - {name: a full grid and more, input: 33x65x90x90, window: 2, mode: max, layout: channels_first, dtype: float32}
+  - {name: batch past 32 and taps past 65536, input: 33x1x65663, window: 65664, stride: 65664, pad_mode: valid, ceil_mode: true, mode: max, index_type: uint64, index_mode: image, dtype: float64, layout: offset, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: channels past 32 and taps past 65536, input: 1x33x5x23x571, window: 5x23x571, pad_mode: valid, ceil_mode: true, mode: max, index_mode: image, dtype: float64, layout: 2232610x65665x13133x571x1, y_layout: offset, dy_layout: offset, dx_layout: channels_last}
+  - {name: channels past 65536 and taps past 32, input: 1x65601x8x8, window: 8x8, mode: max, index_type: uint32, dtype: float32, layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: offset}
+  - {name: batch past 65536 and taps past 32, input: 65665x1x8x8, window: 8x8, mode: max, index_type: uint32, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: offset, dx_layout: channels_last}
+  - {name: dy_layout channels_first and batch past 65536, input: 65601x33x1x2, window: 1x3, pad_end: "0x1", mode: max, index_type: uint32, dtype: float32, layout: channels_last, y_layout: padded, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: padding uneven and channels past 65536, input: 33x65664x2x1, window: 2x2, pad_end: "0x1", mode: max, index_type: uint32, dtype: float32, layout: channels_first, y_layout: channels_last, dy_layout: offset}
+  - {name: batch past 1024 and channels past 1024, input: 1025x1089x2x2, window: 2x2, pad: "0x1", mode: avg_in, dtype: float64, layout: offset, y_layout: padded, dy_layout: padded, dx_layout: channels_last}
+  - {name: batch past 8192 and channels past 128, input: 8257x195x1x3, window: 1x3, mode: max, dtype: float32, layout: offset, y_layout: channels_first, dy_layout: channels_last, dx_layout: channels_first}
+  - {name: channels past 32 and taps past 8192, input: 9x33x16383, window: 8193, pad: 1, dilation: 2, mode: max, index_type: uint64, dtype: bfloat16, layout: offset, y_layout: channels_last, dy_layout: padded, dx_layout: padded}
+  - {name: channels past 128 and plane past 1024, input: 33x129x32x36, window: 2x2, pad_mode: same_lower, mode: max, index_type: uint64, dtype: float32, layout: padded, y_layout: channels_first, dy_layout: "0x0x0x0", dx_layout: channels_first}
+  - {name: batch past 32 and taps past 8192, input: 33x9x1x24x719, window: 1x23x359, stride: 1x1x2, dilation: 1x1x2, mode: max, dtype: float16, layout: padded, y_layout: offset, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: batch past 128 and taps past 8192, input: 256x1x1x4x5462, window: 1x3x2731, pad_mode: valid, dilation: 1x1x2, ceil_mode: true, mode: max, index_mode: image, dtype: float16, layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: offset}
+  - {name: batch past 128 and channels past 8192, input: 256x8320x1x3, window: 1x3, mode: max, dtype: float32, layout: 24963x3x3x1, y_layout: channels_last, dy_layout: offset, dx_layout: offset}
+  - {name: batch past 32 and plane past 65536, input: 49x1x197x665, window: 1x3, stride: 1x2, pad: "0x1", mode: max, index_type: uint32, dtype: bfloat16, layout: 262010x131005x665x1, y_layout: offset, dy_layout: padded, dx_layout: padded}
+  - {name: padding even and batch past 65536, input: 65664x49x2x1, window: 2x2, pad: "0x1", dilation: 1x2, mode: max, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: offset, dx_layout: offset}
+  - {name: channels past 32 and plane past 65536, input: 1x33x115x1711, window: 1x3, stride: 1x3, pad_mode: same, mode: max, index_type: uint32, dtype: float32, layout: padded, y_layout: offset, dy_layout: channels_first}
+  - {name: padding even and channels past 65536, input: 33x65664x1x3, window: 1x3, stride: 1x3, pad: "0x1", dilation: 1x2, mode: max, index_type: uint64, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: offset}
+  - {name: batch past 128 and plane past 1024, input: 195x4x97x97, stride: 3x3, pad_mode: same_lower, mode: max, index_type: uint64, index_mode: image, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: offset, dx_layout: channels_first}
+  - {name: plane past 65536 and taps past 128, input: 1x1x8462401, window: 129, stride: 129, pad_mode: same_lower, dilation: 2, ceil_mode: true, mode: max, index_type: uint64, index_mode: image, dtype: float64, layout: padded, y_layout: channels_last, dy_layout: "0x0x0", dx_layout: offset}
+  - {name: channels past 65536 and plane past 128, input: 1x65601x1x3x43, window: 1x2x2, pad_mode: same, mode: max, index_type: uint32, dtype: float64, layout: 8462658x129x129x43x1, dy_layout: offset, dx_layout: offset}
+  - {name: batch past 65536 and taps past 128, input: 65601x1x3x43, window: 3x43, stride: 1x2, mode: max, index_type: uint32, dtype: bfloat16, layout: padded, y_layout: channels_first, dy_layout: offset, dx_layout: channels_first}
+  - {name: channels past 65536 and taps past 128, input: 1x65664x3x43, window: 3x43, stride: 1x2, pad_mode: valid, mode: avg_in, dtype: float32, layout: offset, y_layout: padded, dy_layout: padded, dx_layout: padded}
+  - {name: channels past 1024 and taps past 8192, input: 1x1025x80x104, window: 80x104, stride: 1x2, mode: max, index_type: uint32, dtype: bfloat16, layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: batch past 128 and plane past 65536, input: 129x1x116x571, window: 2x2, pad_end: "0x1", mode: max, dtype: float64, layout: offset, y_layout: channels_first, dy_layout: channels_first, dx_layout: padded}
+  - {name: batch past 8192 and taps past 1024, input: 8193x1x33x33, window: 33x33, stride: 1x2, pad_mode: valid, mode: max, index_type: uint64, dtype: float32, layout: padded, y_layout: channels_last, dy_layout: offset, dx_layout: offset}
+  - {name: channels past 8192 and taps past 1024, input: 1x8257x33x33, window: 33x33, stride: 33x33, pad_mode: valid, mode: max, dtype: bfloat16, layout: 8992962x1089x33x1, y_layout: offset, dy_layout: padded, dx_layout: padded}
+  - {name: channels past 1024 and plane past 8192, input: 1x1089x80x104, window: 1x3, pad_mode: same_lower, mode: max, index_type: uint32, dtype: float16, layout: 9068800x8320x104x1, y_layout: channels_last, dy_layout: offset, dx_layout: offset}
+  - {name: batch past 1024 and taps past 8192, input: 1089x1x16x20x26, window: 16x20x26, stride: 16x20x26, pad_mode: valid, mode: max, index_type: uint64, dtype: float64, layout: offset, y_layout: channels_last, dy_layout: "0x0x0x0x0", dx_layout: channels_first}
+  - {name: channels past 128 and taps past 8192, input: 3x195x16511, window: 8257, stride: 8257, pad_end: 1, dilation: 2, ceil_mode: true, mode: max, index_mode: image, dtype: float64, layout: 3236156x16511x1, y_layout: padded, dy_layout: offset, dx_layout: padded}
+  - {name: padding same_lower and batch past 65536, input: 65664x1x8x22, window: 1x3, stride: 1x3, pad_mode: same_lower, mode: max, index_type: uint32, dtype: bfloat16, layout: offset, y_layout: channels_first, dy_layout: padded, dx_layout: channels_last}
+  - {name: with_indices false and threads past a full grid, input: 1x262144x64, window: 4, pad_mode: same, dilation: 2, mode: max, with_indices: false, dtype: uint8, layout: 16777280x64x1, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: plane past 32 and threads past a full grid, input: 1x508416x1x3x11, window: 1x1x3, pad_mode: same_lower, dilation: 1x1x2, ceil_mode: true, mode: max, index_type: uint16, index_mode: image, dtype: float64, layout: padded, y_layout: offset, dy_layout: channels_last, dx_layout: channels_first}
+  - {name: dtype int8 and threads past a full grid, input: 86085x1x13x15, window: 1x3, pad_mode: same_lower, mode: max, with_indices: false, dtype: int8, layout: offset, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: batch past 65536 and threads past a full grid, input: 130305x1x129, pad_mode: same, dilation: 2, ceil_mode: true, mode: max, index_type: uint64, index_mode: image, dtype: float16, layout: offset, y_layout: padded, dy_layout: "0x0x0", dx_layout: padded}
+  - {name: channels past 128 and threads past a full grid, input: 2x129x65669, pad_mode: valid, dilation: 2, mode: avg, dtype: float16, layout: 8536970x65669x1, y_layout: channels_last, dy_layout: offset, dx_layout: channels_last}
+  - {name: plane past 8192 and threads past a full grid, input: 1089x2x8323, pad_end: 1, dilation: 2, ceil_mode: true, mode: max, index_type: uint64, index_mode: image, dtype: float16, layout: padded, y_layout: offset, dy_layout: channels_first, dx_layout: channels_last}
+  - {name: batch past 8192 and threads past a full grid, input: 8320x2x1091, pad: 1, dilation: 2, ceil_mode: true, mode: avg_in, dtype: float64, layout: offset, y_layout: padded, dy_layout: channels_first, dx_layout: padded}
+  - {name: batch past 128 and threads past a full grid, input: 195x2944x33, pad_end: 1, dilation: 2, ceil_mode: true, mode: max, index_type: uint32, index_mode: image, dtype: bfloat16, layout: channels_last, y_layout: channels_first, dy_layout: padded, dx_layout: offset}
+  - {name: batch past 1024 and channels past 8192, input: 1152x8257x2, stride: 2, pad_end: 1, mode: max, index_type: uint64, index_mode: image, dtype: float64, layout: offset, y_layout: channels_first, dy_layout: channels_last, dx_layout: channels_first}
+  - {name: channels past 8192 and threads past a full grid, input: 2x8320x8x9x16, window: 1x1x3, pad_mode: same, dilation: 1x1x2, ceil_mode: true, mode: avg_in, dtype: float16, layout: padded, y_layout: channels_last, dy_layout: "0x0x0x0x0", dx_layout: channels_last}
+  - {name: batch past 65536 and channels past 128, input: 65601x129x1x1x3, window: 1x1x3, stride: 1x1x3, pad_mode: valid, mode: max, index_type: uint16, dtype: float64, layout: 390x3x3x3x1, y_layout: channels_last, dy_layout: channels_last, dx_layout: offset}
+  - {name: batch past 128 and channels past 65536, input: 129x65665x1x3, window: 1x3, stride: 1x3, pad_mode: valid, mode: max, index_type: uint64, dtype: bfloat16, layout: 196998x3x3x1, y_layout: channels_last, dy_layout: "0x0x0x0", dx_layout: channels_last}
+  - {name: batch past 8192 and channels past 1024, input: 8320x1025x1x1x3, window: 1x1x3, stride: 1x1x3, pad_mode: valid, mode: max, index_type: uint16, index_mode: image, dtype: float16, layout: 3078x3x3x3x1, y_layout: offset, dy_layout: "0x0x0x0x0", dx_layout: channels_last}

@@ -80,3 +80,88 @@ cases:
   - {name: a long max with no indices, input: 100003, mode: max, with_indices: false}
   - {name: 32-bit indices of min, input: 37x19, axes: 1, mode: min, index_type: int32}
   - {name: 32-bit indices of max, input: 3x17x5, axes: 0x2, mode: max, index_type: int32}
+
+  # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
+  - {name: outer past 128 and length past 32, input: 129x33x3, axes: 1, mode: product, dtype: float32, y_layout: offset}
+  - {name: with_indices false and outer 2 to 32, input: 4x1089x3, axes: 1, mode: min, with_indices: false, dtype: float32}
+  - {name: index_type int32 and outer past 8192, input: 8193x3, axes: 1, mode: min, index_type: int32, dtype: float32, y_layout: padded}
+  - {name: outer past 128 and inner past 32, input: 129x3x64, axes: 1, mode: sum, dtype: float32}
+  - {name: outer 2 to 32 and length past 8192, input: 3x8320, axes: 1, mode: norm2, dtype: float32}
+  - {name: mode min and inner past 8192, input: 1x3x8320, axes: 1, mode: min, dtype: float32, y_layout: offset}
+  - {name: length past 128 and inner 2 to 32, input: 33x195x4, axes: 1, mode: sum, dtype: float32}
+  - {name: y_layout channels_last and inner 1, input: 30x33x33, axes: 1x2, mode: sum, dtype: float32, y_layout: channels_last}
+  - {name: index_type int32 and length past 1024, input: 30x1089, axes: 1, mode: min, index_type: int32, dtype: float32}
+  - {name: index_type int32 and inner past 32, input: 4x129x64, axes: 1, mode: min, index_type: int32, dtype: float32}
+  - {name: y_layout channels_first and inner past 8192, input: 1x4x8257, axes: 1, mode: max, dtype: float32, layout: channels_last, y_layout: channels_first}
+  - {name: mode norm_inf and length past 8192, input: 1x8257x4, axes: 1, mode: norm_inf, index_type: int32, dtype: float32, layout: padded, y_layout: channels_first}
+  - {name: outer past 32 and inner past 128, input: 49x3x256, axes: 1, mode: sum, dtype: float32, y_layout: channels_last}
+  - {name: length past 128 and inner past 32, input: 9x129x33, axes: 1, mode: sum, dtype: float32, layout: channels_last, y_layout: channels_first}
+  - {name: outer past 32 and inner past 32, input: 33x30x49, axes: 1, mode: sum, dtype: float32}
+  - {name: length past 32 and inner past 128, input: 4x64x195, axes: 1, mode: sum, dtype: float32}
+  - {name: mode norm_inf and inner past 1024, input: 1x49x1089, axes: 1, mode: norm_inf, index_type: int32, dtype: float32}
+  - {name: y_layout padded and length past 65536, input: 1x65601, axes: 1, mode: sum, dtype: float32, y_layout: padded}
+  - {name: length past 1024 and inner past 32, input: 1x1152x64, axes: 1, mode: sum, dtype: float32, y_layout: channels_last}
+  - {name: outer past 32 and length past 1024, input: 64x1152, axes: 1, mode: sum, dtype: float32, layout: offset, y_layout: padded}
+  - {name: outer past 1024 and length past 32, input: 1152x64, axes: 1, mode: min, index_type: int32, dtype: float32, y_layout: padded}
+  - {name: mode norm1 and outer past 8192, input: 8257x9, axes: 1, mode: norm1, dtype: float32}
+  - {name: mode norm1 and inner past 8192, input: 1x9x8320, axes: 1, mode: norm1, dtype: float32}
+  - {name: outer past 8192 and inner 2 to 32, input: 8320x3x3, axes: 1, mode: norm2, dtype: float32, layout: 12x3x1, y_layout: channels_last}
+  - {name: outer past 128 and inner past 128, input: 195x3x129, axes: 1, mode: sum, dtype: float32, layout: 516x129x1, y_layout: padded}
+  - {name: outer past 1024 and inner past 32, input: 1152x3x33, axes: 1, mode: norm1, dtype: float32, y_layout: padded}
+  - {name: length past 32 and inner past 1024, input: 4x33x1025, axes: 1, mode: product, dtype: float32, y_layout: channels_last}
+  - {name: length past 1024 and inner past 128, input: 32x1x36x129, axes: "0x2", mode: sum, dtype: float32, layout: padded, y_layout: channels_first}
+  - {name: outer past 1024 and length past 128, input: 1152x129, axes: 1, mode: mean, dtype: float32, layout: padded, y_layout: offset}
+  - {name: layout channels_last and outer past 65536, input: 65664x1x3, axes: 1x2, mode: sum, dtype: float32, layout: channels_last}
+  - {name: y_layout padded and inner past 65536, input: 1x3x65664, axes: 1, mode: norm1, dtype: float32, y_layout: padded}
+  - {name: length past 8192 and inner past 32, input: 1x8193x33, axes: 1, mode: norm1, dtype: float32, layout: channels_last, y_layout: offset}
+  - {name: outer past 32 and length past 8192, input: 33x8257, axes: 1, mode: mean, dtype: float16, layout: padded, y_layout: channels_first}
+  - {name: length past 32 and inner past 8192, input: 7x1x7x8320, axes: "0x2", mode: product, dtype: float32, y_layout: channels_last}
+  - {name: outer past 128 and inner past 1024, input: 256x4x1152, axes: 1, mode: sum, dtype: float16, layout: offset}
+  - {name: outer past 1024 and inner past 128, input: 1089x9x129, axes: 1, mode: norm_inf, index_type: int32, dtype: float32, layout: 1290x129x1, y_layout: offset}
+  - {name: outer past 32 and inner past 8192, input: 64x3x8257, axes: 1, mode: norm_inf, index_type: int32, dtype: float64, layout: channels_last, y_layout: offset}
+
+  # Two large sizes, with the other features plain.
+  - {name: length past 65536 and inner 2 to 32, input: 1x65601x3, axes: 1, mode: sum, dtype: float32}
+  - {name: outer 2 to 32 and inner past 65536, input: 3x3x65601, axes: 1, mode: sum, dtype: float32}
+  - {name: outer 2 to 32 and inner past 65536, input: 3x3x65601, axes: 1, mode: max, dtype: bfloat16}
+  - {name: outer past 65536 and inner 2 to 32, input: 65601x4x4, axes: 1, mode: sum, dtype: float32}
+  - {name: outer past 65536 and inner 2 to 32, input: 65601x4x4, axes: 1, mode: max, dtype: bfloat16}
+  - {name: outer 2 to 32 and length past 65536, input: 4x65664x4, axes: 1, mode: max, dtype: bfloat16}
+  - {name: outer past 1024 and length past 1024, input: 1025x1025, axes: 1, mode: sum, dtype: float32}
+  - {name: outer past 1024 and length past 1024, input: 1025x1025, axes: 1, mode: max, dtype: bfloat16}
+  - {name: outer past 128 and length past 8192, input: 129x8193, axes: 1, mode: sum, dtype: float32}
+  - {name: outer past 8192 and length past 128, input: 8193x129, axes: 1, mode: sum, dtype: float32}
+  - {name: length past 128 and inner past 8192, input: 1x129x8193, axes: 1, mode: sum, dtype: float32}
+  - {name: outer past 128 and length past 8192, input: 129x8193, axes: 1, mode: max, dtype: bfloat16}
+  - {name: outer past 8192 and length past 128, input: 8193x129, axes: 1, mode: max, dtype: bfloat16}
+  - {name: length past 128 and inner past 8192, input: 1x129x8193, axes: 1, mode: max, dtype: bfloat16}
+  - {name: length past 8192 and inner past 128, input: 1x8257x129, axes: 1, mode: sum, dtype: float32}
+  - {name: length past 8192 and inner past 128, input: 1x8257x129, axes: 1, mode: max, dtype: bfloat16}
+  - {name: length past 1024 and inner past 1024, input: 1x1025x1089, axes: 1, mode: sum, dtype: float32}
+  - {name: length past 1024 and inner past 1024, input: 1x1025x1089, axes: 1, mode: max, dtype: bfloat16}
+
+  # Pairs that need millions of elements.
+  - {name: a full grid and more, input: 4099x4095, mode: sum, dtype: float32}
+  - {name: outer past 32 and length past 65536, input: 33x197x333, axes: 1x2, mode: min, index_type: int32, dtype: float32, layout: offset, y_layout: channels_first}
+  - {name: outer past 65536 and length past 32, input: 65664x33, axes: 1, mode: max, index_type: int32, dtype: float32, y_layout: offset}
+  - {name: length past 32 and inner past 65536, input: 1x33x65664, axes: 1, mode: min, index_type: int32, dtype: float32, layout: padded}
+  - {name: length past 65536 and inner past 32, input: 1x65664x33, axes: 1, mode: sum, dtype: bfloat16, layout: 2166945x33x1, y_layout: channels_last}
+  - {name: outer past 8192 and inner past 128, input: 8193x1x3x129, axes: 1x2, mode: min, with_indices: false, dtype: float64, layout: offset, y_layout: padded}
+  - {name: outer past 128 and inner past 8192, input: 129x3x8320, axes: 1, mode: mean, dtype: float64, layout: padded, y_layout: channels_last}
+  - {name: outer past 1024 and inner past 1024, input: 1089x3x1025, axes: 1, mode: norm2, dtype: float16, layout: channels_last, y_layout: channels_first}
+  - {name: outer past 32 and inner past 65536, input: 1x33x3x65601, axes: "0x2", mode: sum, dtype: float32, layout: 6691302x196803x65601x1, y_layout: offset}
+  - {name: outer past 65536 and inner past 32, input: 65665x1x3x33, axes: 1x2, mode: mean, dtype: float32, layout: offset, y_layout: channels_first}
+  - {name: length past 128 and inner past 65536, input: 1x3x43x65601, axes: 1x2, mode: min, with_indices: false, dtype: float16, layout: offset, y_layout: channels_last}
+  - {name: outer past 65536 and length past 128, input: 3x65601x43, axes: "0x2", mode: min, with_indices: false, dtype: float64, layout: 2820886x43x1, y_layout: padded}
+  - {name: length past 65536 and inner past 128, input: 228x1x288x129, axes: "0x2", mode: sum, dtype: bfloat16, layout: channels_last, y_layout: channels_first}
+  - {name: outer past 128 and length past 65536, input: 129x228x288, axes: 1x2, mode: min, with_indices: false, dtype: bfloat16, layout: padded, y_layout: offset}
+  - {name: length past 8192 and inner past 1024, input: 1x80x104x1089, axes: 1x2, mode: min, with_indices: false, dtype: float64, layout: 9173736x113256x1089x1, y_layout: padded}
+  - {name: outer past 8192 and length past 1024, input: 8320x33x33, axes: 1x2, mode: norm_inf, with_indices: false, dtype: float16, layout: channels_last, y_layout: padded}
+  - {name: length past 128 and threads past a full grid, input: 49x16x16x1345, axes: 1x2, mode: norm1, dtype: float16, layout: padded, y_layout: channels_first}
+  - {name: outer past 8192 and inner past 1024, input: 1x8257x2x1025, axes: "0x2", mode: mean, dtype: float64, layout: 16928900x2050x1025x1, y_layout: offset}
+  - {name: outer past 128 and inner past 65536, input: 1x129x2x65664, axes: "0x2", mode: norm_inf, index_type: int32, dtype: float64, layout: channels_last, y_layout: channels_first}
+  - {name: outer past 65536 and inner past 128, input: 65664x2x129, axes: 1, mode: min, dtype: float16, layout: padded, y_layout: channels_last}
+  - {name: inner past 32 and threads past a full grid, input: 3x8320x11x64, axes: "0x2", mode: product, dtype: float32, layout: padded, y_layout: channels_first}
+  - {name: length past 8192 and threads past a full grid, input: 23x1089x359x2, axes: "0x2", mode: product, dtype: float64, layout: offset, y_layout: channels_last}
+  - {name: length past 1024 and threads past a full grid, input: 2x33x33x8320, axes: 1x2, mode: norm2, dtype: float16, layout: 9335040x274560x8320x1, y_layout: offset}
+  - {name: outer past 1024 and inner past 8192, input: 1152x1x2x8320, axes: 1x2, mode: max, with_indices: false, dtype: bfloat16, layout: offset, y_layout: padded}

@@ -112,7 +112,8 @@ class Pairs:
             return Trial(draft, case, features, 0)
         spans = [max(spec.size, spec.span) for spec in self.op.tensors(case.config).values()]
         spans.append(int(self.declared.cost(case.config)))
-        return Trial(draft, case, features if max(spans) <= self._most else frozenset(), sum(spans))
+        cost = sum(spans) * len(self.op.default_fills(case.config))
+        return Trial(draft, case, features if max(spans) <= self._most else frozenset(), cost)
 
     def grown(self, draft: Draft) -> Iterator[Draft]:
         """With one size after another set so that the case is just past a full grid."""

@@ -136,6 +136,8 @@ class Evidence:
         if self._settings.validate:
             outcome.memory_checks = self._plan.memory_checks(self._checks)
             outcome.weak = self.passed and not (self._checks and self._telling.issuperset(self._checks))
+            if self.passed and (blind_spot := self._context.op.blind_spot(self._plan.config)):
+                outcome.notes.append(blind_spot)
             outcome.time_ms = {step: timing["median_ms"] for step, timing in outcome.timing.items()}
         elif self.passed:
             outcome.status, outcome.reason = "skipped", "ran, but validation is off"

@@ -163,11 +163,18 @@ class Op(ABC):
 
     @abstractmethod
     def fills(self, config: Any) -> Mapping[str, Fill]:
-        """The fills that make sense for this config, by name, finite ones first."""
+        """The fills that make sense for this config, by name, in the order in which they run.
+
+        Put finite ones first, and later additions last: known failures name the first fill that fails.
+        """
 
     def default_fills(self, config: Any) -> Sequence[str]:
         """Those that run unless `--fill` says otherwise."""
         return tuple(self.fills(config))
+
+    def blind_spot(self, config: Any) -> str | None:
+        """A kind of fault that this case's fills cannot show, for the record of a case that passed."""
+        return None
 
     def work(self, config: Any) -> float:
         """About how many inner-loop iterations one step's reference takes, for shards and tiles."""

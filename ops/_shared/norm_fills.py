@@ -2,20 +2,25 @@
 
 import math
 from collections.abc import Mapping
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
-from kernsweep.harness.opkit import DTYPES, Fill, Pattern
+from kernsweep.harness.opkit import DTYPES, Fill, Made, Pattern
+from kernsweep.ops._shared import aimed
 
 NAMES = ("signed", "offset", "tiny", "impulse", "integer", "whole", "large", "flat", "constant", "nan")
+NAMES += ("aimed", "drift")
 
 _LARGE = 2**18
-_FOR_LARGE_CASES = ("signed", "offset", "impulse", "whole")
+_FOR_LARGE_CASES = ("signed", "offset", "impulse", "whole", "aimed", "drift")
 # The RMS rule holds for right kernels only between these counts. With fewer terms or results a whole
 # output can cancel, and with more terms adding the same few values in sequence drifts.
 _RMS_COUNTS = range(8, 1025)
 # Few enough that the loss of one stands far above the rounding of their sum, in a group of any size.
 _IMPULSES = 32
+# Past this, a right variance may be off by as much as one aimed term adds to it.
+_MOST_AIMED_AT = 2**19
+_FAR_COUNTS = range(2**11, 2**20)
 
 _SIGNED = Pattern(-2, 2)
 _POSITIVE = Pattern(1, 2)
@@ -25,10 +30,24 @@ class Groups(NamedTuple):
     """What the fills depend on."""
 
     dtype: str
-    number: int
-    members: int
+    grouping: aimed.Grouping
     epsilon: float
     broadcast: bool
+    centred: bool = True
+    summed_across: bool = False
+    """Gradients are added up across the groups too."""
+
+    @property
+    def number(self) -> int:
+        return self.grouping.across.members
+
+    @property
+    def members(self) -> int:
+        return self.grouping.members
+
+    @property
+    def longest_sum(self) -> int:
+        return max(self.members, self.number * self.summed_across)
 
 
 def statistics_type(dtype: str) -> str:
@@ -74,9 +93,56 @@ def fills(groups: Groups) -> Mapping[str, Fill]:
     }
     if stored is not working:
         del made["flat"]  # `offset` is already as narrow as a 16-bit type allows.
+    if groups.grouping.can_be_made and groups.longest_sum > aimed.LONG:
+        made |= _placed(groups)
     return made
 
 
-def _fill(x: Pattern, **others: Pattern) -> Fill:
+def blind_spot(groups: Groups) -> str | None:
+    if groups.dtype == "float64":
+        return None
+    is_aimed = groups.grouping.can_be_made and groups.members <= _MOST_AIMED_AT
+    return aimed.unseen(groups.longest_sum, is_aimed)
+
+
+def _placed(groups: Groups) -> dict[str, Fill]:
+    grouping, dtype = groups.grouping, groups.dtype
+    dy = aimed.terms(grouping, dtype, in_risky_groups=groups.summed_across)
+    made = {"aimed": _fill(aimed.terms(grouping, dtype), dy=dy, weight=_POSITIVE, running_mean=_SIGNED)}
+    if groups.members > aimed.LONG and groups.centred:
+        x, dy = (grouping.made(partial(write, _far(groups)), dtype) for write in (_drifting, _where_near))
+        made["drift"] = _fill(x, dy=dy, running_mean=_SIGNED)
+    return made
+
+
+def _far(groups: Groups) -> float | None:
+    """A mean at which the squares' sum overflows, and that of the squared deviations is far from it.
+
+    In a long group a right sum may be so far off that no rounding tells E[x^2] - E[x]^2 from it. This does.
+    """
+    if groups.members not in _FAR_COUNTS or groups.dtype == "float16":
+        return None
+    return 2 * math.sqrt(DTYPES[statistics_type(groups.dtype)].max / groups.members)
+
+
+def _drifting(far: float | None, random: Any, matrix: Any) -> None:
+    """A slope and a step for each bit of the place, so that stretches and strided lanes differ in mean."""
+    import numpy as np
+
+    places = np.arange(matrix.shape[1], dtype=np.uint32)
+    bits = sum((places >> bit) & 1 for bit in range(len(places).bit_length()))
+    matrix[...] = random.random(matrix.shape, matrix.dtype)
+    matrix += bits + places * (8 / len(places))
+    if far:
+        matrix[::2] = (matrix[::2] - matrix[0].mean()) * (far / 64) + far
+
+
+def _where_near(far: float | None, random: Any, matrix: Any) -> None:
+    """No gradient for the far groups, since a right kernel may form rstd cubed, which underflows there."""
+    near = matrix[1::2] if far else matrix
+    near[...] = 4 * random.random(near.shape, near.dtype) - 2
+
+
+def _fill(x: Pattern | Made, **others: Pattern | Made) -> Fill:
     usual = {"dy": _SIGNED, "weight": _SIGNED, "bias": _SIGNED, "running_mean": x, "running_var": _POSITIVE}
     return {"x": x, **usual, **others}

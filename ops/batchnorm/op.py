@@ -1,6 +1,5 @@
 """Batch norm, as the harness sees it."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -16,9 +15,10 @@ from kernsweep.harness.opkit import (
     tensor,
 )
 from kernsweep.ops._shared import norm_fills
+from kernsweep.ops._shared.aimed import Grouping
 from kernsweep.ops._shared.group_axes import broadcasts, full_size_tensors
 from kernsweep.ops._shared.implementations import standard_implementations
-from kernsweep.ops.batchnorm.config import AXES, BatchNormConfig, configure, kept_dims, member_count
+from kernsweep.ops.batchnorm.config import AXES, BatchNormConfig, configure, kept_dims, reduced_dims
 
 _READ = ("weight", "bias", "running_mean", "running_var")
 _WRITTEN = ("mean", "rstd", "new_running_mean", "new_running_var")
@@ -59,6 +59,9 @@ class BatchNorm(Op):
     def default_fills(self, config: BatchNormConfig) -> Sequence[str]:
         return norm_fills.default_fills(_groups(config))
 
+    def blind_spot(self, config: BatchNormConfig) -> str | None:
+        return norm_fills.blind_spot(_groups(config)) if config.training else None
+
     def independent_dims(self, config: BatchNormConfig, step: Step) -> Mapping[str, tuple[int | None, ...]]:
         kept = kept_dims(config)
         small = dict.fromkeys(_READ + _WRITTEN + _GRADIENTS, tuple(range(len(kept))))
@@ -84,5 +87,5 @@ def _parameter_shape(config: BatchNormConfig) -> tuple[int, ...]:
 
 
 def _groups(config: BatchNormConfig) -> norm_fills.Groups:
-    count = math.prod(_parameter_shape(config))
-    return norm_fills.Groups(config.dtype, count, member_count(config), config.epsilon, broadcasts(config))
+    grouping = Grouping(config.input, reduced_dims(config))
+    return norm_fills.Groups(config.dtype, grouping, config.epsilon, broadcasts(config))

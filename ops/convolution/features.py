@@ -1,14 +1,16 @@
 """What can send a convolution kernel down another path, for `kernsweep audit --coverage`."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from kernsweep.harness.opkit import Features, Value
 from kernsweep.ops._shared.features import ANY_SIZE, WINDOW_CHOICES, storage_choices, windows_of, windows_with
 from kernsweep.ops.convolution.config import ConvolutionConfig
+from kernsweep.ops.convolution.fills import default_fills
 
-# Making and judging an element takes about as long as this many multiplications.
-_PRODUCTS_AN_ELEMENT = 128
+# Its three steps take about this many times as long over an element as another op's, fill for fill.
+_SLOWER, _PRODUCTS_AN_ELEMENT = 2.5, 8
 
 
 def _of(config: ConvolutionConfig) -> dict[str, Any]:
@@ -27,6 +29,11 @@ def _values(features: Mapping[str, Any]) -> dict[str, Value]:
     return {**windows_with(features, groups * channels), "groups": groups, "filters": groups * filters}
 
 
+def _cost(config: ConvolutionConfig) -> float:
+    largest = max(map(math.prod, (config.input, config.output, config.weight_shape)))
+    return max(_SLOWER * largest * len(default_fills(config)), config.multiplications / _PRODUCTS_AN_ELEMENT)
+
+
 FEATURES = Features(
     {"depthwise": (False, True), **WINDOW_CHOICES, **storage_choices("weight", "y", "dy", "dx")},
     {
@@ -39,5 +46,5 @@ FEATURES = Features(
     },
     _of,
     _values,
-    lambda config: config.multiplications / _PRODUCTS_AN_ELEMENT,
+    _cost,
 )

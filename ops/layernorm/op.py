@@ -1,6 +1,5 @@
 """Layer norm, as the harness sees it."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -18,6 +17,7 @@ from kernsweep.harness.opkit import (
     tensor,
 )
 from kernsweep.ops._shared import norm_fills
+from kernsweep.ops._shared.aimed import Grouping
 from kernsweep.ops._shared.group_axes import broadcasts, full_size_tensors
 from kernsweep.ops._shared.implementations import standard_implementations
 from kernsweep.ops._shared.torch_on_gpu import with_own_torch_cuda
@@ -75,6 +75,9 @@ class LayerNorm(Op):
     def default_fills(self, config: LayerNormConfig) -> Sequence[str]:
         return norm_fills.default_fills(_groups(config))
 
+    def blind_spot(self, config: LayerNormConfig) -> str | None:
+        return norm_fills.blind_spot(_groups(config))
+
     def independent_dims(self, config: LayerNormConfig, step: Step) -> Mapping[str, tuple[int | None, ...]]:
         return self.sample_dims(config, step) if step is FORWARD or config.parameters == "none" else {}
 
@@ -108,5 +111,12 @@ class LayerNorm(Op):
 
 
 def _groups(config: LayerNormConfig) -> norm_fills.Groups:
-    rows, length = math.prod(config.input[: config.axis]), math.prod(config.input[config.axis :])
-    return norm_fills.Groups(config.dtype, rows, length, config.epsilon, broadcasts(config))
+    grouping = Grouping(config.input, tuple(range(config.axis, len(config.input))))
+    return norm_fills.Groups(
+        config.dtype,
+        grouping,
+        config.epsilon,
+        broadcasts(config),
+        not config.rms,
+        config.parameters != "none",
+    )

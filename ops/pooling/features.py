@@ -14,6 +14,7 @@ from kernsweep.ops._shared.features import (
     windows_with,
 )
 from kernsweep.ops.pooling.config import INDEX_TYPES, PoolingConfig
+from kernsweep.ops.pooling.fills import default_fills
 
 # Making and judging an element takes about as long as visiting this many taps.
 _TAPS_AN_ELEMENT = 4
@@ -36,6 +37,11 @@ def _values(features: Mapping[str, Any]) -> dict[str, Value]:
     return {**values, "index_type": None, "index_mode": "mask", "with_indices": features["mode"] != "max"}
 
 
+def _cost(config: PoolingConfig) -> float:
+    visits = math.prod(config.output) * math.prod(config.window) / _TAPS_AN_ELEMENT
+    return (math.prod(config.input) + visits) * len(default_fills(config))
+
+
 FEATURES = Features(
     {
         "mode": ("max", "avg", "avg_in"),
@@ -49,5 +55,5 @@ FEATURES = Features(
     {"batch": ANY_SIZE, "channels": ANY_SIZE, "plane": ANY_SIZE, "taps": SEVERAL},
     _of,
     _values,
-    lambda config: math.prod(config.output) * math.prod(config.window) / _TAPS_AN_ELEMENT,
+    _cost,
 )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from kernsweep.harness.opkit import DTYPES, Fill, Mixture, Pattern
+from kernsweep.ops._shared import aimed
 from kernsweep.ops._shared.windows import extent
 from kernsweep.ops.pooling.config import PoolingConfig
 
@@ -22,6 +23,7 @@ NAMES = (
     "inf",
     "neg_inf",
     "mixed",
+    "aimed",
 )
 
 # From this size on one mixed tensor stands for all the fills, provided that it has many runs of each.
@@ -44,7 +46,16 @@ _SMALL_INTEGERS = Pattern(0, 16, whole=True)
 
 def fills(config: PoolingConfig) -> Mapping[str, Fill]:
     overlaps = math.prod(map(min, config.window, config.output[2:]))
-    return _fills(config.dtype, config.mode == "max", math.prod(config.window), overlaps, _run(config))
+    made = _fills(config.dtype, config.mode == "max", math.prod(config.window), overlaps, _run(config))
+    if not is_aimed(config):
+        return made
+    planes, dtype = aimed.Grouping(config.input, tuple(range(2, len(config.input)))), config.dtype
+    x = aimed.peaks(planes, dtype, 4) if config.mode == "max" else aimed.terms(planes, dtype)
+    return {**made, "aimed": {**made["signed"], "x": x}}
+
+
+def is_aimed(config: PoolingConfig) -> bool:
+    return math.prod(config.window) > aimed.LONG and aimed.Grouping(config.input, ()).can_be_made
 
 
 def default_fills(config: PoolingConfig) -> tuple[str, ...]:
@@ -52,7 +63,12 @@ def default_fills(config: PoolingConfig) -> tuple[str, ...]:
     if size < _LARGE or size < _FEWEST_RUNS * _run(config):
         return tuple(name for name in fills(config) if name != "mixed")
     long_sums = config.mode != "max" and math.prod(config.window) > _TERMS_WITHIN_RMS
-    return (*["signed"] * (size < _ONE_FILL), "mixed", *["integer"] * long_sums)
+    return (
+        *["signed"] * (size < _ONE_FILL),
+        "mixed",
+        *["integer"] * long_sums,
+        *["aimed"] * is_aimed(config),
+    )
 
 
 def _run(config: PoolingConfig) -> int:

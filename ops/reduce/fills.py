@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-from kernsweep.harness.opkit import DTYPES, DType, Fill, Mixture, Pattern
+from kernsweep.harness.opkit import DTYPES, DType, Fill, Made, Mixture, Pattern
+from kernsweep.ops._shared import aimed
 from kernsweep.ops.reduce.config import SELECTING, ReduceConfig
 
 NAMES = (
@@ -25,10 +26,22 @@ NAMES = (
     "inf",
     "neg_inf",
     "extreme",
+    "aimed",
+    "aimed_next",
 )
 
 _LARGE = 2**20
-_FOR_LARGE = ("signed", "negative", "positive", "integer", "counting", "balanced", "nan")
+_FOR_LARGE = (
+    "signed",
+    "negative",
+    "positive",
+    "integer",
+    "counting",
+    "balanced",
+    "nan",
+    "aimed",
+    "aimed_next",
+)
 # Up to this length any order of adding keeps within the RMS rule's 160 roundoffs, scaled terms or not.
 _RMS_LENGTH = 128
 # A quotient or a root is off by up to 12 roundoffs of the sum. With these bits to spare, that is below 1/2.
@@ -42,7 +55,23 @@ Contents = dict[str, Pattern | Mixture]
 
 def fills(config: ReduceConfig) -> Mapping[str, Fill]:
     rows = min(max(math.prod(config.output), 1), _MANY_ROWS)
-    return _fills(config.mode, config.dtype, max(config.length, 1), rows)
+    made = _fills(config.mode, config.dtype, max(config.length, 1), rows)
+    placed = {name: {"x": x} for name, x in _placed(config).items()} if is_aimed(config) else {}
+    return {**made, **placed}
+
+
+def is_aimed(config: ReduceConfig) -> bool:
+    return config.length > aimed.LONG and aimed.Grouping(config.input, ()).can_be_made
+
+
+def _placed(config: ReduceConfig) -> dict[str, Made]:
+    rows = aimed.Grouping(config.input, config.axes)
+    if config.mode not in SELECTING:
+        return {"aimed": aimed.terms(rows, config.dtype)} if config.mode != "product" else {}
+    height, count = -4 if config.mode == "min" else 4, math.prod(config.output)
+    # A row has one extremum, so a few rows get a second turn.
+    turns = ("aimed", "aimed_next")[: 1 + (count < _MANY_ROWS)]
+    return {name: aimed.peaks(rows, config.dtype, height, turn * count) for turn, name in enumerate(turns)}
 
 
 def default_fills(config: ReduceConfig) -> list[str]:

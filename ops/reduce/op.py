@@ -15,6 +15,7 @@ from kernsweep.harness.opkit import (
     Value,
     tensor,
 )
+from kernsweep.ops._shared.aimed import unseen
 from kernsweep.ops._shared.implementations import standard_implementations
 from kernsweep.ops._shared.narrow_modes import in_mode, narrow_mode
 from kernsweep.ops.reduce import fills
@@ -64,6 +65,9 @@ class Reduce(Op):
 
     def default_fills(self, config: ReduceConfig) -> Sequence[str]:
         return fills.default_fills(config)
+
+    def blind_spot(self, config: ReduceConfig) -> str | None:
+        return unseen(config.length, fills.is_aimed(config)) if config.mode in SELECTING else None
 
     def independent_dims(self, config: ReduceConfig, step: Step) -> Mapping[str, tuple[int | None, ...]]:
         return dict.fromkeys(("x", "y", "indices"), config.kept) if config.kept else {}

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from kernsweep.harness.opkit import DTYPES, Fill, Mixture, Pattern
+from kernsweep.ops._shared import aimed
 from kernsweep.ops._shared.group_axes import broadcasts
 from kernsweep.ops.softmax.config import SoftmaxConfig
 
 NAMES = ("signed", "wide", "offset", "equal", "integer", "huge", "lowest", "masked", "sparse", "nan", "mixed")
+NAMES += ("aimed",)
 
 # From this size on one mixed tensor stands for most fills, provided that it has many runs of each.
 _LARGE = 2**18
@@ -25,16 +27,34 @@ _SIGNED = Pattern(-4, 4)
 
 def fills(config: SoftmaxConfig) -> Mapping[str, Fill]:
     enough = math.prod(config.input) >= _RMS_FEWEST_ELEMENTS and not broadcasts(config)
-    return _fills(config.dtype, max(config.length, 1), _run(config), enough and config.length in _RMS_LENGTHS)
+    made = _fills(config.dtype, max(config.length, 1), _run(config), enough and config.length in _RMS_LENGTHS)
+    if not is_aimed(config):
+        return made
+    rows = aimed.Grouping(config.input, (config.axis,))
+    # A maximum that misses the peak overflows, and a sum that misses it is next to nothing.
+    x = aimed.peaks(rows, config.dtype, _beyond(config.dtype))
+    return {**made, "aimed": {"x": x, "dy": aimed.terms(rows, config.dtype)}}
+
+
+def is_aimed(config: SoftmaxConfig) -> bool:
+    return config.length > aimed.LONG and aimed.Grouping(config.input, ()).can_be_made
+
+
+def _beyond(dtype: str) -> float:
+    """Twice the logit at which exp overflows. A 16-bit kernel works in float32."""
+    return 2 * math.log(max(DTYPES[dtype].max, DTYPES["float32"].max))
 
 
 def default_fills(config: SoftmaxConfig) -> tuple[str, ...]:
     size = math.prod(config.input)
     if size < _LARGE:
         return tuple(name for name in fills(config) if name != "mixed")
-    if size < _FEWEST_RUNS * _run(config):
-        return "signed", "wide", "offset", "equal", "sparse"
-    return "mixed", "equal"
+    few = (
+        ("signed", "wide", "offset", "equal", "sparse")
+        if size < _FEWEST_RUNS * _run(config)
+        else ("mixed", "equal")
+    )
+    return (*few, *["aimed"] * is_aimed(config))
 
 
 def _run(config: SoftmaxConfig) -> int:
@@ -47,8 +67,7 @@ def _fills(dtype: str, length: int, run: int, keeps_rms: bool) -> Mapping[str, F
     info = DTYPES[dtype]
     # The largest magnitude at which the type still tells logits apart by 1/2.
     far = 2.0 ** (info.precision - 1)
-    # Twice the logit at which exp overflows. A 16-bit kernel works in float32.
-    beyond = 2 * math.log(max(info.max, DTYPES["float32"].max))
+    beyond = _beyond(dtype)
     pairs = {
         "signed": (_SIGNED, _SIGNED),
         "wide": (Pattern(-beyond, beyond), _SIGNED),

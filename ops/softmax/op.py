@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from kernsweep.harness.opkit import Convention, Conventions, Expected, Fill, Op, Step, TensorSpec, Value
+from kernsweep.ops._shared.aimed import unseen
 from kernsweep.ops._shared.group_axes import full_size_tensors
 from kernsweep.ops._shared.implementations import standard_implementations
 from kernsweep.ops._shared.torch_on_gpu import with_own_torch_cuda
@@ -40,6 +41,9 @@ class Softmax(Op):
 
     def default_fills(self, config: SoftmaxConfig) -> Sequence[str]:
         return fills.default_fills(config)
+
+    def blind_spot(self, config: SoftmaxConfig) -> str | None:
+        return unseen(config.length, fills.is_aimed(config))
 
     def independent_dims(self, config: SoftmaxConfig, step: Step) -> Mapping[str, tuple[int | None, ...]]:
         others = tuple(dim for dim in range(len(config.input)) if dim != config.axis)

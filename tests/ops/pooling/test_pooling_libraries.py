@@ -62,7 +62,7 @@ BUGS = {
     ],
     ("onnxruntime", "onnxruntime", "1.32.*"): [
         ("dilated with same", "mode: max", "forward", "signed"),
-        ("inference when tiling", "dtype: float32", "forward", "*inf"),
+        ("inference with padding", "dtype: float32", "forward", "*inf"),
         ("inference with no output", "layout: channels_first", "forward", "signed"),
     ],
     ("torch-cuda", "torch", "2.11.*"): [
