@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from kernsweep.harness.base.errors import BadValue, UsageError, suggestion
-from kernsweep.harness.model.axes import Axis, Value, format_value, word_for
+from kernsweep.harness.model.axes import Axis, format_value, word_for
 from kernsweep.harness.model.op import Op, Step
 from kernsweep.harness.model.params import Params
-from kernsweep.harness.model.takes import Takes
+from kernsweep.harness.model.takes import Taken, Takes
 
 KEYWORDS = ("takes", "where", "overwrites", "params", "backward")
 _MOST_VALUES = 2**16
@@ -104,17 +104,17 @@ def _several(place: str, given: Any, may_be_empty: bool = False) -> list[Any]:
     return values
 
 
-def _taken(place: str, axis: Axis, given: Any) -> tuple[Value, ...]:
+def _taken(place: str, axis: Axis, given: Any) -> Taken:
     """A tuple of numbers is one value if the axis has sizes, and a list is always several."""
     if isinstance(given, tuple) and given and all(isinstance(size, int) for size in given):
         try:
             return (axis.parse(word_for(given)),)
         except BadValue:
             pass
-    values = []
+    values: list[Any] = []
     for one in _several(place, given):
         try:
-            values.append(axis.parse(word_for(one)))
+            values.append(one if one is ... else axis.parse(word_for(one)))
         except BadValue as error:
             raise UsageError(f"{place} has {one!r}; {error}") from None
     return tuple(dict.fromkeys(values))

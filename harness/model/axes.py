@@ -42,6 +42,8 @@ class Axis:
     """False for layouts and the like, so that cases which differ only there share a cache entry."""
     searched: tuple[Value, ...] = ()
     """If there are any, `shrink` tries no other value: a kernel is not known to take one."""
+    on_request: tuple[Value, ...] = ()
+    """Values that a right kernel may not expect. They reach only one that lists them in `takes`."""
 
     @property
     def flag(self) -> str:

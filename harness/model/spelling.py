@@ -10,6 +10,8 @@ from typing import Any
 def source_of(value: Any) -> str:
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
+    if value is ...:
+        return "..."
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{source_of(key)}: {source_of(one)}" for key, one in value.items()) + "}"
     if isinstance(value, list):

@@ -1,15 +1,18 @@
 """The values of an axis that a kernel takes, and the case that runs in place of one with another."""
 
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from types import EllipsisType
 from typing import Any
 
 from kernsweep.harness.model.axes import Axis, Value, format_value, same_value
 from kernsweep.harness.model.case import Case, make_case
 from kernsweep.harness.model.op import Op
 
-Takes = Mapping[str, tuple[Value, ...]]
+Taken = tuple[Value | EllipsisType, ...]
+"""`...` stands for every value that need not be asked for."""
+Takes = Mapping[str, Taken]
 
 _MOST_SHOWN = 6
 
@@ -20,8 +23,12 @@ def is_exchanged(name: str) -> bool:
 
 
 def refusal(op: Op, step: str, takes: Takes, config: Any, pinned: Collection[str]) -> str | None:
-    for axis in _untaken(op, takes, config):
-        words = [format_value(value) for value in takes.get(axis.name, ())]
+    for axis in (axis for axis in op.axes if not _is_taken(takes, axis, config)):
+        if ... in (taken := _taken(takes, axis)):
+            return (
+                f"{step} does not ask for {axis.name} {format_value(getattr(config, axis.name))} in `takes`"
+            )
+        words = [format_value(value) for value in taken if value is not ...]
         shown = " or ".join([*words[:_MOST_SHOWN], *["others"] * (len(words) > _MOST_SHOWN)]) or "as layout"
         pin = ", and the command pins another" * (axis.name in pinned)
         return f"{step} takes only {axis.name} {shown}{pin}"
@@ -30,9 +37,12 @@ def refusal(op: Op, step: str, takes: Takes, config: Any, pinned: Collection[str
 
 def as_taken(op: Op, case: Case, takes: Takes, pinned: Collection[str]) -> Case:
     """With a type and layouts that are taken, as far as the pins allow. Its index and id stay."""
-    for axis in op.axes if takes and not case.skip_reason else ():
-        if is_exchanged(axis.name) and axis.name not in pinned and axis in _untaken(op, takes, case.config):
-            choices = takes.get(axis.name, (axis.default,))
+    for axis in () if case.skip_reason else op.axes:
+        if is_exchanged(axis.name) and axis.name not in pinned and not _is_taken(takes, axis, case.config):
+            taken = _taken(takes, axis)
+            choices = (
+                [one for one in taken if one is not ...] if taken and ... not in taken else [axis.default]
+            )
             first = zlib.crc32(f"{case.id} {axis.name}".encode()) % max(len(choices), 1)
             others = (
                 make_case(op, {**case.values, axis.name: one}) for one in (*choices[first:], *choices[:first])
@@ -42,10 +52,16 @@ def as_taken(op: Op, case: Case, takes: Takes, pinned: Collection[str]) -> Case:
     return case
 
 
-def _untaken(op: Op, takes: Takes, config: Any) -> Iterator[Axis]:
-    for axis in op.axes if takes else ():
-        if axis.name in takes:
-            if not any(same_value(getattr(config, axis.name), value) for value in takes[axis.name]):
-                yield axis
-        elif "layout" in takes and axis.name.endswith("_layout") and not axis.is_default(config):
-            yield axis
+def _is_taken(takes: Takes, axis: Axis, config: Any) -> bool:
+    value, taken = getattr(config, axis.name), _taken(takes, axis)
+    if not taken:
+        return axis.is_default(config)
+    return any(value not in axis.on_request if one is ... else same_value(value, one) for one in taken)
+
+
+def _taken(takes: Takes, axis: Axis) -> Taken:
+    """Nothing, for a layout axis that must follow `layout`."""
+    if axis.name in takes or not axis.name.endswith("_layout"):
+        return takes.get(axis.name, (...,))
+    leading = takes.get("layout", (...,))
+    return leading if ... in leading else ()

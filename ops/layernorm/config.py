@@ -26,6 +26,9 @@ class LayerNormConfig(GroupedConfig):
     zero_bias: bool
 
 
+ANY_PARAMETERS = {"parameters": [..., "bias"]}
+"""For `takes`."""
+
 AXES = (
     input_axis("1 to 8 sizes"),
     dimension_axis("the first of the normalised dimensions", "normalized_dim"),
@@ -39,9 +42,10 @@ AXES = (
     Axis("rms", parse_boolean, "the RMS form: no mean is taken off", False),
     Axis(
         "parameters",
-        Choice(("both", "weight", "none")),
-        "both (weight and bias), weight or none; a kernel gets None for the rest",
+        Choice(("both", "weight", "bias", "none")),
+        "both (weight and bias), weight, bias or none; a kernel gets None for the rest",
         "both",
+        on_request=("bias",),  # A kernel may well look for a bias only where it has a weight.
     ),
     Axis(
         "zero_bias",

@@ -41,7 +41,7 @@ def backward(config: LayerNormConfig, inputs: Any, conventions: Conventions) -> 
     arithmetic, rank = Arithmetic.declared(config.dtype, conventions), len(config.input)
     across, along = tuple(range(config.axis)), tuple(range(config.axis, rank))
     results, known = {}, dict[int, norms.Statistics]()
-    narrow = conventions["affine"] == "input" and config.parameters != "none"
+    narrow = conventions["affine"] == "input" and config.parameters in ("both", "weight")
 
     def normalised(x: np.ndarray, part: int) -> norms.Inexact:
         if part not in known:
@@ -64,7 +64,7 @@ def backward(config: LayerNormConfig, inputs: Any, conventions: Conventions) -> 
         at_once = math.inf if inputs.on_gpu else _STRETCH
         regions = stretches_of_rows(config, math.prod(config.input) / at_once)
         parts = [partial(read, *numbered) for numbered in enumerate(regions)]
-    if config.parameters != "none" and has_some("dweight"):
+    if config.parameters != "none" and has_some("dweight") and has_some("dbias"):
         dweight, dbias = norms.parameter_gradients(parts, across, arithmetic, narrow)
         any_free: Any = reduce(operator.or_, (statistics.free.any() for statistics in known.values()))
         results["dweight"] = bounded(dweight.value.squeeze(across), dweight.error.squeeze(across), any_free)

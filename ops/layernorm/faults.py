@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy import ndarray
 
 from kernsweep.harness.opkit import Planter
@@ -17,6 +18,10 @@ globals().update(common(plant, LayerNorm, lambda config: not config.rms))
 
 def _rms(config: LayerNormConfig) -> bool:
     return config.rms
+
+
+def _bias_alone(config: LayerNormConfig) -> bool:
+    return config.parameters == "bias"
 
 
 class ScalesInHalf(LayerNorm):
@@ -90,6 +95,22 @@ class weight_after_sums(LayerNorm):
 
     def input_gradient(self, normal: ndarray, dy: ndarray, weight: ndarray) -> ndarray:
         return super().input_gradient(normal, dy, self.parameter(None, 1)) * weight
+
+
+@plant.fault("formula", _bias_alone, step="forward", takes={"parameters": "bias"})
+class bias_needs_weight(LayerNorm):
+    """Adds the bias only where there is a weight."""
+
+    def normalise(self, x: ndarray, mean: ndarray, rstd: ndarray, weight: Any, bias: Any) -> ndarray:
+        return super().normalise(x, mean, rstd, weight, None if weight is None else bias)
+
+
+@plant.fault("gradient", _bias_alone, step="backward", takes={"parameters": "bias"})
+class dbias_needs_dweight(LayerNorm):
+    """Sums across the rows only where there is a weight, and else leaves dbias at zero."""
+
+    def parameter_gradients(self, normal: ndarray, dy: ndarray) -> tuple[ndarray, ndarray]:
+        return super().parameter_gradients(normal, np.zeros_like(dy))
 
 
 @plant.fault("narrow-accumulator", on.half, step="backward")

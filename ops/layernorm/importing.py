@@ -7,7 +7,6 @@ from kernsweep.harness.opkit import (
     DriverTensor,
     Flag,
     Layer,
-    LeftOut,
     OnnxNodes,
     TorchCalls,
     Values,
@@ -97,10 +96,8 @@ def _from_torch(layer: Layer) -> Values:
 
 def _parameters(layer: Layer) -> str:
     weight, bias = layer.operand(1), layer.operand(2)
-    if weight is None and bias is not None:
-        raise LeftOut("a bias with no weight")
     if weight is None:
-        return "none"
+        return "none" if bias is None else "bias"
     # The RMS form's usual bias of zeros stands for none, and suits every kernel.
     return "both" if bias or "rms" in layer.type.lower() else "weight"
 

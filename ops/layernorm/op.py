@@ -25,7 +25,7 @@ from kernsweep.ops.layernorm.config import AXES, LayerNormConfig, configure, str
 
 _SAVED = ("mean", "rstd")
 _BY_ROW = ("x", "y", "dy", "dx", *_SAVED)
-_PARAMETERS = {"both": ("weight", "bias"), "weight": ("weight",), "none": ()}
+_PARAMETERS = {"both": ("weight", "bias"), "weight": ("weight",), "bias": ("bias",), "none": ()}
 
 FORWARD = Step("forward", "forward", ("x", "weight", "bias"), ("y", *_SAVED), optional=_SAVED)
 BACKWARD = Step(

@@ -79,10 +79,11 @@ __global__ void __launch_bounds__(MOST_THREADS)
                              P* dweight, P* dbias) {
     const auto gradient = [&](Offsets at) { return widen(dy[at[DY]]); };
     each_group(grouping, [&](const Group& group) {
-        const auto of_weight = group.sum([&](Offsets at) { return gradient(at) * standardised(x, mean, rstd, at); });
+        const auto scaled = [&](Offsets at) { return gradient(at) * standardised(x, mean, rstd, at); };
+        const auto of_weight = dweight ? group.sum(scaled) : 0;
         const auto of_bias = dbias ? group.sum(gradient) : 0;
         if (!group.leads()) return;
-        dweight[group.start[PARAMETER]] = narrow<P>(of_weight);
+        if (dweight) dweight[group.start[PARAMETER]] = narrow<P>(of_weight);
         if (dbias) dbias[group.start[PARAMETER]] = narrow<P>(of_bias);
     });
 }

@@ -45,7 +45,7 @@ class Norm(NamedTuple):
         self, x: Any, weight: Any, dy: Any, mean: Any, rstd: Any, dx: Any, dweight: Any, dbias: Any
     ) -> None:
         self._launch("input_gradient", self.statistic_dims, (x, dy, dx), (x, weight, dy, mean, rstd, dx))
-        if dweight is not None:
+        if dweight is not None or dbias is not None:
             arguments = x, dy, mean, rstd, dweight, dbias
             self._launch("parameter_gradients", self.parameter_dims, (x, dy, dy), arguments)
 

@@ -4,17 +4,17 @@ from typing import Any
 
 import kernsweep as ks
 from kernsweep.ops._shared.cuda.norms import Norm
-from kernsweep.ops.layernorm.config import LayerNormConfig
+from kernsweep.ops.layernorm.config import ANY_PARAMETERS, LayerNormConfig
 
 
-@ks.kernel("layernorm.forward", arrays="cuda", interleave=True)
+@ks.kernel("layernorm.forward", arrays="cuda", takes=ANY_PARAMETERS, interleave=True)
 def forward(config: LayerNormConfig, x: Any, weight: Any, bias: Any, y: Any, mean: Any, rstd: Any) -> None:
     _norm(config).forward(
         (x, y), (weight, bias), (mean, rstd), epsilon=config.epsilon, centred=not config.rms
     )
 
 
-@ks.kernel("layernorm.backward", arrays="cuda", interleave=True)
+@ks.kernel("layernorm.backward", arrays="cuda", takes=ANY_PARAMETERS, interleave=True)
 def backward(
     config: LayerNormConfig,
     x: Any,

@@ -5,19 +5,33 @@ from typing import Any
 import kernsweep as ks
 from kernsweep.ops._shared.libraries.jax_calls import jitted, jitted_gradients, versions
 from kernsweep.ops._shared.libraries.jax_norms import standardised
-from kernsweep.ops.layernorm.config import LayerNormConfig
+from kernsweep.ops.layernorm.config import ANY_PARAMETERS, LayerNormConfig
 
 __all__ = ["backward", "forward", "versions"]
 
 
 # jax.nn works in its operand's type, and XLA treats subnormal numbers as zero on the CPU.
-@ks.kernel("layernorm.forward", arrays="jax", accumulate="input", flush_subnormals=True, interleave=True)
+@ks.kernel(
+    "layernorm.forward",
+    arrays="jax",
+    takes=ANY_PARAMETERS,
+    accumulate="input",
+    flush_subnormals=True,
+    interleave=True,
+)
 def forward(config: LayerNormConfig, x: Any, weight: Any, bias: Any) -> Any:
     _check_supported(config)
     return jitted(_normalise, config)(x, weight, bias)
 
 
-@ks.kernel("layernorm.backward", arrays="jax", accumulate="input", flush_subnormals=True, interleave=True)
+@ks.kernel(
+    "layernorm.backward",
+    arrays="jax",
+    takes=ANY_PARAMETERS,
+    accumulate="input",
+    flush_subnormals=True,
+    interleave=True,
+)
 def backward(config: LayerNormConfig, x: Any, weight: Any, bias: Any, dy: Any) -> Any:
     _check_supported(config)
     return jitted_gradients(_normalise, config)(dy, x, weight, bias)

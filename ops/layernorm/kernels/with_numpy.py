@@ -7,7 +7,7 @@ from numpy import ndarray
 
 import kernsweep as ks
 from kernsweep.ops._shared.norm_numpy import Normalise
-from kernsweep.ops.layernorm.config import LayerNormConfig
+from kernsweep.ops.layernorm.config import ANY_PARAMETERS, LayerNormConfig
 
 
 class LayerNorm(Normalise):
@@ -29,13 +29,13 @@ class LayerNorm(Normalise):
         self.save(rstd, scale)
 
 
-@ks.kernel("layernorm.forward")
+@ks.kernel("layernorm.forward", takes=ANY_PARAMETERS)
 def forward(config: LayerNormConfig, x: Any, weight: Any, bias: Any, y: Any, mean: Any, rstd: Any) -> None:
     with np.errstate(all="ignore"):
         LayerNorm(config).forward(x, weight, bias, y, mean, rstd)
 
 
-@ks.kernel("layernorm.backward")
+@ks.kernel("layernorm.backward", takes=ANY_PARAMETERS)
 def backward(
     config: LayerNormConfig,
     x: Any,

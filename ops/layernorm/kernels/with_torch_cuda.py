@@ -6,17 +6,17 @@ import torch
 
 import kernsweep as ks
 from kernsweep.ops._shared.libraries.torch_autograd import gradients, recorded, versions
-from kernsweep.ops.layernorm.config import LayerNormConfig
+from kernsweep.ops.layernorm.config import ANY_PARAMETERS, LayerNormConfig
 
 __all__ = ["backward", "forward", "versions"]
 
 
-@ks.kernel("layernorm.forward", arrays="torch", interleave=True)
+@ks.kernel("layernorm.forward", arrays="torch", takes=ANY_PARAMETERS, interleave=True)
 def forward(config: LayerNormConfig, x: Any, weight: Any, bias: Any) -> Any:
     return recorded(_normalise, config, x, weight, _used(config, bias))
 
 
-@ks.kernel("layernorm.backward", arrays="torch", interleave=True)
+@ks.kernel("layernorm.backward", arrays="torch", takes=ANY_PARAMETERS, interleave=True)
 def backward(config: LayerNormConfig, x: Any, weight: Any, bias: Any, dy: Any) -> Any:
     return gradients(_normalise, config, dy, x, weight, _used(config, bias))
 

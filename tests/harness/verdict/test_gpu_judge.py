@@ -28,6 +28,7 @@ CASES = [
     "pooling input=4x3x9x11 window=3 dilation=2 pad=2 mode=avg dtype=float16",
     "softmax input=12x70",
     "layernorm input=4x3x50 dtype=bfloat16",
+    "layernorm input=4x3x50 dtype=bfloat16 parameters=bias",
     "batchnorm input=5x6x4x3",
     "activation input=12x70 mode=gelu dtype=float64",
     "reduce input=12x5x14 axes=0x2 mode=max",
