@@ -54,7 +54,8 @@ class Made(Source):
 
 
 def make_inputs(config: Any, fill: str) -> dict[str, np.ndarray]:
-    specs, contents = OP.tensors(config), OP.fills(config)[fill]
+    specs = OP.tensors(config)
+    contents = {name: one for name, one in OP.fills(config)[fill].items() if name in specs}
     sources = [Filled(specs[name], make_recipe(contents[name], specs[name].dtype, name)) for name in contents]
     return dict(zip(contents, map_on_all_cores(lambda source: source.read(None), sources), strict=True))
 
@@ -62,7 +63,7 @@ def make_inputs(config: Any, fill: str) -> dict[str, np.ndarray]:
 def ours(config: Any, step: Step, inputs: dict[str, np.ndarray]) -> float:
     """Returns the output's sum of squares, by which the two sides are checked against each other."""
     sources = {name: Made(values) for name, values in inputs.items()}
-    specs = {name: OP.tensors(config)[name] for name in (*step.inputs, *step.outputs)}
+    specs = {name: spec for name, spec in OP.tensors(config).items() if name in (*step.inputs, *step.outputs)}
 
     def one_tile(tile: Any) -> float:
         value = OP.reference(step, config, TileArrays(sources, tile), CONVENTIONS)[step.outputs[0]].value
@@ -77,7 +78,7 @@ def pytorch(config: Any, step: Step, inputs: dict[str, np.ndarray]) -> Any:
     x, weight, dy = (torch.from_numpy(inputs[name]) for name in ("x", "weight", "dy"))
     if step.direction == "forward":
         return torch.nn.functional.conv2d(x, weight, None, config.stride, config.pad).numpy()
-    wanted = [step.outputs == ("dx",), step.outputs == ("dweight",), False]
+    wanted = ["dx" in step.outputs, "dweight" in step.outputs, False]
     geometry = config.stride, config.pad, config.dilation, False, (0, 0), 1
     return torch.ops.aten.convolution_backward(dy, x, weight, None, *geometry, wanted)[
         wanted.index(True)

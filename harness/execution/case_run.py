@@ -83,6 +83,7 @@ class CaseRun:
         self.evidence.enter(kernel, self._fill_run.fill)
         judge = self._fill_run.judge_of(kernel)
         try:
+            kernel.require_named(self.plan.specs)
             self._caller.require_taken(kernel, self._fill_run.fill)
             call, written = await self._call(kernel, judge, kernel.conventions["zeroed"])
         except Unsupported as declined:

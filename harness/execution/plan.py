@@ -47,6 +47,8 @@ class Plan:
         self.kernels = [kernel for kernel in present if kernel in self.judged or kernel.step is op.steps[0]]
         self.config: Any = op.adapt(case.config, self.kernels[0].conventions)
         self.specs = op.tensors(self.config)
+        if self.kernels[0].step is op.steps[0]:
+            self.kernels[0].require_named(self.specs)  # A later step may need state that this one keeps.
         self.wanted = {step.name: self._outputs(step) for step in op.steps}
         self._fills = op.fills(self.config)
         self.fills = [name for name in settings.fills or op.default_fills(self.config) if name in self._fills]

@@ -33,7 +33,8 @@ def with_backward(op: Op, function: Callable[..., Any], declaration: Declaration
     )
     methods = {first: (graph.forward, [one for name, one in parameters.items() if name != "config"])}
     for step in later:
-        methods[step] = partial(graph.backward, step), keyword_only(_gradients_read(op, step))
+        known = [name for name in step.added if name in parameters]
+        methods[step] = partial(graph.backward, step), keyword_only([*_gradients_read(op, step), *known])
     return kernels_for_steps(op, function, declaration, methods)
 
 
@@ -134,7 +135,8 @@ class _Graph:
         self._pullback = None if is_last else pullback
         if not (names := [name for name in self._sources if f"d{name}" in step.outputs]):
             raise Unsupported("autograd has no floating input to give a gradient")
-        gradients = {name[1:]: one for name, one in arguments.items() if one is not None}
+        read = _gradients_read(self._op, step)
+        gradients = {name[1:]: arguments[name] for name in read if arguments[name] is not None}
         return {f"d{name}": one for name, one in pullback(gradients, names, not is_last).items()}
 
 

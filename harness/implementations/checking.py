@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kernsweep.harness.base.errors import UsageError, suggestion
+from kernsweep.harness.base.errors import Unsupported, UsageError, suggestion
 from kernsweep.harness.implementations.terms import (
     KEYWORDS,
     Terms,
@@ -51,6 +51,12 @@ class Kernel:
     params: tuple[str, ...]
     """The implementation's parameters that it is called with."""
     written: Mapping[str, Any] | None
+
+    def require_named(self, tensors: Collection[str]) -> None:
+        """Raises Unsupported if the case has a tensor of which this kernel may never have heard."""
+        added = [name for name in self.step.added if name in tensors]
+        if added and not any(name in self.parameters for name in added):
+            raise Unsupported(f"{self.step.name} does not name {' or '.join(added)}")
 
 
 def check_kernels(op: Op, declared: Sequence[Declared], default_precision: bool = False) -> dict[str, Kernel]:

@@ -43,6 +43,8 @@ class Step:
     """Outputs that a kernel may leave out."""
     index_outputs: tuple[str, ...] = ()
     """Outputs that hold positions: returned in any integer type, and always compared exactly."""
+    added: tuple[str, ...] = ()
+    """Tensors that a right kernel may not know of. Where a case has any, the kernel must name one."""
 
     @property
     def in_place(self) -> tuple[str, ...]:

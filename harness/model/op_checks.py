@@ -49,7 +49,7 @@ def _declared_problems(op: Op) -> Iterator[str]:
 
 
 def _step_problems(step: Step, first: Step) -> Iterator[str]:
-    for field in ("inputs", "outputs", "carried", "optional", "index_outputs"):
+    for field in ("inputs", "outputs", "carried", "optional", "index_outputs", "added"):
         yield from _unless_tuple_of(str, field, getattr(step, field))
     if step.direction not in ("forward", "backward"):
         yield f"the direction is {step.direction!r}; use forward or backward"
@@ -60,6 +60,9 @@ def _step_problems(step: Step, first: Step) -> Iterator[str]:
             yield f"a kernel's argument cannot be named {name!r}"
     yield from (
         f"{name} is no output" for name in (*step.optional, *step.index_outputs) if name not in step.outputs
+    )
+    yield from (
+        f"{name} is no input or output" for name in step.added if name not in (*step.inputs, *step.outputs)
     )
     for name in step.carried:
         if step is first or name not in first.outputs:

@@ -14,6 +14,7 @@ from kernsweep.harness.opkit import (
     check_layout,
     dtype_axis,
     layout_like,
+    parse_boolean,
     parse_layout,
     whole,
 )
@@ -41,6 +42,7 @@ class ConvolutionConfig:
     y_layout: Layout
     dy_layout: Layout
     dx_layout: Layout
+    bias: bool = False
 
     @property
     def weight_shape(self) -> Dims:
@@ -94,6 +96,7 @@ AXES = (
         "groups", whole(1), "separate sets of channels; C of them is depthwise", 1, aliases=("group_count",)
     ),
     *WINDOW_AXES,
+    Axis("bias", parse_boolean, "add a value for each filter to y", False),
     dtype_axis(FLOAT_TYPES),
     _layout_axis("layout", f"of x: {LAYOUT_HELP}", default="channels_first", aliases=("in_layout",)),
     _following_layout("weight_layout", "weight and dweight", "fil_layout"),
@@ -126,6 +129,7 @@ def configure(values: Mapping[str, Any]) -> ConvolutionConfig:
         y_layout=values["y_layout"] or layout_like(layout),
         dy_layout=values["dy_layout"] or layout_like(layout),
         dx_layout=values["dx_layout"] or writable(layout),
+        bias=values["bias"],
     )
     check_layout("layout", layout, input, written=False)
     check_layout("weight_layout", config.weight_layout, config.weight_shape, written=False)

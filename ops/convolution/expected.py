@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,10 +34,32 @@ _ONLY_FINAL_ROUNDING = DTYPES["float64"].min_normal
 
 
 def expected(output: str, config: ConvolutionConfig, inputs: Arrays, conventions: Conventions) -> Expected:
+    if output == "dbias":
+        return _bias_gradient(config, inputs, conventions)
     arithmetic = Arithmetic(output, config, conventions)
     if output == "dweight":
-        return arithmetic.bounded(_over_the_batch(arithmetic, inputs))
-    return arithmetic.bounded(arithmetic.sums(inputs["x" if output == "y" else "dy"], inputs["weight"]))
+        shapes = {"x": config.input, "dy": config.output}
+        return arithmetic.bounded(_over_the_batch(config, inputs, shapes, arithmetic.sums))
+    sums = arithmetic.sums(inputs["x" if output == "y" else "dy"], inputs["weight"])
+    if output == "y" and config.bias:
+        return arithmetic.biased(sums, inputs["bias"].reshape(1, -1, *[1] * len(config.window)))
+    return arithmetic.bounded(sums)
+
+
+def _bias_gradient(config: ConvolutionConfig, inputs: Arrays, conventions: Conventions) -> Expected:
+    """The bias is a weight whose window is one element, on a channel of ones."""
+    ones, zeros = (1,) * len(config.window), (0,) * len(config.window)
+    plane = (config.output[0], 1, *config.output[2:])
+    config = replace(
+        config, input=plane, groups=1, window=ones, stride=ones, dilation=ones, pad=zeros, pad_end=zeros
+    )
+    arithmetic = Arithmetic("dweight", config, {**conventions, "algorithm": "direct"})
+
+    def sums_of(dy: np.ndarray) -> Sums:
+        return arithmetic.sums(np.ones((len(dy), *plane[1:]), like=dy), dy)
+
+    found = arithmetic.bounded(_over_the_batch(config, inputs, {"dy": config.output}, sums_of))
+    return Expected(found.value.reshape(-1), (found.bound + np.zeros_like(found.value)).reshape(-1))
 
 
 class Arithmetic:
@@ -103,6 +126,21 @@ class Arithmetic:
         bound = sum_bound(magnitude, terms, self.kind, roundings, flushed_below=flushed_below)
         return Expected(sums.value, np.where(exact, _ONLY_FINAL_ROUNDING, bound + operand_error) + sums.slack)
 
+    def biased(self, sums: Sums, bias: np.ndarray) -> Expected:
+        """The bias is one more term of each sum: its product with 1."""
+        if self.conventions["affine"] == "input" and self.dtype.precision < self.kind.precision:
+            sums.slack = sums.slack + self._storing(self.bounded(sums))
+        size = np.where(np.isfinite(bias), np.abs(bias), 0.0)
+        lost = np.where(size < self.loses_below, np.minimum(size, self.lost_below), 0.0)
+        sums.add(Sums(bias, size, (size != 0) * 1.0, lost, Survey.of(bias, bias)))
+        return self.bounded(sums)
+
+    def _storing(self, sums: Expected) -> np.ndarray:
+        """What they lose by a stay in the tensors' own type."""
+        most = np.where(np.isfinite(sums.value), np.abs(sums.value) + sums.bound, 0.0)
+        least = self.dtype.min_normal if self.flushes else self.dtype.min_subnormal
+        return np.where(most <= self.dtype.max, self.dtype.roundoff * most + least, np.inf)
+
     def _adds_exactly(self, survey: Survey, magnitude: Any) -> Any:
         """Whole numbers do, as long as the accumulator holds every one up to the terms' magnitude."""
         operands_fit = not self.tf32 or survey.largest <= 2**algorithms.TF32_PRECISION
@@ -163,10 +201,14 @@ def _plane_norms(tensor: np.ndarray, order: float) -> np.ndarray:
     return norms.reshape(norms.shape + (1,) * (tensor.ndim - 2))
 
 
-def _over_the_batch(arithmetic: Arithmetic, inputs: Any) -> Sums:
-    """Each core holds one piece of the batch at a time, and a running sum."""
-    config, on_gpu = arithmetic.config, getattr(inputs, "on_gpu", False)
-    shapes = {"x": config.input, "dy": config.output}
+def _over_the_batch(
+    config: ConvolutionConfig,
+    inputs: Any,
+    shapes: Mapping[str, tuple[int, ...]],
+    sums_of: Callable[..., Sums],
+) -> Sums:
+    """Each core holds one piece of the batch of these tensors at a time, and a running sum."""
+    on_gpu = getattr(inputs, "on_gpu", False)
     regions = {name: _region(inputs, name, shape) for name, shape in shapes.items()}
     image = sum(math.prod(part.stop - part.start for part in region[1:]) for region in regions.values())
     batch, size = config.input[0], max((inputs.room if on_gpu else _PIECE_ELEMENTS) // max(image, 1), 1)
@@ -177,13 +219,13 @@ def _over_the_batch(arithmetic: Arithmetic, inputs: Any) -> Sums:
     ):
         size = min(size, math.ceil(max(batch / _PIECES, _PIECE_WINDOWS / math.prod(config.output[2:]))))
     if size >= batch:
-        return arithmetic.sums(inputs["x"], inputs["dy"])
+        return sums_of(*(inputs[name] for name in shapes))
     starts = range(0, batch, math.ceil(batch / math.ceil(batch / size)))
 
     def pieces(own: range) -> Iterator[Sums]:
         for start in own:
             images = slice(start, min(start + starts.step, batch))
-            yield arithmetic.sums(*(_read(inputs, name, (images, *regions[name][1:])) for name in shapes))
+            yield sums_of(*(_read(inputs, name, (images, *regions[name][1:])) for name in shapes))
 
     if on_gpu:
         return _total(pieces(starts))

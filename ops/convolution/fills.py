@@ -51,7 +51,9 @@ def _fills(dtype: str, y_terms: int, dx_terms: int, dweight_terms: int) -> Mappi
         "nan": (Pattern(-2, 2, nan=x_rare), Pattern(-2, 2), Pattern(-2, 2, nan=dy_rare)),
         "inf": (_with_infinities(x_rare), Pattern(-2, 2), _with_infinities(dy_rare)),
     }
-    return {name: dict(zip(("x", "weight", "dy"), made[name], strict=True)) for name in NAMES}
+    named = {name: dict(zip(("x", "weight", "dy"), made[name], strict=True)) for name in NAMES}
+    # Any larger bias would swamp the tiny sums.
+    return {name: {**fill, "bias": fill["x" if name == "tiny" else "weight"]} for name, fill in named.items()}
 
 
 def _whole_numbers(terms: int, limit: float, signed: bool) -> Pattern:

@@ -21,15 +21,28 @@ from kernsweep.ops._shared.implementations import standard_implementations
 from kernsweep.ops.convolution import algorithms, fills
 from kernsweep.ops.convolution.config import AXES, ConvolutionConfig, configure, writable
 
-# Each gradient needs two of the three inputs. It may ask for the third, as automatic differentiation does.
-FORWARD = Step("forward", "forward", ("x", "weight"), ("y",))
+# Each gradient needs two of the inputs. It may ask for the others, as automatic differentiation does.
+FORWARD = Step("forward", "forward", ("x", "weight", "bias"), ("y",), added=("bias",))
 BACKWARD_DATA = Step("backward_data", "backward", ("x", "weight", "dy"), ("dx",))
-BACKWARD_WEIGHT = Step("backward_weight", "backward", ("x", "weight", "dy"), ("dweight",))
+BACKWARD_WEIGHT = Step(
+    "backward_weight",
+    "backward",
+    ("x", "weight", "bias", "dy"),
+    ("dweight", "dbias"),
+    optional=("dbias",),
+    added=("bias", "dbias"),
+)
 
 _SAMPLE_DIMS: dict[Step, dict[str, tuple[int | None, ...]]] = {
-    FORWARD: {"x": (0, None), "weight": (None, 0), "y": (0, 1)},
+    FORWARD: {"x": (0, None), "weight": (None, 0), "bias": (None, 0), "y": (0, 1)},
     BACKWARD_DATA: {"dy": (0, None), "weight": (None, 1), "x": (0, 1), "dx": (0, 1)},
-    BACKWARD_WEIGHT: {"x": (None, 1), "dy": (1, None), "weight": (0, 1), "dweight": (0, 1)},
+    BACKWARD_WEIGHT: {
+        "x": (None, 1),
+        "dy": (1, None),
+        "weight": (0, 1),
+        "dweight": (0, 1),
+        "dbias": (0, None),
+    },
 }
 
 # BLAS multiplies about this many times while a plain loop goes round once.
@@ -55,6 +68,7 @@ class Convolution(Op):
         Convention("tf32", (False, "x3", True), precision=True),
         Convention("algorithm", ("direct", "fft", "winograd", "any"), precision=True),
         Convention("winograd_points", (6, 4, 8), precision=True),
+        Convention("affine", ("wide", "input"), precision=True),
         Convention(
             "nan", ("propagate", "any"), gives_up="with a NaN or infinity in an input, anything passes"
         ),
@@ -72,7 +86,7 @@ class Convolution(Op):
         return "the window is larger than the padded input" if min(config.output) < 0 else None
 
     def tensors(self, config: ConvolutionConfig) -> Mapping[str, TensorSpec]:
-        return {
+        specs = {
             "x": tensor(config.input, config.dtype, config.layout),
             "weight": tensor(config.weight_shape, config.dtype, config.weight_layout),
             "y": tensor(config.output, config.dtype, config.y_layout),
@@ -80,6 +94,9 @@ class Convolution(Op):
             "dx": tensor(config.input, config.dtype, config.dx_layout),
             "dweight": tensor(config.weight_shape, config.dtype, writable(config.weight_layout)),
         }
+        if config.bias:
+            specs["bias"] = specs["dbias"] = tensor((config.filters,), config.dtype)
+        return specs
 
     def fills(self, config: ConvolutionConfig) -> Mapping[str, Fill]:
         return fills.fills(config)
@@ -96,12 +113,12 @@ class Convolution(Op):
         if step is BACKWARD_WEIGHT:
             return {}  # Its sums run over the batch, so the reference goes through that in pieces itself.
         if config.is_channelwise:
-            return {**dict.fromkeys(("x", "y", "dy", "dx"), (0, 1)), "weight": (None, 0)}
+            return {**dict.fromkeys(("x", "y", "dy", "dx"), (0, 1)), "weight": (None, 0), "bias": (None, 0)}
         return dict.fromkeys(("x", "y", "dy", "dx"), (0,))
 
     def sample_dims(self, config: ConvolutionConfig, step: Step) -> Mapping[str, tuple[int | None, ...]]:
         if config.is_channelwise and step is BACKWARD_WEIGHT:
-            return {"x": (1,), "dy": (1,), "dweight": (0,)}
+            return {"x": (1,), "dy": (1,), "dweight": (0,), "dbias": (0,)}
         return _SAMPLE_DIMS[step] if config.groups == 1 else self.independent_dims(config, step)
 
     def rms_scale(self, config: ConvolutionConfig, conventions: Conventions) -> float:
@@ -112,4 +129,5 @@ class Convolution(Op):
     ) -> Mapping[str, Expected]:
         from kernsweep.ops.convolution.expected import expected
 
-        return {step.outputs[0]: expected(step.outputs[0], config, inputs, conventions)}
+        outputs = step.outputs if config.bias else step.outputs[:1]
+        return {name: expected(name, config, inputs, conventions) for name in outputs}

@@ -1,6 +1,6 @@
 """Wrong and right convolution kernels. Run one with `--impl kernsweep.ops.convolution.faults:NAME`."""
 
 from kernsweep.harness.opkit import collect
-from kernsweep.ops.convolution.faults import addressing, arithmetic, geometry, variants
+from kernsweep.ops.convolution.faults import addressing, arithmetic, biases, geometry, variants
 
-globals().update(collect(geometry, addressing, arithmetic, variants))
+globals().update(collect(geometry, addressing, arithmetic, biases, variants))

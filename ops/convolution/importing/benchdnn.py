@@ -5,7 +5,7 @@ from dataclasses import replace
 from kernsweep.harness.opkit import BenchdnnDriver, Layout, LeftOut, Problem, Values
 from kernsweep.ops._shared.importing_windows import benchdnn_window
 
-# Direction, bias and algorithm are the kernel's affair, and no part of a case.
+# Direction and algorithm are the kernel's affair. A bias is passed over, so any kernel can run the case.
 _DIRECTIONS = dict.fromkeys(("FWD_B", "FWD_D", "FWD_I", "BWD_D", "BWD_W", "BWD_WB"))
 _ALGORITHMS = dict.fromkeys(
     f"{prefix}{name}" for prefix in ("", "convolution_") for name in ("direct", "wino", "winograd", "auto")

@@ -1,4 +1,4 @@
-"""The convolutions of ONNX models and PyTorch modules. A bias is no part of the op, and is passed over."""
+"""The convolutions of ONNX models and PyTorch modules. A bias is passed over, so any kernel can run them."""
 
 from typing import Any
 

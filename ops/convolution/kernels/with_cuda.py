@@ -8,8 +8,8 @@ from kernsweep.ops.convolution.kernels.cuda import contractions, launching
 
 
 @ks.kernel("convolution.forward", arrays="cuda", interleave=True)
-def forward(config: ConvolutionConfig, x: Any, weight: Any, y: Any) -> None:
-    launching.run(contractions.forward, config, x, weight, y)
+def forward(config: ConvolutionConfig, x: Any, weight: Any, y: Any, bias: Any = None) -> None:
+    launching.run(contractions.forward, config, x, weight, y, bias)
 
 
 @ks.kernel("convolution.backward_data", arrays="cuda", interleave=True)
@@ -18,8 +18,10 @@ def backward_data(config: ConvolutionConfig, dy: Any, weight: Any, dx: Any) -> N
 
 
 @ks.kernel("convolution.backward_weight", arrays="cuda", interleave=True)
-def backward_weight(config: ConvolutionConfig, x: Any, dy: Any, dweight: Any) -> None:
+def backward_weight(config: ConvolutionConfig, x: Any, dy: Any, dweight: Any, dbias: Any = None) -> None:
     launching.run(contractions.backward_weight, config, x, dy, dweight)
+    if dbias is not None:
+        launching.add_up_by_filter(config, dy, dbias)
 
 
 def prepare(config: ConvolutionConfig) -> None:

@@ -19,9 +19,9 @@ _CONVENTIONS: dict[str, Any] = {
 }
 
 
-@ks.kernel("convolution.forward", arrays="jax", interleave=True, **_CONVENTIONS)
-def forward(config: ConvolutionConfig, x: Any, weight: Any) -> Any:
-    return jitted(_convolve, config)(x, weight)
+@ks.kernel("convolution.forward", arrays="jax", affine="input", interleave=True, **_CONVENTIONS)
+def forward(config: ConvolutionConfig, x: Any, weight: Any, bias: Any) -> Any:
+    return jitted(_convolve, config)(x, weight, bias)
 
 
 @ks.kernel("convolution.backward_data", arrays="jax", interleave=True, **_CONVENTIONS)
@@ -31,13 +31,14 @@ def backward_data(config: ConvolutionConfig, x: Any, weight: Any, dy: Any) -> An
 
 # On the CPU, a NaN in one group's dy reaches the other groups' weight gradients.
 @ks.kernel("convolution.backward_weight", arrays="jax", nan="any", interleave=True, **_CONVENTIONS)
-def backward_weight(config: ConvolutionConfig, x: Any, weight: Any, dy: Any) -> Any:
-    return jitted(_weight_gradient, config)(x, weight, dy)
+def backward_weight(config: ConvolutionConfig, x: Any, weight: Any, bias: Any, dy: Any) -> Any:
+    dweight = jitted(_weight_gradient, config)(x, weight, dy)
+    return dweight, None if bias is None else dy.sum((0, *range(2, dy.ndim)))
 
 
-def _convolve(config: ConvolutionConfig, x: Any, weight: Any) -> Any:
+def _convolve(config: ConvolutionConfig, x: Any, weight: Any, bias: Any = None) -> Any:
     explicit = tuple(zip(config.pad, config.pad_end, strict=True))
-    return lax.conv_general_dilated(
+    y = lax.conv_general_dilated(
         x,
         weight,
         config.stride,
@@ -46,6 +47,7 @@ def _convolve(config: ConvolutionConfig, x: Any, weight: Any) -> Any:
         feature_group_count=config.groups,
         precision=lax.Precision.HIGHEST,  # The default allows TF32.
     )
+    return y if bias is None else y + bias.reshape(-1, *[1] * len(config.window))
 
 
 def _data_gradient(config: ConvolutionConfig, x: Any, weight: Any, dy: Any) -> Any:

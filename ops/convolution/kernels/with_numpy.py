@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +14,13 @@ Index = tuple[slice, ...]
 
 
 @ks.kernel("convolution.forward", interleave=True)
-def forward(config: ConvolutionConfig, x: np.ndarray, weight: np.ndarray, y: np.ndarray) -> None:
+def forward(
+    config: ConvolutionConfig, x: np.ndarray, weight: np.ndarray, y: np.ndarray, bias: Any = None
+) -> None:
     x, sums = _widened(x), _zeros_for(y)
     for tap, inputs, outputs in _taps(config):
         sums[outputs] += _mix(_filters(config, weight[tap]), x[inputs])
-    y[...] = sums
+    y[...] = sums if bias is None else sums + _widened(bias).reshape(-1, *[1] * len(config.window))
 
 
 @ks.kernel("convolution.backward_data", interleave=True)
@@ -29,12 +32,16 @@ def backward_data(config: ConvolutionConfig, dy: np.ndarray, weight: np.ndarray,
 
 
 @ks.kernel("convolution.backward_weight", interleave=True)
-def backward_weight(config: ConvolutionConfig, x: np.ndarray, dy: np.ndarray, dweight: np.ndarray) -> None:
+def backward_weight(
+    config: ConvolutionConfig, x: np.ndarray, dy: np.ndarray, dweight: np.ndarray, dbias: Any = None
+) -> None:
     x, dy, sums = _widened(x), _widened(dy), _zeros_for(dweight)
     for tap, inputs, outputs in _taps(config):
         by_image = _grouped(dy[outputs], config.groups) @ _grouped(x[inputs], config.groups).swapaxes(2, 3)
         sums[tap] = by_image.sum(0).reshape(sums[tap].shape)
     dweight[...] = sums
+    if dbias is not None:
+        dbias[...] = dy.sum((0, *range(2, dy.ndim)))
 
 
 def _taps(config: ConvolutionConfig) -> Iterator[tuple[Index, Index, Index]]:

@@ -14,7 +14,7 @@ _AUTO_PADS = {"same": "SAME_UPPER", "same_lower": "SAME_LOWER", "valid": "VALID"
 
 
 @ks.kernel("convolution.forward")
-def forward(config: ConvolutionConfig, x: np.ndarray, weight: np.ndarray) -> Any:
+def forward(config: ConvolutionConfig, x: np.ndarray, weight: np.ndarray, bias: Any) -> Any:
     if min(config.pad_end) < 0:
         raise ks.Unsupported("ONNX has no negative pads")
     if config.pad_mode.startswith("same") and max(config.dilation) > 1:
@@ -29,4 +29,5 @@ def forward(config: ConvolutionConfig, x: np.ndarray, weight: np.ndarray) -> Any
         "group": config.groups,
         **({"pads": config.pad + config.pad_end} if explicit else {"auto_pad": _AUTO_PADS[config.pad_mode]}),
     }
-    return run_node("Conv", {"x": x, "weight": weight}, {"y": x.dtype}, attributes, constants=("weight",))[0]
+    stored = {"weight": weight} if bias is None else {"weight": weight, "bias": bias}
+    return run_node("Conv", {"x": x, **stored}, {"y": x.dtype}, attributes, constants=tuple(stored))[0]

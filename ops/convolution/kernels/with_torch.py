@@ -15,36 +15,39 @@ _CONVOLUTIONS = (functional.conv1d, functional.conv2d, functional.conv3d)
 
 
 @ks.kernel("convolution.forward", arrays="torch", interleave=True)
-def forward(config: ConvolutionConfig, x: Any, weight: Any) -> Any:
-    return convolve(config, x, weight)
+def forward(config: ConvolutionConfig, x: Any, weight: Any, bias: Any) -> Any:
+    return convolve(config, x, weight, bias)
 
 
 # Where oneDNN has no 16-bit kernel, each tap's or each image's share is added into the gradient itself.
 @ks.kernel("convolution.backward_data", arrays="torch", accumulate="input", interleave=True)
 def backward_data(config: ConvolutionConfig, x: Any, weight: Any, dy: Any) -> Any:
-    return gradient(config, x, weight, dy, of=0)
+    return gradients(config, dy, x, weight, None, of=(0,))[0]
 
 
 @ks.kernel("convolution.backward_weight", arrays="torch", accumulate="input", interleave=True)
-def backward_weight(config: ConvolutionConfig, x: Any, weight: Any, dy: Any) -> Any:
-    return gradient(config, x, weight, dy, of=1)
+def backward_weight(config: ConvolutionConfig, x: Any, weight: Any, bias: Any, dy: Any) -> Any:
+    return gradients(config, dy, x, weight, bias, of=(1,) if bias is None else (1, 2))
 
 
-def convolve(config: ConvolutionConfig, x: Any, weight: Any) -> Any:
+def convolve(config: ConvolutionConfig, x: Any, weight: Any, bias: Any) -> Any:
     if 0 in config.input[1:] or 0 in config.output[1:]:
         raise ks.Unsupported("PyTorch lets only the batch be empty")
     if config.pad != config.pad_end and not (config.pad_mode == "same" and max(config.stride) == 1):
         raise ks.Unsupported("PyTorch pads both ends alike, but for 'same' with a stride of 1")
     padding = config.pad if config.pad == config.pad_end else "same"
     geometry = config.stride, padding, config.dilation, config.groups
-    return _CONVOLUTIONS[len(config.window) - 1](x, weight, None, *geometry)
+    return _CONVOLUTIONS[len(config.window) - 1](x, weight, bias, *geometry)
 
 
-def gradient(config: ConvolutionConfig, x: Any, weight: Any, dy: Any, of: int) -> Any:
-    """The gradient of x (0) or of the weights (1), and not the other's."""
+def gradients(config: ConvolutionConfig, dy: Any, *operands: Any, of: tuple[int, ...]) -> tuple[Any, ...]:
+    """Some of the gradients of x (0), the weights (1) and the bias (2). The others are not computed."""
     if config.pad != config.pad_end:
-        operands = [operand.detach().requires_grad_(at == of) for at, operand in enumerate((x, weight))]
+        leaves = [one.detach().requires_grad_() if at in of else one for at, one in enumerate(operands)]
         with torch.enable_grad():
-            return torch.autograd.grad(convolve(config, *operands), operands[of], dy)[0]
+            return torch.autograd.grad(convolve(config, *leaves), [leaves[at] for at in of], dy)
+    x, weight, bias = operands
     geometry = config.stride, config.pad, config.dilation, False, (0,) * len(config.window), config.groups
-    return torch.ops.aten.convolution_backward(dy, x, weight, None, *geometry, (of == 0, of == 1, False))[of]
+    sizes, wanted = None if bias is None else bias.shape, [at in of for at in range(3)]
+    found = torch.ops.aten.convolution_backward(dy, x, weight, sizes, *geometry, wanted)
+    return tuple(found[at] for at in of)

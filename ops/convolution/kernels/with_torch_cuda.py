@@ -6,7 +6,7 @@ import torch
 
 import kernsweep as ks
 from kernsweep.ops.convolution.config import ConvolutionConfig
-from kernsweep.ops.convolution.kernels.with_torch import convolve, gradient, versions
+from kernsweep.ops.convolution.kernels.with_torch import convolve, gradients, versions
 
 __all__ = ["backward_data", "backward_weight", "forward", "versions"]
 
@@ -14,20 +14,23 @@ __all__ = ["backward_data", "backward_weight", "forward", "versions"]
 torch.backends.cudnn.allow_tf32 = False
 
 # `--impl torch` comes here too, and runs on the CPU where there is no GPU. A GPU's atomic additions flush.
-_FORWARD: dict[str, Any] = {"algorithm": "any"} if torch.cuda.is_available() else {}
-_BACKWARD = {**_FORWARD, "flush_subnormals": True} if _FORWARD else {"accumulate": "input"}
+# The bias is added to the y that cuDNN has stored.
+_FORWARD: dict[str, Any] = {"algorithm": "any", "affine": "input"} if torch.cuda.is_available() else {}
+_BACKWARD: dict[str, Any] = (
+    {"algorithm": "any", "flush_subnormals": True} if _FORWARD else {"accumulate": "input"}
+)
 
 
 @ks.kernel("convolution.forward", arrays="torch", interleave=True, **_FORWARD)
-def forward(config: ConvolutionConfig, x: Any, weight: Any) -> Any:
-    return convolve(config, x, weight)
+def forward(config: ConvolutionConfig, x: Any, weight: Any, bias: Any) -> Any:
+    return convolve(config, x, weight, bias)
 
 
 @ks.kernel("convolution.backward_data", arrays="torch", interleave=True, **_BACKWARD)
 def backward_data(config: ConvolutionConfig, x: Any, weight: Any, dy: Any) -> Any:
-    return gradient(config, x, weight, dy, of=0)
+    return gradients(config, dy, x, weight, None, of=(0,))[0]
 
 
 @ks.kernel("convolution.backward_weight", arrays="torch", interleave=True, **_BACKWARD)
-def backward_weight(config: ConvolutionConfig, x: Any, weight: Any, dy: Any) -> Any:
-    return gradient(config, x, weight, dy, of=1)
+def backward_weight(config: ConvolutionConfig, x: Any, weight: Any, bias: Any, dy: Any) -> Any:
+    return gradients(config, dy, x, weight, bias, of=(1,) if bias is None else (1, 2))

@@ -29,3 +29,31 @@ def test_a_value_on_request(softmax, takes, ends):
     assert result.records[0]["declarations"]["forward"]["takes"] == takes
     if takes == "{}":
         assert result.cases[1]["reason"] == "forward does not ask for parameters bias in `takes`"
+
+
+CONVOLUTION = """
+    from kernsweep.ops.convolution.kernels import with_numpy
+
+    @ks.kernel("convolution.forward")
+    def forward(config, x, weight, y, %s):
+        with_numpy.forward(config, x, weight, y, locals().get("bias"))
+
+    @ks.kernel("convolution.backward_weight")
+    def backward_weight(config, x, dy, dweight):
+        with_numpy.backward_weight(config, x, dy, dweight)
+        return 0  # A status, which is no dbias.
+"""
+
+
+def test_a_case_with_an_added_tensor_is_skipped_for_a_kernel_that_does_not_name_it(softmax):
+    command = "run convolution --bias false,true --all"
+    result = softmax(CONVOLUTION % "", f"{command} --direction backward")
+    assert (statuses(result), result.cases[1]["reason"]) == (
+        ["passed", "skipped"],
+        "forward does not name bias",
+    )
+    result = softmax(CONVOLUTION % "bias", command)
+    assert statuses(result) == ["passed", "passed"]
+    assert (
+        result.cases[1]["skipped_steps"]["backward_weight"] == "backward_weight does not name bias or dbias"
+    )

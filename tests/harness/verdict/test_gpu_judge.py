@@ -28,7 +28,6 @@ CASES = [
     "pooling input=4x3x9x11 window=3 dilation=2 pad=2 mode=avg dtype=float16",
     "softmax input=12x70",
     "layernorm input=4x3x50 dtype=bfloat16",
-    "layernorm input=4x3x50 dtype=bfloat16 parameters=bias",
     "batchnorm input=5x6x4x3",
     "activation input=12x70 mode=gelu dtype=float64",
     "reduce input=12x5x14 axes=0x2 mode=max",
@@ -144,11 +143,14 @@ def test_both_judges_allow_the_same_error(gpu, case):
     ("case", "step", "fill", "declared"),
     [
         ("layernorm input=4x3x50 dtype=bfloat16", 1, "signed", {"affine": "input"}),
+        ("layernorm input=4x3x50 dtype=bfloat16 parameters=bias", 1, "signed", {}),
         ("batchnorm input=5x6x4x3", 1, "whole", {}),
         ("reduce input=12x70 axes=1", 0, "integer", {"scales_terms": True}),
         ("softmax input=12x70", 0, "equal", {"folds_scale": True}),
         ("softmax input=12x70 log=true", 0, "mixed", {"folds_scale": True, "logsumexp": True}),
         ("convolution input=4x3x7x6 filters=5 window=3 pad=1", 0, "tiny", {"tf32": "x3"}),
+        ("convolution input=4x3x7x6 filters=5 bias=true dtype=float16", 0, "signed", {"affine": "input"}),
+        ("convolution input=4x3x7x6 filters=5 window=3 pad=1 bias=true", 2, "signed", {}),
     ],
     ids=str,
 )

@@ -5,7 +5,7 @@ from kernsweep.harness.implementations.checking import COMMON_CONVENTIONS
 from kernsweep.harness.model.case import make_case
 from kernsweep.ops.convolution import OP
 
-STEPS = {step.outputs[0]: step for step in OP.steps}
+STEPS = {output: step for step in OP.steps for output in step.outputs}
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +36,10 @@ def expect():
 def draw_inputs():
     def draw(config):
         random, specs = np.random.default_rng(0), OP.tensors(config)
-        return {name: random.normal(size=specs[name].shape) for name in ("x", "weight", "dy")}
+        return {
+            name: random.normal(size=specs[name].shape)
+            for name in ("x", "weight", "dy", "bias")
+            if name in specs
+        }
 
     return draw

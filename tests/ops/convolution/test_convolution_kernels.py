@@ -53,3 +53,18 @@ def test_every_shipped_case_can_run_and_differs_from_the_others(name):
 @pytest.mark.gpu
 def test_edges_on_the_gpu(cli):
     assert cli("run", "convolution-edges", "--all", "--impl", "cuda").status == 0
+
+
+@pytest.mark.parametrize("kernels", [with_numpy, with_cuda], ids=["numpy", "cuda-host"])
+@pytest.mark.parametrize("case", [TILED, NARROW, "input=1x600x2 filters=9 window=2"])
+def test_a_bias_and_its_gradient_come_out_exactly(configure, expect, draw_inputs, kernels, case):
+    config = configure(f"{case} bias=true")
+    inputs = {name: np.rint(3 * each).astype(np.float32) for name, each in draw_inputs(config).items()}
+    x, weight, dy, bias = inputs.values()
+    y, dweight, dbias = (np.full_like(one, np.nan) for one in (dy, weight, bias))
+    kernels.forward(config, x, weight, y, bias)
+    kernels.backward_weight(config, x, dy, dweight, dbias)
+    for output, got in (("y", y), ("dbias", dbias)):
+        right = expect(output, config, inputs)
+        np.testing.assert_array_equal(got, right.value, err_msg=output)
+        assert np.max(right.bound) < 1e-300

@@ -26,7 +26,7 @@ def runnable(values):
 
 def filled(config, fill):
     specs = OP.tensors(config)
-    contents = OP.fills(config)[fill].items()
+    contents = [(name, each) for name, each in OP.fills(config)[fill].items() if name in specs]
     return {name: Filled(specs[name], make_recipe(each, specs[name].dtype, name)) for name, each in contents}
 
 
@@ -108,7 +108,9 @@ def test_blocks_and_pieces_change_nothing(configure, expect, draw_inputs, monkey
         np.testing.assert_allclose(after.bound, before.bound, rtol=1e-12)
 
 
-@pytest.mark.parametrize("case", ["input=7x4x100x100 filters=4 groups=2", "input=1x28x100x100 groups=28"])
+@pytest.mark.parametrize(
+    "case", ["input=7x4x100x100 filters=4 groups=2", "input=1x28x100x100 groups=28 bias=true"]
+)
 @pytest.mark.parametrize("step", OP.steps[:2], ids=lambda step: step.name)
 def test_tiles_give_the_same_answer(configure, case, step):
     config, name = configure(f"{case} window=5x7"), step.outputs[0]

@@ -4,11 +4,17 @@
 
 constexpr int SIDE = 16, THREADS = SIDE * SIDE, EACH = 4, TILE = SIDE * EACH, SLAB = 16;
 
+// Only forward has a bias, and there a column is a filter.
+template <class T>
+INLINE T finished(Wide<T> sum, const T* bias, int64 filter) {
+    return narrow<T>(bias ? sum + widen(bias[filter]) : sum);
+}
+
 // A block computes TILE rows by TILE columns, from slabs of depth that it unfolds into shared memory.
 template <class T>
 __global__ void __launch_bounds__(THREADS)
-tiled(const T* __restrict__ data, const T* __restrict__ filter, T* __restrict__ out, Wide<T>* __restrict__ partial,
-      Contraction p) {
+tiled(const T* __restrict__ data, const T* __restrict__ filter, const T* __restrict__ bias, T* __restrict__ out,
+      Wide<T>* __restrict__ partial, Contraction p) {
     __shared__ Place rows[TILE], terms[THREADS];
     __shared__ Wide<T> data_slab[SLAB][TILE + 1], filter_slab[SLAB][TILE + 1];
     const int thread = threadIdx.x;
@@ -70,7 +76,8 @@ tiled(const T* __restrict__ data, const T* __restrict__ filter, T* __restrict__ 
                 if (partial)
                     partial[p.partial_offset(split, group, first_column + column, first_row + row)] = sums[i][j];
                 else
-                    out[p.out_offset(group, first_column + column, rows[row])] = narrow<T>(sums[i][j]);
+                    out[p.out_offset(group, first_column + column, rows[row])] =
+                        finished(sums[i][j], bias, group * p.columns + first_column + column);
             }
     }
 }
@@ -78,8 +85,8 @@ tiled(const T* __restrict__ data, const T* __restrict__ filter, T* __restrict__ 
 // For groups too narrow to fill a tile, as in depthwise convolution: a thread for each sum. Splits interleave
 // along the depth, so that threads which differ only in theirs read neighbours.
 template <class T>
-__global__ void direct(const T* __restrict__ data, const T* __restrict__ filter, T* __restrict__ out,
-                       Wide<T>* __restrict__ partial, Contraction p) {
+__global__ void direct(const T* __restrict__ data, const T* __restrict__ filter, const T* __restrict__ bias,
+                       T* __restrict__ out, Wide<T>* __restrict__ partial, Contraction p) {
     const int64 threads = int64(gridDim.x) * blockDim.x;
     for (int64 job = int64(blockIdx.x) * blockDim.x + threadIdx.x; job < p.elements() * p.splits; job += threads) {
         int64 rest = job;
@@ -100,18 +107,19 @@ __global__ void direct(const T* __restrict__ data, const T* __restrict__ filter,
         if (partial)
             partial[p.partial_offset(split, group, column, number)] = sum;
         else
-            out[p.out_offset(group, column, row)] = narrow<T>(sum);
+            out[p.out_offset(group, column, row)] = finished(sum, bias, group * p.columns + column);
     }
 }
 
 template <class T>
-__global__ void add_partials(const Wide<T>* __restrict__ partial, T* __restrict__ out, Contraction p) {
+__global__ void add_partials(const Wide<T>* __restrict__ partial, const T* __restrict__ bias, T* __restrict__ out,
+                             Contraction p) {
     const int64 threads = int64(gridDim.x) * blockDim.x;
     for (int64 element = int64(blockIdx.x) * blockDim.x + threadIdx.x; element < p.elements(); element += threads) {
         Wide<T> sum = 0;
         for (int64 split = 0; split < p.splits; ++split) sum += partial[split * p.elements() + element];
         int64 group = element;
         const int64 row = take_digit(group, p.rows.count), column = take_digit(group, p.columns);
-        out[p.out_offset(group, column, p.rows.place(row))] = narrow<T>(sum);
+        out[p.out_offset(group, column, p.rows.place(row))] = finished(sum, bias, group * p.columns + column);
     }
 }

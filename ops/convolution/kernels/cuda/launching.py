@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import kernsweep as ks
+from kernsweep.ops._shared.cuda import groups
 from kernsweep.ops._shared.windows import Dims
 from kernsweep.ops.convolution.config import ConvolutionConfig
 from kernsweep.ops.convolution.kernels.cuda.contractions import Contraction
 
 SOURCE = ks.CudaSource(Path(__file__).with_name("convolution.cu"))
+BIAS_SOURCE = ks.CudaSource(Path(__file__).with_name("bias_gradient.cu"))
 KERNELS = ("tiled", "direct", "add_partials")
 
 # As in convolution.cu.
@@ -38,6 +40,7 @@ def run(
     data: Any,
     filter: Any,
     out: Any,
+    bias: Any = None,
 ) -> None:
     if out.size == 0:
         return
@@ -45,10 +48,18 @@ def run(
     for contraction in contractions(config, *strides):
         kernel, blocks, splits, packed = _choose(contraction)
         partial = _workspace(out, splits * contraction.elements) if splits > 1 else None
-        SOURCE.launch(f"{kernel}<{config.dtype}>", blocks, _THREADS, data, filter, out, partial, packed)
+        SOURCE.launch(f"{kernel}<{config.dtype}>", blocks, _THREADS, data, filter, bias, out, partial, packed)
         if splits > 1:
             blocks = math.ceil(contraction.elements / _THREADS)
-            SOURCE.launch(f"add_partials<{config.dtype}>", blocks, _THREADS, partial, out, packed)
+            SOURCE.launch(f"add_partials<{config.dtype}>", blocks, _THREADS, partial, bias, out, packed)
+
+
+def add_up_by_filter(config: ConvolutionConfig, dy: Any, dbias: Any) -> None:
+    others, strides = (
+        (0, *range(2, dy.ndim)),
+        (groups.strides_of(dy), groups.spread_over(config.output, (1,))),
+    )
+    groups.launch(BIAS_SOURCE, f"bias_gradient<{config.dtype}>", config.output, others, strides, dy, dbias)
 
 
 @lru_cache(maxsize=1024)
