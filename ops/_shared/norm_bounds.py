@@ -174,6 +174,13 @@ def input_gradient(
     return _product(Inexact(value, error), rstd, arithmetic)
 
 
+def fixed_input_gradient(
+    dy: np.ndarray, weight: np.ndarray, rstd: Inexact, arithmetic: Arithmetic
+) -> Inexact:
+    """dy * weight * rstd, where the statistics do not depend on x."""
+    return _product(_product(_read(dy, arithmetic), _read(weight, arithmetic), arithmetic), rstd, arithmetic)
+
+
 def parameter_gradients(
     parts: Sequence[Callable[[], tuple[Inexact, np.ndarray]]],
     dims: Dims,

@@ -63,6 +63,31 @@ def backward(config: BatchNormConfig, inputs: Arrays, conventions: Conventions) 
     return {"dx": statistics.expect(dx), **_squeezed(small, dims)}
 
 
+@np.errstate(all="ignore")
+def backward_inference(
+    config: BatchNormConfig, inputs: Arrays, conventions: Conventions
+) -> dict[str, Expected]:
+    """The running statistics are constants, so dx is dy * weight * rstd and owes nothing to x."""
+    x, dy, dims = inputs["x"], inputs["dy"], reduced_dims(config)
+    arithmetic = Arithmetic.declared(config.dtype, conventions)
+    weight, mean, variance = (
+        np.expand_dims(inputs[name], dims) for name in ("weight", "running_mean", "running_var")
+    )
+    statistics = norms.given(mean, variance, config.epsilon, arithmetic)
+    dx = norms.fixed_input_gradient(dy, weight, statistics.rstd, arithmetic)
+    normal = norms.standardised(x, statistics, arithmetic)
+    dweight, dbias = norms.parameter_gradients([lambda: (normal, dy)], dims, arithmetic)
+    # Forward may be x * scale + shift, whose gradient adds up dy * x and dy apart, and subtracts afterwards.
+    apart = np.abs(dy) * (np.abs(x) + np.abs(mean)) * (statistics.rstd.value + statistics.rstd.error)
+    total = apart.sum(dims, keepdims=True)
+    error = dweight.error + arithmetic.adding(apart, dims, total) + arithmetic.after(2) * total
+    small = {
+        "dweight": bounded(dweight.value, error, statistics.free & (x.size > 0)),
+        "dbias": bounded(*dbias),
+    }
+    return {"dx": statistics.expect(dx), **_squeezed(small, dims)}
+
+
 def _blend(
     config: BatchNormConfig, old: np.ndarray, new: norms.Inexact, arithmetic: Arithmetic
 ) -> norms.Inexact:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from kernsweep.harness.opkit import Planter
+from kernsweep.ops._shared import group_faults as on
 from kernsweep.ops._shared.norm_faults import common, sample
 from kernsweep.ops.batchnorm.config import BatchNormConfig
 from kernsweep.ops.batchnorm.kernels.with_numpy import BatchNorm
@@ -78,6 +79,22 @@ class inference_without_epsilon(BatchNorm):
         return 1 / np.sqrt(variance)
 
 
+@plant.fault("gradient", _inference, step="backward_inference")
+class inference_gradient_of_training(BatchNorm):
+    """Takes the batch's two means off dx in inference too."""
+
+    def fixed_input_gradient(self, normal: ndarray, dy: ndarray, weight: ndarray) -> ndarray:
+        return self.input_gradient(normal, dy, weight)
+
+
+@plant.fault("gradient", _inference, step="backward_inference")
+class inference_dweight_about_batch_mean(BatchNorm):
+    """Centres dweight's terms on the batch's mean, not on the running one."""
+
+    def parameter_gradients(self, normal: ndarray, dy: ndarray) -> tuple[ndarray, ndarray]:
+        return super().parameter_gradients(normal - self.average(normal), dy)
+
+
 @plant.fault("axis-mixup", lambda c: c.training and c.mode == "per_activation", step="forward")
 class always_spatial(BatchNorm):
     """Shares statistics across a channel in the per-activation mode too."""
@@ -105,3 +122,21 @@ class as_in_onnx(BatchNorm):
 
     def blend(self, old: ndarray, new: ndarray) -> ndarray:
         return old + self.wide(self.config.momentum) * (new - old)
+
+
+@plant.variant(lambda config: sample(config) and _inference(config), step="backward_inference")
+class frozen_scale_and_shift(BatchNorm):
+    """The gradients of x * scale + shift, added in sequence."""
+
+    def total(self, terms: ndarray, axis: int = 1) -> ndarray:
+        return on.sum_in(terms.dtype.name, terms, axis)
+
+    def backward_inference(
+        self, x: ndarray, weight: ndarray, running_mean: ndarray, running_var: ndarray, dy: ndarray,
+        dx: ndarray, dweight: ndarray, dbias: ndarray,
+    ) -> None:  # fmt: skip
+        rstd, dy = self.inverse_root(self.statistic(running_var)), self.load(dy)
+        self.store(dx, dy * (self.parameter(weight) * rstd))
+        dscale, dshift = self.parameter_gradients(self.load(x), dy)
+        self.save(dweight, (dscale - self.statistic(running_mean) * dshift) * rstd)
+        self.save(dbias, dshift)

@@ -67,6 +67,11 @@ def _direction(line: DriverLine) -> str:
     return "backward" if line.switch("back") and not line.whole("forw") else "forward"
 
 
+def _steps(line: DriverLine) -> dict[str, str]:
+    """The driver has no backward for inference."""
+    return {_direction(line): f"{_direction(line).title()} Batch Norm"}
+
+
 def _logged_forms() -> Iterator[str]:
     for sizes in ("-n -c -H -W", "-n -c -D -H -W"):
         yield from (f"{sizes} {mode} --forw -b" for mode in ("-m", "-M"))
@@ -112,6 +117,7 @@ MAPPINGS = (
         flags=_FLAGS,
         convert=_from_driver,
         direction=_direction,
+        steps=_steps,
         logged=tuple(_logged_forms()),
     ),
     OnnxNodes(["BatchNormalization"], _from_onnx),

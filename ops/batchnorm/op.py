@@ -28,13 +28,17 @@ FORWARD = Step("forward", "forward", ("x", *_READ), ("y", *_WRITTEN), optional=_
 BACKWARD = Step(
     "backward", "backward", ("x", *_READ, "dy"), ("dx", *_GRADIENTS), ("mean", "rstd"), optional=_GRADIENTS
 )
+# Not `backward`, whose kernels count on saved statistics and may never look at `training`.
+BACKWARD_INFERENCE = Step(
+    "backward_inference", "backward", BACKWARD.inputs, BACKWARD.outputs, optional=_GRADIENTS
+)
 
 
 class BatchNorm(Op):
     name = "batchnorm"
-    summary = "batch norm: training, inference and backward; spatial and per activation"
+    summary = "batch norm: training and inference, with their gradients; spatial and per activation"
     axes = AXES
-    steps = (FORWARD, BACKWARD)
+    steps = (FORWARD, BACKWARD, BACKWARD_INFERENCE)
     conventions = (Convention("running_variance", ("unbiased", "biased")),)
     implementations = standard_implementations("kernsweep.ops.batchnorm", __file__)
     example: ClassVar[Mapping[str, Value]] = {"input": (4, 8, 5, 7)}
@@ -47,11 +51,11 @@ class BatchNorm(Op):
 
     def tensors(self, config: BatchNormConfig) -> Mapping[str, TensorSpec]:
         small = tensor(_parameter_shape(config), norm_fills.statistics_type(config.dtype))
-        names = _READ + _WRITTEN + _GRADIENTS if config.training else _READ
+        names = _READ + _GRADIENTS + _WRITTEN * config.training
         return full_size_tensors(config) | dict.fromkeys(names, small)
 
     def steps_for(self, config: BatchNormConfig) -> Sequence[Step]:
-        return self.steps if config.training else (FORWARD,)
+        return FORWARD, BACKWARD if config.training else BACKWARD_INFERENCE
 
     def fills(self, config: BatchNormConfig) -> Mapping[str, Fill]:
         return norm_fills.fills(_groups(config))
@@ -76,7 +80,7 @@ class BatchNorm(Op):
     ) -> Mapping[str, Expected]:
         from kernsweep.ops.batchnorm import expected
 
-        return (expected.forward if step is FORWARD else expected.backward)(config, inputs, conventions)
+        return getattr(expected, step.name)(config, inputs, conventions)
 
 
 def _parameter_shape(config: BatchNormConfig) -> tuple[int, ...]:

@@ -87,3 +87,22 @@ __global__ void __launch_bounds__(MOST_THREADS)
         if (dbias) dbias[group.start[PARAMETER]] = narrow<P>(of_bias);
     });
 }
+
+// All three gradients, where the statistics are given. Its groups are the elements that share a weight.
+template <class T, class P>
+__global__ void __launch_bounds__(MOST_THREADS)
+    norm_fixed_backward(Grouping grouping, const T* x, const P* weight, const Wide<T>* mean, const Wide<T>* variance,
+                        const T* dy, T* dx, P* dweight, P* dbias, double epsilon) {
+    using Float = Wide<T>;
+    const auto gradient = [&](Offsets at) { return widen(dy[at[DY]]); };
+    each_group(grouping, [&](const Group& group) {
+        const int64 own = group.start[STATISTIC];
+        const Float rstd = group.exists ? 1 / sqrt(variance[own] + Float(epsilon)) : 0;
+        group.each([&](Offsets at) { dx[at[DX]] = narrow<T>(gradient(at) * parameter(weight, at, 1) * rstd); });
+        const auto scaled = [&](Offsets at) { return gradient(at) * ((widen(x[at[X]]) - mean[own]) * rstd); };
+        const Float of_weight = group.sum(scaled), of_bias = group.sum(gradient);
+        if (!group.leads()) return;
+        dweight[group.start[PARAMETER]] = narrow<P>(of_weight);
+        dbias[group.start[PARAMETER]] = narrow<P>(of_bias);
+    });
+}

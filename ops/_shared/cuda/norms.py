@@ -18,8 +18,11 @@ class Norm(NamedTuple):
     statistic_dims: Dims
     """The dimensions of x that the parameters, and the statistics, have."""
 
-    def compile(self, with_backward: bool = True) -> None:
-        for name in ("forward", "input_gradient", "parameter_gradients") if with_backward else ("forward",):
+    def compile(self, measures: bool = True) -> None:
+        for name in (
+            "forward",
+            *(("input_gradient", "parameter_gradients") if measures else ("fixed_backward",)),
+        ):
             SOURCE.compile(self._kernel(name))
 
     def forward(
@@ -48,6 +51,13 @@ class Norm(NamedTuple):
         if dweight is not None or dbias is not None:
             arguments = x, dy, mean, rstd, dweight, dbias
             self._launch("parameter_gradients", self.parameter_dims, (x, dy, dy), arguments)
+
+    def fixed_backward(
+        self, x: Any, weight: Any, mean: Any, variance: Any, dy: Any, dx: Any, dweight: Any, dbias: Any,
+        epsilon: float,
+    ) -> None:  # fmt: skip
+        arguments = x, weight, mean, variance, dy, dx, dweight, dbias, epsilon
+        self._launch("fixed_backward", self.parameter_dims, (x, dy, dx), arguments)
 
     def _kernel(self, name: str) -> str:
         return f"norm_{name}<{self.dtype}, {self.parameter_type}>"

@@ -39,8 +39,16 @@ def backward(
     _norm(config).backward(x, weight, dy, mean, rstd, dx, dweight, dbias)
 
 
+@ks.kernel("batchnorm.backward_inference", arrays="cuda", interleave=True)
+def backward_inference(
+    config: BatchNormConfig, x: Any, weight: Any, running_mean: Any, running_var: Any, dy: Any,
+    dx: Any, dweight: Any, dbias: Any,
+) -> None:  # fmt: skip
+    _norm(config).fixed_backward(x, weight, running_mean, running_var, dy, dx, dweight, dbias, config.epsilon)
+
+
 def prepare(config: BatchNormConfig) -> None:
-    _norm(config).compile(with_backward=config.training)
+    _norm(config).compile(measures=config.training)
 
 
 def _norm(config: BatchNormConfig) -> Norm:

@@ -10,7 +10,7 @@ from kernsweep.ops._shared.libraries.jax_calls import jitted, jitted_gradients, 
 from kernsweep.ops._shared.libraries.jax_norms import standardised
 from kernsweep.ops.batchnorm.config import BatchNormConfig, reduced_dims
 
-__all__ = ["backward", "forward", "versions"]
+__all__ = ["backward", "backward_inference", "forward", "versions"]
 
 
 # XLA treats subnormal numbers as zero on the CPU.
@@ -24,6 +24,13 @@ def forward(
 @ks.kernel("batchnorm.backward", arrays="jax", flush_subnormals=True, interleave=True)
 def backward(config: BatchNormConfig, x: Any, weight: Any, bias: Any, dy: Any) -> Any:
     return jitted_gradients(_normalise, config)(dy, x, weight, bias)
+
+
+@ks.kernel("batchnorm.backward_inference", arrays="jax", flush_subnormals=True, interleave=True)
+def backward_inference(
+    config: BatchNormConfig, x: Any, weight: Any, bias: Any, running_mean: Any, running_var: Any, dy: Any
+) -> Any:
+    return jitted_gradients(_normalise, config)(dy, x, weight, bias, running_mean, running_var)[:3]
 
 
 def _normalise(config: BatchNormConfig, x: Any, weight: Any, bias: Any, *running: Any) -> Any:

@@ -39,6 +39,20 @@ class BatchNorm(Normalise):
         self.save(new_running_mean, self.blend(old_mean, centre))
         self.save(new_running_var, self.blend(old_variance, self.for_running(variance)))
 
+    def backward_inference(
+        self, x: ndarray, weight: ndarray, running_mean: ndarray, running_var: ndarray, dy: ndarray,
+        dx: ndarray, dweight: ndarray, dbias: ndarray,
+    ) -> None:  # fmt: skip
+        rstd, dy = self.inverse_root(self.statistic(running_var)), self.load(dy)
+        normal = (self.load(x) - self.statistic(running_mean)) * rstd
+        self.store(dx, rstd * self.fixed_input_gradient(normal, dy, self.parameter(weight)))
+        for tensor, values in zip((dweight, dbias), self.parameter_gradients(normal, dy), strict=True):
+            self.save(tensor, values)
+
+    def fixed_input_gradient(self, normal: ndarray, dy: ndarray, weight: ndarray) -> ndarray:
+        """Before it is scaled by rstd."""
+        return dy * weight
+
 
 @ks.kernel("batchnorm.forward")
 def forward(
@@ -64,3 +78,12 @@ def backward(
 ) -> None:
     with np.errstate(all="ignore"):
         BatchNorm(config).backward(x, weight, dy, mean, rstd, dx, dweight, dbias)
+
+
+@ks.kernel("batchnorm.backward_inference")
+def backward_inference(
+    config: BatchNormConfig, x: Any, weight: Any, running_mean: Any, running_var: Any, dy: Any,
+    dx: Any, dweight: Any, dbias: Any,
+) -> None:  # fmt: skip
+    with np.errstate(all="ignore"):
+        BatchNorm(config).backward_inference(x, weight, running_mean, running_var, dy, dx, dweight, dbias)

@@ -9,7 +9,7 @@ import kernsweep as ks
 from kernsweep.ops._shared.libraries.torch_autograd import gradients, unrecorded, versions
 from kernsweep.ops.batchnorm.config import BatchNormConfig, member_count
 
-__all__ = ["backward", "forward", "versions"]
+__all__ = ["backward", "backward_inference", "forward", "versions"]
 
 
 @ks.kernel("batchnorm.forward", arrays="torch", interleave=True)
@@ -26,6 +26,16 @@ def forward(
 def backward(config: BatchNormConfig, x: Any, weight: Any, bias: Any, dy: Any) -> Any:
     _check_supported(config)
     return gradients(_normalise, config, dy, x, weight, bias)
+
+
+@ks.kernel("batchnorm.backward_inference", arrays="torch", interleave=True)
+def backward_inference(
+    config: BatchNormConfig, x: Any, weight: Any, bias: Any, running_mean: Any, running_var: Any, dy: Any
+) -> Any:
+    _check_supported(config)
+    return gradients(
+        lambda *leading: _normalise(*leading, running_mean, running_var), config, dy, x, weight, bias
+    )
 
 
 def _check_supported(config: BatchNormConfig) -> None:

@@ -3,7 +3,7 @@ import pytest
 
 from kernsweep.harness.opkit import allowed_error
 from kernsweep.ops.batchnorm import OP
-from kernsweep.ops.batchnorm.op import BACKWARD, FORWARD
+from kernsweep.ops.batchnorm.op import BACKWARD, BACKWARD_INFERENCE, FORWARD
 
 PARAMETERS = FORWARD.inputs[1:]
 
@@ -24,6 +24,15 @@ def test_hand_worked_channel():
         np.testing.assert_allclose(results[name].value, value, err_msg=name)
     assert reference(FORWARD, inputs, "biased", **values)["new_running_var"].value == 65.25
     np.testing.assert_allclose(reference(FORWARD, inputs, training=False, **values)["y"].value, [[9.8], [11]])
+
+
+def test_in_inference_dx_owes_nothing_to_x():
+    inputs = {"x": [[1, 0], [7, np.nan]], "dy": [[5, 5], [-10, 0]], "weight": [2, 2]}
+    inputs |= {"running_mean": [2, 2], "running_var": [84, 9]}
+    results = reference(BACKWARD_INFERENCE, inputs, training=False, epsilon=16)
+    for name, value in {"dx": [[1, 2], [-2, 0]], "dweight": [-5.5, np.nan], "dbias": [-5, 5]}.items():
+        np.testing.assert_allclose(results[name].value, value, err_msg=name)
+        assert results[name].bound.max() < 1e-4
 
 
 @pytest.mark.parametrize("count", [3, 392, 100_003])
