@@ -36,6 +36,8 @@ class Call:
     wanted: Sequence[str]
     """The outputs that the case asks for."""
     zeroed: Sequence[str]
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """The outputs that lie in an input's buffer, each with that input."""
     spare: bool = False
     """It has output buffers of its own, with the poisons in the other order."""
     buffers: dict[str, Buffer] = field(default_factory=dict)
@@ -45,7 +47,9 @@ class Call:
     """Each array that the kernel made for itself: as it was returned, and as NumPy or CuPy."""
 
     def again(self, *, spare: bool) -> "Call":
-        return Call(self.kernel, self.fill, self.specs, self.sources, self.wanted, self.zeroed, spare)
+        return Call(
+            self.kernel, self.fill, self.specs, self.sources, self.wanted, self.zeroed, self.aliases, spare
+        )
 
 
 @dataclass(slots=True)
@@ -92,10 +96,10 @@ class Caller:
         order = _order(self._context, call.fill)
         for name in kernel.parameters:
             is_output = name in call.wanted and name in kernel.filled
-            if not is_output and name not in call.sources:
+            if name in call.aliases or (not is_output and name not in call.sources):
                 continue
             role: object = call.spare if is_output else "input"
-            if name in kernel.terms.overwrites:
+            if name in kernel.terms.overwrites or name in call.aliases.values():
                 # It is guarded as a tensor that is changed in place is, and no other step reads it there.
                 is_output, role = True, (kernel.step.name, call.spare)
             call.buffers[name] = buffer = self._buffer(kernel, name, call.specs[name], role)
@@ -109,6 +113,7 @@ class Caller:
                 buffer.contents = None if is_output else call.sources[name]
                 buffer.guards = buffer.guards_around(call.sources[name])[::order]
                 memory.write_input(buffer, call.sources[name])
+        call.buffers |= {output: call.buffers[name] for output, name in call.aliases.items()}
         for buffer in self._buffers.values():
             if buffer.name in kernel.terms.overwrites:  # An earlier step may have kept it for this one.
                 buffer.contents = None
@@ -119,7 +124,8 @@ class Caller:
         """Makes the arguments, as arrays of the kernel's library."""
         arrays = self._context.arrays[call.kernel.step.name]
         arrays.before_call(list(call.buffers.values()))
-        given = {"config": self._config} | {name: arrays.give(one) for name, one in call.buffers.items()}
+        views = {buffer: arrays.give(buffer) for buffer in dict.fromkeys(call.buffers.values())}
+        given = {"config": self._config} | {name: views[buffer] for name, buffer in call.buffers.items()}
         call.arguments = {name: given.get(name) for name in call.kernel.parameters}
         call.arguments |= {name: self._params[name] for name in call.kernel.params}
 

@@ -5,7 +5,8 @@ An `await` is a wait for the GPU, during which `driving.py` may give other small
 
 import contextlib
 import copy
-from collections.abc import Sequence
+import itertools
+from collections.abc import Mapping
 
 from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.execution.call import Call, Caller, KernelRaised, Written
@@ -59,17 +60,19 @@ class CaseRun:
         self._caller.release()
 
     async def _run_fills(self) -> None:
-        for fill in self.plan.fills:
-            self.evidence.outcome.fills.append(fill)
+        """Aliased calls come last, so that what they alone get wrong is told apart."""
+        has_aliases = any(kernel.aliases_for(self.plan.specs) for kernel in self.plan.judged)
+        for is_aliasing, fill in itertools.product((False, True)[: 1 + has_aliases], self.plan.fills):
+            self.evidence.outcome.fills += [fill] * (not is_aliasing)
             for repeat in range(self._settings.repeat):
-                await self._run_fill(fill)
+                await self._run_fill(fill, is_aliasing)
                 if not self.evidence.passed:
                     self.evidence.note_repeat(repeat)
                     return
                 if self._settings.repeat > 1:
-                    self.evidence.compare_bits(self._fill_run)
+                    self.evidence.compare_bits(self._fill_run, is_aliasing)
 
-    async def _run_fill(self, fill: str) -> None:
+    async def _run_fill(self, fill: str, is_aliasing: bool = False) -> None:
         if self._caller.calls:
             # Not before the fill's last step, since backward may still use what forward returned.
             self._fill_run.clear()
@@ -77,15 +80,16 @@ class CaseRun:
             self._fill_run = FillRun(self._context, self.plan, fill)
         for kernel in self.plan.kernels:
             if self.evidence.passed and kernel.step.name not in self.evidence.outcome.skipped_steps:
-                await self._run_step(kernel)
+                await self._run_step(kernel, is_aliasing and kernel in self.plan.judged)
 
-    async def _run_step(self, kernel: Kernel) -> None:
-        self.evidence.enter(kernel, self._fill_run.fill)
+    async def _run_step(self, kernel: Kernel, is_aliasing: bool) -> None:
         judge = self._fill_run.judge_of(kernel)
+        aliases = kernel.aliases_for(judge.question.specs) if is_aliasing else {}
+        self.evidence.enter(kernel, self._fill_run.fill, aliases)
         try:
             kernel.require_named(self.plan.specs)
             self._caller.require_taken(kernel, self._fill_run.fill)
-            call, written = await self._call(kernel, judge, kernel.conventions["zeroed"])
+            call, written = await self._call(kernel, judge, aliases)
         except Unsupported as declined:
             self.evidence.decline(kernel, declined)
             return
@@ -103,9 +107,12 @@ class CaseRun:
                 return  # A later step then gets the reference's outputs.
         self._fill_run.carry(written)
 
-    async def _call(self, kernel: Kernel, judge: AnyJudge, zeroed: Sequence[str]) -> tuple[Call, Written]:
+    async def _call(
+        self, kernel: Kernel, judge: AnyJudge, aliases: Mapping[str, str]
+    ) -> tuple[Call, Written]:
         asked, wanted, caller = judge.question, self.plan.wanted[kernel.step.name], self._caller
-        call = caller.stage(Call(kernel, self._fill_run.fill, asked.specs, asked.sources, wanted, zeroed))
+        fill, zeroed = self._fill_run.fill, kernel.conventions["zeroed"]
+        call = caller.stage(Call(kernel, fill, asked.specs, asked.sources, wanted, zeroed, aliases))
         await Wait.FOR_BUFFERS
         caller.hand_over(call)
         if self._settings.validate:
@@ -158,7 +165,7 @@ class CaseRun:
         # The last step first, since timing a step writes over the outputs that later ones read.
         for step in reversed(self._fill_run.steps):
             if self.evidence.passed and step.call.kernel in self.plan.judged:
-                self.evidence.enter(step.call.kernel, self._fill_run.fill)
+                self.evidence.enter(step.call.kernel, self._fill_run.fill, {})
                 try:
                     self.evidence.add_timing(time_step(self._context, self._caller, self._fill_run, step))
                 except WrongWhenTimed as wrong:

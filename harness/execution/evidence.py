@@ -1,5 +1,6 @@
 """Gathers what a case's calls have shown into its outcome."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from kernsweep.harness.base.errors import Unsupported
@@ -27,16 +28,18 @@ class Evidence:
         self._step, self._fill, self._dumped = plan.kernels[0].step.name, plan.fills[0], False
         self._checks: dict[tuple[str, str], dict[str, Any]] = {}
         self._telling: set[tuple[str, str]] = set()
-        self._first_bits: dict[tuple[str, str], str] = {}
+        self._first_bits: dict[tuple[object, ...], str] = {}
+        self._aliases: Mapping[str, str] = {}
+        self._has_aliased = False
 
     @property
     def passed(self) -> bool:
         """So far."""
         return self.outcome.status == "passed"
 
-    def enter(self, kernel: Kernel, fill: str) -> None:
+    def enter(self, kernel: Kernel, fill: str, aliases: Mapping[str, str]) -> None:
         """What follows is about this step on this fill."""
-        self._step, self._fill = kernel.step.name, fill
+        self._step, self._fill, self._aliases = kernel.step.name, fill, aliases
 
     def skip(self, reason: str) -> None:
         self.outcome = Outcome("skipped", reason or "the kernel declined this case")
@@ -62,6 +65,7 @@ class Evidence:
     def add_judgement(self, step: StepRun, judgement: Judgement) -> None:
         self.outcome.judged_on = "cpu" if self.outcome.judged_on == "cpu" else judgement.judged_on
         self.outcome.notes += judgement.notes
+        self._has_aliased |= bool(step.call.aliases)
         if judgement.warning and judgement.warning not in self.outcome.warnings:
             self.outcome.warnings.append(judgement.warning)
         for name, check in judgement.checks.items():
@@ -105,11 +109,11 @@ class Evidence:
         if repeat:
             self.outcome.notes.append(f"this was repeat {repeat + 1}; those before it passed")
 
-    def compare_bits(self, fill_run: FillRun) -> None:
+    def compare_bits(self, fill_run: FillRun, is_aliasing: bool) -> None:
         for step in fill_run.steps:
             for name, bits in step.fingerprints().items():
                 warning = f"the bits of {name} differ between repeats"
-                first = self._first_bits.setdefault((fill_run.fill, name), bits)
+                first = self._first_bits.setdefault((fill_run.fill, name, is_aliasing), bits)
                 if first != bits and warning not in self.outcome.warnings:
                     self.outcome.warnings.append(warning)
 
@@ -134,7 +138,7 @@ class Evidence:
         outcome.checks = list(self._checks.values())
         outcome.skipped_steps |= dict.fromkeys(self._plan.lacking, NO_KERNEL)
         if self._settings.validate:
-            outcome.memory_checks = self._plan.memory_checks(self._checks)
+            outcome.memory_checks = self._plan.memory_checks(self._checks) + ["aliases"] * self._has_aliased
             outcome.weak = self.passed and not (self._checks and self._telling.issuperset(self._checks))
             outcome.time_ms = {step: timing["median_ms"] for step, timing in outcome.timing.items()}
         elif self.passed:
@@ -164,6 +168,8 @@ class Evidence:
         outcome = self.outcome
         outcome.status, outcome.kind, outcome.reason = status, kind, reason
         outcome.step, outcome.fill, outcome.timing = self._step, self._fill, {}
+        if places := " and ".join(f"{output} in {name}'s buffer" for output, name in self._aliases.items()):
+            outcome.notes.append(f"this call had {places}; with separate buffers every fill passed")
 
 
 def _wrong_values(name: str, check: dict[str, Any]) -> str:

@@ -140,7 +140,9 @@ class Plan:
             if name in self.specs and (name not in k.step.outputs or name in k.step.inputs)
         }
         outputs = [name for kernel in kernels for name in self.wanted[kernel.step.name]]
-        needs = memory.needs([self.specs[name] for name in inputs], [self.specs[name] for name in outputs])
+        aliased = [name for kernel in kernels for name in kernel.aliases_for(self.specs)]
+        read, written = ([self.specs[name] for name in names] for names in ((*inputs, *aliased), outputs))
+        needs = memory.needs(read, written)
         stays = needs["host"] > _MIRRORED_BYTES if self.on_gpu else self._context.settings.sampled
         return {**needs, "host": 0} if stays and "GPU" in needs else needs
 

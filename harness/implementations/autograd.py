@@ -52,7 +52,8 @@ def kernels_for_steps(
     kernels = []
     for step, (method, parameters) in methods.items():
         is_first = step is op.steps[0]
-        passed = {name: keywords[name] for name in keywords.keys() & {"takes", "where", "params" * is_first}}
+        names = {"takes", "where", *("params", "aliases") * is_first}
+        passed = {name: keywords[name] for name in keywords.keys() & names}
         passed |= {"overwrites": overwrites[step.name]} if overwrites[step.name] else {}
         written = declaration.written if is_first else None
         own = replace(

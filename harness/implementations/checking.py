@@ -18,6 +18,7 @@ from kernsweep.harness.implementations.terms import (
 from kernsweep.harness.model.declaration import Declared, label_of
 from kernsweep.harness.model.op import Convention, Op, Step
 from kernsweep.harness.model.params import Params
+from kernsweep.harness.model.tensors import TensorSpec
 
 COMMON_CONVENTIONS = (
     Convention(
@@ -51,6 +52,13 @@ class Kernel:
     params: tuple[str, ...]
     """The implementation's parameters that it is called with."""
     written: Mapping[str, Any] | None
+
+    def aliases_for(self, specs: Mapping[str, TensorSpec]) -> dict[str, str]:
+        """Those whose two tensors have one shape, type and layout."""
+        pairs = self.terms.aliases.items()
+        return {
+            output: read for output, read in pairs if output in specs and specs[output] == specs.get(read)
+        }
 
     def require_named(self, tensors: Collection[str]) -> None:
         """Raises Unsupported if the case has a tensor of which this kernel may never have heard."""
@@ -92,6 +100,12 @@ def check_kernels(op: Op, declared: Sequence[Declared], default_precision: bool 
             one for one in parameters if one in steps[name].outputs and declaration.arrays != "jax"
         )
         conventions["zeroed"] = _zeroed(label, conventions["zeroed"], steps[name], filled)
+        for output, read in terms.aliases.items():
+            if output not in filled or read not in parameters or output in conventions["zeroed"]:
+                raise UsageError(
+                    f"{label}: aliases has {output!r}; the function must take {output} and {read} as "
+                    f"arguments, and {output} cannot be zeroed"
+                )
         interleave = conventions.pop("interleave")
         kernels[name] = Kernel(
             function,

@@ -1,4 +1,4 @@
-"""Reads what a kernel says that it takes: the keywords `takes`, `where`, `overwrites` and `params`."""
+"""Reads what a kernel says that it takes: `takes`, `where`, `overwrites`, `aliases` and `params`."""
 
 import inspect
 import itertools
@@ -12,7 +12,7 @@ from kernsweep.harness.model.op import Op, Step
 from kernsweep.harness.model.params import Params
 from kernsweep.harness.model.takes import Taken, Takes
 
-KEYWORDS = ("takes", "where", "overwrites", "params", "backward")
+KEYWORDS = ("takes", "where", "overwrites", "aliases", "params", "backward")
 _MOST_VALUES = 2**16
 
 
@@ -22,6 +22,8 @@ class Terms:
     where: Callable[[Any], object] | None
     overwrites: tuple[str, ...]
     params: Params
+    aliases: Mapping[str, str]
+    """For some outputs, the input in whose buffer each may lie."""
 
 
 def split_keywords(op: Op, keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -45,7 +47,24 @@ def read_terms(op: Op, step: Step, label: str, keywords: Mapping[str, Any]) -> T
             )
         takes[axis.name] = _taken(f"{label}: takes[{name!r}]", axis, values)
     (overwrites,) = overwrites_by_step(label, keywords, [step]).values()
-    return Terms(takes, where, overwrites, read_params(op, label, keywords))
+    return Terms(takes, where, overwrites, read_params(op, label, keywords), _aliases(step, label, keywords))
+
+
+def _aliases(step: Step, label: str, keywords: Mapping[str, Any]) -> Mapping[str, str]:
+    aliases = keywords.get("aliases", {})
+    if not isinstance(aliases, Mapping):
+        raise UsageError(f'{label}: aliases is {aliases!r}; give a dict, as in {{"OUTPUT": "INPUT"}}')
+    read = [name for name in (*step.inputs, *step.carried) if name not in step.outputs]
+    written = [name for name in step.outputs if name not in step.inputs]
+    for names, known, what in ((aliases, written, "output"), (aliases.values(), read, "input")):
+        for name in names:
+            if name not in known:
+                raise UsageError(
+                    f"{label}: aliases has {name!r}, which is no {what}; {suggestion(str(name), known)}"
+                )
+    if len(set(aliases.values())) < len(aliases):
+        raise UsageError(f"{label}: aliases puts two outputs in one input's buffer; give each its own")
+    return dict(aliases)
 
 
 def overwrites_by_step(

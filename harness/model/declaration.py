@@ -54,6 +54,7 @@ def kernel(
     - `takes={"dtype": ["float16"]}`: the values of an axis that it accepts;
     - `where=lambda config: ...`: a test of the config, where false is a skip;
     - `overwrites=["dy"]`: inputs that it may destroy;
+    - `aliases={"y": "x"}`: outputs that it is also given in an input's buffer;
     - `params={"BLOCK": [256, 1024]}`: axes of its own, which it gets by name;
     - `backward="autograd"`: the gradients of this PyTorch or JAX kernel are the backward step;
     - conventions, such as `nan="ignore"`.

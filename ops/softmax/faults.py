@@ -30,6 +30,10 @@ def _sample(config: SoftmaxConfig) -> bool:
     return config.layout == "channels_first" and (config.input[0] > 3 or config.length % 16 == 3)
 
 
+def _laid_out_alike(config: SoftmaxConfig) -> bool:
+    return config.layout == config.y_layout == config.dy_layout == config.dx_layout
+
+
 class Online(Softmax):
     """One pass: the total is rescaled whenever the running maximum rises."""
 
@@ -320,6 +324,30 @@ class gradient_divides_by_y(Softmax):
 
     def gradient(self, y: ndarray, dy: ndarray) -> ndarray:
         return super().gradient(y, dy * y / y)
+
+
+@plant.fault("aliasing", _laid_out_alike, step="forward", aliases={"y": "x"})
+class parks_terms_in_y(Softmax):
+    """Keeps its terms in y and then reads x again, though it takes y in x's buffer."""
+
+    def forward(self, x: ndarray, y: ndarray) -> None:
+        peak, total = self.peak_and_total(self.load(x))
+        self.store(y, self.terms(self.load(x), peak))
+        self.store(y, self.finish(self.load(x), peak, total))
+
+
+@plant.fault("aliasing", _laid_out_alike, step="backward", aliases={"dx": "dy"})
+class clears_dx_first(Softmax):
+    """Clears dx before it reads dy, though it takes dx in dy's buffer."""
+
+    def backward(self, y: ndarray, dy: ndarray, dx: ndarray) -> None:
+        dx[...] = 0
+        super().backward(y, dy, dx)
+
+
+@plant.variant(lambda config: _sample(config) and _single(config), step="forward", aliases={"y": "x"})
+class in_the_inputs_buffer(Softmax):
+    """Reads all of a row before it writes any, and so takes y in x's buffer."""
 
 
 @plant.variant(_sample, step="forward")

@@ -57,3 +57,29 @@ def test_a_case_with_an_added_tensor_is_skipped_for_a_kernel_that_does_not_name_
     assert (
         result.cases[1]["skipped_steps"]["backward_weight"] == "backward_weight does not name bias or dbias"
     )
+
+
+ALIASED = """
+    @ks.kernel("activation.forward", aliases={"y": "x"})
+    def forward(x, y):
+        %s
+        y[...] = x * (x > 0)
+
+    @ks.kernel("activation.backward", aliases={"dx": "y"})
+    def backward(x, y, dy, dx):
+        assert (y == x * (x > 0)).all() and (x < 0).any()
+        dx[...] = dy * (y > 0)
+"""
+
+
+@pytest.mark.parametrize(("fault", "status"), [("", "passed"), ("y[...] = 0", "failed")])
+def test_an_output_lies_in_its_inputs_buffer_where_both_are_laid_out_alike(softmax, fault, status):
+    command = "run activation --y-layout channels_first,offset --dx-layout channels_first --all --time"
+    alike, unlike = softmax(ALIASED % fault, f"{command} --time-iter 2").cases
+    assert (alike["status"], alike["fills"], "aliases" in alike["memory_checks"]) == (
+        status,
+        ["signed"],
+        True,
+    )
+    assert (unlike["status"], "aliases" in unlike["memory_checks"]) == ("passed", False)
+    assert any("had y in x's buffer" in note for note in alike["notes"]) == bool(fault)
