@@ -18,7 +18,8 @@ from kernsweep.harness.implementations.terms import (
 from kernsweep.harness.model.declaration import Declared, label_of
 from kernsweep.harness.model.op import Convention, Op, Step
 from kernsweep.harness.model.params import Params
-from kernsweep.harness.model.tensors import TensorSpec
+from kernsweep.harness.model.takes import asks_for_negative_strides
+from kernsweep.harness.model.tensors import REVERSED, TensorSpec
 
 COMMON_CONVENTIONS = (
     Convention(
@@ -100,6 +101,10 @@ def check_kernels(op: Op, declared: Sequence[Declared], default_precision: bool 
             one for one in parameters if one in steps[name].outputs and declaration.arrays != "jax"
         )
         conventions["zeroed"] = _zeroed(label, conventions["zeroed"], steps[name], filled)
+        if declaration.arrays in ("torch", "jax") and asks_for_negative_strides(op, terms.takes):
+            raise UsageError(
+                f"{label}: takes has {REVERSED!r}, but {declaration.arrays} has no negative strides"
+            )
         for output, read in terms.aliases.items():
             if output not in filled or read not in parameters or output in conventions["zeroed"]:
                 raise UsageError(

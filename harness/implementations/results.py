@@ -88,7 +88,7 @@ def _laid_out_as(native: Any, spec: TensorSpec) -> TensorSpec:
         stride // native.itemsize if size > 1 else max(stride // native.itemsize, 1)
         for size, stride in zip(native.shape, native.strides, strict=True)
     )
-    if not spec.size or (strides == spec.strides and not spec.offset):
+    if not spec.size or (strides == spec.strides and not (spec.offset or spec.is_reversed)):
         return spec
     try:
         check_layout("", strides, spec.shape, written=True)

@@ -126,7 +126,8 @@ class Buffer:
     def host_view(self, block: Block | None = None, dtype: Any = None) -> np.ndarray:
         block, start = block or self.block, self.first * self.itemsize
         dtype = self.spec.dtype.numpy if dtype is None else dtype
-        return np.ndarray(self.spec.shape, dtype, block.array, block.start + start, self.byte_strides)
+        stored = np.ndarray(self.spec.shape, dtype, block.array, block.start + start, self.byte_strides)
+        return self.spec.oriented(stored)
 
     def host_bits(self, block: Block | None = None) -> np.ndarray:
         """Guards, gaps and all."""
@@ -151,6 +152,8 @@ class Damage:
         if offset >= spec.span:
             return f"wrote {elements} outside {name}, the first {offset - spec.span + 1} past its end"
         at = list(coordinates_at(offset, spec.shape, spec.strides))
+        if spec.is_reversed:
+            at = [size - 1 - index for size, index in zip(spec.shape, at, strict=True)]
         return {
             "stray_write": f"wrote {elements} outside {name}, the first in the gap after {at}",
             "input_changed": f"changed {elements} of the input {name}, the first at {at}",

@@ -25,10 +25,12 @@ class Download:
             self._waits.append(self._driver.mark())
 
     def fetch(self, region: Region | None) -> np.ndarray:
-        """Waits for the piece that holds the region's last element; the pieces arrive in order."""
+        """Waits for the piece that holds the region's end in memory; the pieces arrive in order."""
         values = self._values if region is None else self._values[region]
         if values.size:
-            ends = self._buffer.spec.shape if region is None else [part.stop for part in region]
+            spec = self._buffer.spec
+            parts = zip(region or [slice(0, size) for size in spec.shape], spec.shape, strict=True)
+            ends = [size - part.start if spec.is_reversed else part.stop for part, size in parts]
             last = sum((end - 1) * step for end, step in zip(ends, self._buffer.byte_strides, strict=True))
             self._waits[last // PIECE_BYTES]()
         return values

@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -84,7 +85,7 @@ class GpuMemory(Memory):
         return Buffer(name, spec, Block(array, 0, address), 0, positions)
 
     def write_input(self, buffer: Buffer, source: Source) -> None:
-        if isinstance(source, Filled):
+        if isinstance(source, Filled) and not buffer.spec.is_reversed:  # The GPU fills in rising order only.
             recipe = source.recipe
             numbers = len(recipe.patterns), recipe.key, recipe.run, recipe.last_run(buffer.spec.stored_shape)
             buffer.pristine = 0, 0, self._address_of(recipe.patterns), *numbers
@@ -98,10 +99,9 @@ class GpuMemory(Memory):
 
     def filled_aside(self, source: Filled) -> Buffer:
         """A copy that no kernel is given."""
-        array, address = self.driver.scratch(
-            source.spec.nbytes + source.spec.offset * source.spec.dtype.itemsize
-        )
-        buffer = Buffer("", source.spec, Block(array, 0, address), 0, False)
+        spec = replace(source.spec, is_reversed=False)
+        array, address = self.driver.scratch(spec.nbytes + spec.offset * spec.dtype.itemsize)
+        buffer = Buffer("", spec, Block(array, 0, address), 0, False)
         self.write_input(buffer, source)
         self.flush()
         return buffer
@@ -198,7 +198,8 @@ class GpuMemory(Memory):
 
     def _strided(self, buffer: Buffer, dtype: Any) -> Any:
         start = buffer.block.start + buffer.first * buffer.itemsize
-        return self.driver.view(buffer.block.array, start, buffer.spec.shape, dtype, buffer.byte_strides)
+        stored = self.driver.view(buffer.block.array, start, buffer.spec.shape, dtype, buffer.byte_strides)
+        return buffer.spec.oriented(stored)
 
     def _copied_directly(self, buffer: Buffer) -> bool:
         return self._mirrored and buffer.spec.nbytes <= _DIRECT_BYTES

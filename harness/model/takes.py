@@ -9,6 +9,7 @@ from typing import Any
 from kernsweep.harness.model.axes import Axis, Value, format_value, same_value
 from kernsweep.harness.model.case import Case, make_case
 from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.tensors import REVERSED, parse_layout
 
 Taken = tuple[Value | EllipsisType, ...]
 """`...` stands for every value that need not be asked for."""
@@ -25,6 +26,8 @@ def is_exchanged(name: str) -> bool:
 def refusal(op: Op, step: str, takes: Takes, config: Any, pinned: Collection[str]) -> str | None:
     for axis in (axis for axis in op.axes if not _is_taken(takes, axis, config)):
         if ... in (taken := _taken(takes, axis)):
+            if _is_of_other_steps(op, step, axis):
+                continue
             return (
                 f"{step} does not ask for {axis.name} {format_value(getattr(config, axis.name))} in `takes`"
             )
@@ -52,11 +55,26 @@ def as_taken(op: Op, case: Case, takes: Takes, pinned: Collection[str]) -> Case:
     return case
 
 
+def asks_for_negative_strides(op: Op, takes: Takes) -> bool:
+    return any(axis.parse is parse_layout and REVERSED in takes.get(axis.name, ()) for axis in op.axes)
+
+
+def _is_of_other_steps(op: Op, step: str, axis: Axis) -> bool:
+    """As `dy_layout` is, for forward."""
+    tensor = axis.name.removesuffix("_layout")
+    users = [one.name for one in op.steps if tensor in (*one.inputs, *one.carried, *one.outputs)]
+    return tensor != axis.name and bool(users) and step not in users
+
+
 def _is_taken(takes: Takes, axis: Axis, config: Any) -> bool:
     value, taken = getattr(config, axis.name), _taken(takes, axis)
     if not taken:
         return axis.is_default(config)
-    return any(value not in axis.on_request if one is ... else same_value(value, one) for one in taken)
+    return any(not _is_on_request(axis, value) if one is ... else same_value(value, one) for one in taken)
+
+
+def _is_on_request(axis: Axis, value: Value) -> bool:
+    return value in axis.on_request or (value == REVERSED and axis.parse is parse_layout)
 
 
 def _taken(takes: Takes, axis: Axis) -> Taken:

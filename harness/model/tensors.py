@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 from kernsweep.harness.base.errors import BadValue, Mismatch
 from kernsweep.harness.model.axes import Choice, Sizes
@@ -13,13 +14,15 @@ Layout = str | tuple[int, ...]
 
 MAX_RANK = 8
 LAYOUTS = ("channels_first", "channels_last", "padded", "offset")
-LAYOUT_HELP = "channels_first, channels_last, padded, offset, or strides in elements"
+REVERSED = "reversed"
+"""Dense, with every stride negative. It reaches only a kernel that asks for it."""
+LAYOUT_HELP = "channels_first, channels_last, padded, offset, reversed, or strides in elements"
 
 # Odd, so that no row of a padded tensor keeps the alignment of the one before.
 _ROW_GAP = 3
 
 _parse_name = Choice(
-    LAYOUTS,
+    (*LAYOUTS, REVERSED),
     dict.fromkeys(("NCW", "NCL", "NCHW", "NCDHW", "contiguous"), "channels_first")
     | dict.fromkeys(("NWC", "NLC", "NHWC", "NDHWC"), "channels_last"),
 )
@@ -46,6 +49,8 @@ class TensorSpec:
     size: int
     span: int
     """Elements from the first one to the last, gaps included."""
+    is_reversed: bool = False
+    """The tensor is the one that the fields above describe, flipped along every dimension."""
 
     @property
     def nbytes(self) -> int:
@@ -59,7 +64,11 @@ class TensorSpec:
         return tuple(n if s else min(n, 1) for n, s in zip(self.shape, self.strides, strict=True))
 
     def with_dtype(self, dtype: str) -> "TensorSpec":
-        return TensorSpec(self.shape, DTYPES[dtype], self.strides, self.offset, self.size, self.span)
+        return replace(self, dtype=DTYPES[dtype])
+
+    def oriented(self, stored: Any) -> Any:
+        """The tensor, given a view with its `strides`."""
+        return stored[(slice(None, None, -1),) * len(self.shape) or ...] if self.is_reversed else stored
 
 
 @lru_cache(maxsize=4096)
@@ -68,7 +77,7 @@ def tensor(shape: tuple[int, ...], dtype: str, layout: Layout = "channels_first"
     strides = layout if isinstance(layout, tuple) else _named_strides(shape, layout)
     size = math.prod(shape)
     span = size and 1 + sum((n - 1) * s for n, s in zip(shape, strides, strict=True))
-    return TensorSpec(shape, DTYPES[dtype], strides, int(layout == "offset"), size, span)
+    return TensorSpec(shape, DTYPES[dtype], strides, int(layout == "offset"), size, span, layout == REVERSED)
 
 
 def _named_strides(shape: Sequence[int], layout: str) -> tuple[int, ...]:

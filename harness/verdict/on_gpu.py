@@ -57,6 +57,8 @@ class OnGpu(Source):
 
     def _placed(self) -> Lazy:
         source, buffer = self._source, self._holder
+        if buffer is not None and buffer.spec.is_reversed:
+            buffer = None  # The judge's kernels take no negative stride.
         if buffer is None and isinstance(source, Filled) and source.spec.size >= _FILLED_FROM:
             buffer = self._gpu.memory.filled_aside(source)
         if buffer is None:

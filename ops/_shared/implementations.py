@@ -4,6 +4,9 @@ from pathlib import Path
 
 from kernsweep.harness.opkit import Implementation
 
+ANY_LAYOUT = {"layout": [..., "reversed"]}
+"""For `takes`."""
+
 _STANDARD = (
     ("numpy", "with_numpy", "NumPy, in the case's dtype", "cpu", ()),
     ("cuda", "with_cuda", "our CUDA kernels, on the GPU", "cuda", ("cupy",)),

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from kernsweep.harness.opkit import Planter, Where
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops.reduce.config import SELECTING, ReduceConfig
 
 plant = Planter("reduce", steps=("forward",))
@@ -290,6 +291,28 @@ class axes_taken_to_be_adjacent(Model):
         config = self.config
         outer, inner = math.prod(config.output[: config.axes[0]]), math.prod(config.output[config.axes[0] :])
         return x.reshape(outer, config.length, inner).swapaxes(1, 2).reshape(*config.output, config.length)
+
+
+def _reversed(config: ReduceConfig) -> bool:
+    return config.layout == "reversed"
+
+
+@plant.fault("layout", _reversed, takes=ANY_LAYOUT)
+class dense_means_contiguous(Model):
+    """Reads a tensor with no gaps from its lowest address up, whatever the signs of its strides."""
+
+    def rows(self, x: Array) -> Array:
+        return super().rows(np.flip(x))
+
+
+@plant.fault(
+    "layout", lambda c: _reversed(c) and c.dtype == "float32" and math.prod(c.input) < 2**17, takes=ANY_LAYOUT
+)
+class drops_stride_signs(Model):
+    """Walks up from the first element, where the strides say down."""
+
+    def rows(self, x: Array) -> Array:
+        return super().rows(as_strided(x, x.shape, np.abs(x.strides).tolist()))
 
 
 @plant.variant(small(modes(*_ADDING)))

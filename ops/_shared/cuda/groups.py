@@ -70,7 +70,7 @@ def _filling(member_lanes: int, group_count: int) -> int:
 
 
 def _distance(dimension: _Dimension) -> float:
-    return dimension.strides[0] or math.inf
+    return abs(dimension.strides[0]) or math.inf
 
 
 def _merged(dimensions: list[_Dimension]) -> list[_Dimension]:

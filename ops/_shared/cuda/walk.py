@@ -25,7 +25,7 @@ def walk(sizes: Sequence[int], first: Sequence[int], second: Sequence[int], thir
     """A `Walk` in the first tensor's memory order, so that the accesses of a warp coalesce."""
     dimensions = [list(each) for each in zip(sizes, first, second, third, strict=True) if each[0] > 1]
     merged: list[list[int]] = []
-    for size, *strides in sorted(dimensions, key=lambda dimension: dimension[1] or math.inf):
+    for size, *strides in sorted(dimensions, key=lambda dimension: abs(dimension[1]) or math.inf):
         if merged and strides == [merged[-1][0] * stride for stride in merged[-1][1:]]:
             merged[-1][0] *= size
         else:

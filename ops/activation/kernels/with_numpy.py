@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 import kernsweep as ks
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops.activation.config import ActivationConfig
 
 _ROOT_TWO_OVER_PI = math.sqrt(2 / math.pi)
 
 
-@ks.kernel("activation.forward")
+@ks.kernel("activation.forward", takes=ANY_LAYOUT)
 @np.errstate(all="ignore")
 def forward(config: ActivationConfig, x: np.ndarray, y: np.ndarray) -> None:
     x = widened(x)
@@ -31,7 +32,7 @@ def forward(config: ActivationConfig, x: np.ndarray, y: np.ndarray) -> None:
             y[...] = x / (1 + np.exp(-x))
 
 
-@ks.kernel("activation.backward")
+@ks.kernel("activation.backward", takes=ANY_LAYOUT)
 @np.errstate(all="ignore")
 def backward(config: ActivationConfig, x: np.ndarray, y: np.ndarray, dy: np.ndarray, dx: np.ndarray) -> None:
     x, y, dy = widened(x), widened(y), widened(dy)

@@ -4,11 +4,12 @@ from typing import Any
 
 import kernsweep as ks
 from kernsweep.ops._shared.cuda.norms import Norm
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops._shared.norm_fills import statistics_type
 from kernsweep.ops.batchnorm.config import BatchNormConfig, kept_dims
 
 
-@ks.kernel("batchnorm.forward", arrays="cuda", interleave=True)
+@ks.kernel("batchnorm.forward", arrays="cuda", takes=ANY_LAYOUT, interleave=True)
 def forward(
     config: BatchNormConfig, x: Any, weight: Any, bias: Any, running_mean: Any, running_var: Any,
     y: Any, mean: Any, rstd: Any, new_running_mean: Any, new_running_var: Any,
@@ -24,7 +25,7 @@ def forward(
     )
 
 
-@ks.kernel("batchnorm.backward", arrays="cuda", interleave=True)
+@ks.kernel("batchnorm.backward", arrays="cuda", takes=ANY_LAYOUT, interleave=True)
 def backward(
     config: BatchNormConfig,
     x: Any,
@@ -39,7 +40,7 @@ def backward(
     _norm(config).backward(x, weight, dy, mean, rstd, dx, dweight, dbias)
 
 
-@ks.kernel("batchnorm.backward_inference", arrays="cuda", interleave=True)
+@ks.kernel("batchnorm.backward_inference", arrays="cuda", takes=ANY_LAYOUT, interleave=True)
 def backward_inference(
     config: BatchNormConfig, x: Any, weight: Any, running_mean: Any, running_var: Any, dy: Any,
     dx: Any, dweight: Any, dbias: Any,

@@ -6,6 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 import kernsweep as ks
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops._shared.norm_numpy import Normalise
 from kernsweep.ops.batchnorm.config import BatchNormConfig, kept_dims, member_count
 
@@ -54,7 +55,7 @@ class BatchNorm(Normalise):
         return dy * weight
 
 
-@ks.kernel("batchnorm.forward")
+@ks.kernel("batchnorm.forward", takes=ANY_LAYOUT)
 def forward(
     config: BatchNormConfig, x: Any, weight: Any, bias: Any, running_mean: Any, running_var: Any,
     y: Any, mean: Any, rstd: Any, new_running_mean: Any, new_running_var: Any,
@@ -64,7 +65,7 @@ def forward(
         BatchNorm(config).forward(x, weight, bias, running_mean, running_var, *written)
 
 
-@ks.kernel("batchnorm.backward")
+@ks.kernel("batchnorm.backward", takes=ANY_LAYOUT)
 def backward(
     config: BatchNormConfig,
     x: Any,
@@ -80,7 +81,7 @@ def backward(
         BatchNorm(config).backward(x, weight, dy, mean, rstd, dx, dweight, dbias)
 
 
-@ks.kernel("batchnorm.backward_inference")
+@ks.kernel("batchnorm.backward_inference", takes=ANY_LAYOUT)
 def backward_inference(
     config: BatchNormConfig, x: Any, weight: Any, running_mean: Any, running_var: Any, dy: Any,
     dx: Any, dweight: Any, dbias: Any,

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 import kernsweep as ks
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops.convolution.config import ConvolutionConfig
 
 Index = tuple[slice, ...]
 
 
-@ks.kernel("convolution.forward", interleave=True)
+@ks.kernel("convolution.forward", takes=ANY_LAYOUT, interleave=True)
 def forward(
     config: ConvolutionConfig, x: np.ndarray, weight: np.ndarray, y: np.ndarray, bias: Any = None
 ) -> None:
@@ -23,7 +24,7 @@ def forward(
     y[...] = sums if bias is None else sums + _widened(bias).reshape(-1, *[1] * len(config.window))
 
 
-@ks.kernel("convolution.backward_data", interleave=True)
+@ks.kernel("convolution.backward_data", takes=ANY_LAYOUT, interleave=True)
 def backward_data(config: ConvolutionConfig, dy: np.ndarray, weight: np.ndarray, dx: np.ndarray) -> None:
     dy, sums = _widened(dy), _zeros_for(dx)
     for tap, inputs, outputs in _taps(config):
@@ -31,7 +32,7 @@ def backward_data(config: ConvolutionConfig, dy: np.ndarray, weight: np.ndarray,
     dx[...] = sums
 
 
-@ks.kernel("convolution.backward_weight", interleave=True)
+@ks.kernel("convolution.backward_weight", takes=ANY_LAYOUT, interleave=True)
 def backward_weight(
     config: ConvolutionConfig, x: np.ndarray, dy: np.ndarray, dweight: np.ndarray, dbias: Any = None
 ) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 import kernsweep as ks
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops._shared.norm_numpy import Normalise
 from kernsweep.ops.layernorm.config import ANY_PARAMETERS, LayerNormConfig
 
@@ -29,13 +30,13 @@ class LayerNorm(Normalise):
         self.save(rstd, scale)
 
 
-@ks.kernel("layernorm.forward", takes=ANY_PARAMETERS)
+@ks.kernel("layernorm.forward", takes=ANY_PARAMETERS | ANY_LAYOUT)
 def forward(config: LayerNormConfig, x: Any, weight: Any, bias: Any, y: Any, mean: Any, rstd: Any) -> None:
     with np.errstate(all="ignore"):
         LayerNorm(config).forward(x, weight, bias, y, mean, rstd)
 
 
-@ks.kernel("layernorm.backward", takes=ANY_PARAMETERS)
+@ks.kernel("layernorm.backward", takes=ANY_PARAMETERS | ANY_LAYOUT)
 def backward(
     config: LayerNormConfig,
     x: Any,

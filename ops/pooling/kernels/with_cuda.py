@@ -3,17 +3,18 @@
 from typing import Any
 
 import kernsweep as ks
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops.pooling.config import PoolingConfig
 from kernsweep.ops.pooling.kernels.cuda import general, paths
 from kernsweep.ops.pooling.kernels.cuda.launches import Call, Placement
 
 
-@ks.kernel("pooling.forward", arrays="cuda", ties="first", interleave=True)
+@ks.kernel("pooling.forward", arrays="cuda", takes=ANY_LAYOUT, ties="first", interleave=True)
 def forward(config: PoolingConfig, x: Any, y: Any, indices: Any) -> None:
     _launch("forward", config, x, y, indices)
 
 
-@ks.kernel("pooling.backward", arrays="cuda", interleave=True)
+@ks.kernel("pooling.backward", arrays="cuda", takes=ANY_LAYOUT, interleave=True)
 def backward(config: PoolingConfig, dy: Any, indices: Any, dx: Any) -> None:
     _launch("backward", config, dy, dx, indices)
 

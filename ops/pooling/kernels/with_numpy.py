@@ -9,6 +9,7 @@ import numpy as np
 
 import kernsweep as ks
 from kernsweep.harness.opkit import DTYPES
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops.pooling.config import PoolingConfig
 
 # Planes are pooled in blocks of about this many elements, so that temporaries stay in the CPU's cache.
@@ -33,7 +34,7 @@ class Line(NamedTuple):
     padded_taps: np.ndarray
 
 
-@ks.kernel("pooling.forward", ties="first")
+@ks.kernel("pooling.forward", takes=ANY_LAYOUT, ties="first")
 def forward(config: PoolingConfig, x: np.ndarray, y: np.ndarray, indices: np.ndarray | None) -> None:
     if y.size == 0:
         return
@@ -50,7 +51,7 @@ def forward(config: PoolingConfig, x: np.ndarray, y: np.ndarray, indices: np.nda
                 indices[block] = offsets if config.index_mode == "image" else _tap_numbers(config, offsets)
 
 
-@ks.kernel("pooling.backward")
+@ks.kernel("pooling.backward", takes=ANY_LAYOUT)
 def backward(config: PoolingConfig, dy: np.ndarray, indices: np.ndarray, dx: np.ndarray) -> None:
     if dy.size == 0 or dx.size == 0:
         dx[...] = 0

@@ -10,6 +10,7 @@ import numpy as np
 
 import kernsweep as ks
 from kernsweep.ops._shared.cuda.walk import THREADS, blocks_for, element_strides, walk
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops.reduce.config import MODES, ReduceConfig
 
 _SOURCE = ks.CudaSource(Path(__file__).with_name("reduce.cu"))
@@ -19,7 +20,7 @@ _ENOUGH_THREADS = 2**19
 _WARP = 32
 
 
-@ks.kernel("reduce.forward", arrays="cuda", ties="first", interleave=True)
+@ks.kernel("reduce.forward", arrays="cuda", takes=ANY_LAYOUT, ties="first", interleave=True)
 def forward(config: ReduceConfig, x: Any, y: Any, indices: Any) -> None:
     if y.size == 0:
         return
@@ -48,7 +49,7 @@ def _partials(count: int, beside: Any) -> Any:
 
 def _rows_are_innermost(config: ReduceConfig, x: Any) -> bool:
     moving = [dim for dim in range(x.ndim) if x.shape[dim] > 1 and x.strides[dim]]
-    return min(moving, key=x.strides.__getitem__, default=None) in config.axes
+    return min(moving, key=lambda dim: abs(x.strides[dim]), default=None) in config.axes
 
 
 def _walks(config: ReduceConfig, x: Any, y: Any, indices: Any) -> bytes:

@@ -3,10 +3,11 @@
 import numpy as np
 
 import kernsweep as ks
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops.reduce.config import ReduceConfig
 
 
-@ks.kernel("reduce.forward", ties="first")
+@ks.kernel("reduce.forward", takes=ANY_LAYOUT, ties="first")
 @np.errstate(all="ignore")
 def forward(config: ReduceConfig, x: np.ndarray, y: np.ndarray, indices: np.ndarray | None) -> None:
     x = x.astype(np.float32) if x.itemsize < 4 else x

@@ -5,17 +5,18 @@ from typing import Any
 
 import kernsweep as ks
 from kernsweep.ops._shared.cuda import groups
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops.softmax.config import SoftmaxConfig
 
 SOURCE = ks.CudaSource(Path(__file__).with_name("softmax.cu"))
 
 
-@ks.kernel("softmax.forward", arrays="cuda", interleave=True)
+@ks.kernel("softmax.forward", arrays="cuda", takes=ANY_LAYOUT, interleave=True)
 def forward(config: SoftmaxConfig, x: Any, y: Any) -> None:
     _launch("forward", config, x, y)
 
 
-@ks.kernel("softmax.backward", arrays="cuda", interleave=True)
+@ks.kernel("softmax.backward", arrays="cuda", takes=ANY_LAYOUT, interleave=True)
 def backward(config: SoftmaxConfig, y: Any, dy: Any, dx: Any) -> None:
     _launch("backward", config, y, dy, dx)
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 import kernsweep as ks
+from kernsweep.ops._shared.implementations import ANY_LAYOUT
 from kernsweep.ops.softmax.config import SoftmaxConfig
 
 
@@ -51,13 +52,13 @@ class Softmax:
         self.store(dx, self.gradient(self.load(y), self.load(dy)))
 
 
-@ks.kernel("softmax.forward")
+@ks.kernel("softmax.forward", takes=ANY_LAYOUT)
 def forward(config: SoftmaxConfig, x: ndarray, y: ndarray) -> None:
     with np.errstate(all="ignore"):
         Softmax(config).forward(x, y)
 
 
-@ks.kernel("softmax.backward")
+@ks.kernel("softmax.backward", takes=ANY_LAYOUT)
 def backward(config: SoftmaxConfig, y: ndarray, dy: ndarray, dx: ndarray) -> None:
     with np.errstate(all="ignore"):
         Softmax(config).backward(y, dy, dx)

@@ -2,6 +2,10 @@
 
 import pytest
 
+from kernsweep.harness.model.case import make_case
+from kernsweep.harness.model.registry import find_op
+from kernsweep.harness.model.takes import refusal
+
 LAYER_NORM = """
     @ks.kernel("layernorm.forward", takes=%s)
     def forward(config, x, weight, bias):
@@ -83,3 +87,36 @@ def test_an_output_lies_in_its_inputs_buffer_where_both_are_laid_out_alike(softm
     )
     assert (unlike["status"], "aliases" in unlike["memory_checks"]) == ("passed", False)
     assert any("had y in x's buffer" in note for note in alike["notes"]) == bool(fault)
+
+
+RELU = """
+    @ks.kernel("activation.forward", takes=%s)
+    def forward(config, x, y):
+        assert (max(x.strides) < 0) == (config.layout == "reversed")
+        assert (max(y.strides) < 0) == (config.y_layout == "reversed")
+        y[...] = np.maximum(x, 0)
+        %s
+"""
+
+
+def test_negative_strides_reach_only_a_kernel_that_asks(softmax, tmp_path):
+    (tmp_path / "flipped.yaml").write_text(
+        "op: activation\naxes: {input: 3x5, layout: reversed, y_layout: [auto, padded]}"
+    )
+    ran = softmax(RELU % ("{}", ""), "run flipped.yaml --all").cases
+    assert [(case["status"], case["config"]["layout"]) for case in ran] == [("passed", "channels_first")] * 2
+    ran = softmax(
+        RELU % ('{"layout": [..., "reversed"]}', "if config.y_layout != 'padded': x[0, 1] = 77"),
+        "run flipped.yaml --all",
+    ).cases
+    assert ran[0]["reason"] == "forward changed 1 element of the input x, the first at [0, 1]"
+    assert (ran[1]["status"], ran[1]["config"]["layout"]) == ("passed", "reversed")
+
+
+def test_forward_need_not_ask_for_a_layout_that_only_backward_meets():
+    op = find_op("softmax")
+    config = make_case(op, {"input": (3, 5), "dy_layout": "reversed"}).config
+    assert [refusal(op, step, {}, config, ()) for step in ("forward", "backward")] == [
+        None,
+        "backward does not ask for dy_layout reversed in `takes`",
+    ]

@@ -92,6 +92,7 @@ def test_a_where_that_raises_is_an_error_of_the_case(softmax):
         ('overwrites=["dy"]', "overwrites has 'dy', which is no input"),
         ('aliases={"x": "y"}', "aliases has 'x', which is no output"),
         ('aliases={"y": "x"}', "the function must take y and x as arguments"),
+        ('arrays="torch", takes={"layout": "reversed"}', "torch has no negative strides"),
         ('params={"BLOCK": [1]}', "params has 'BLOCK'; give the function that argument"),
         ('params={"x": [1]}', "params['x']: use an argument's name that is no axis or tensor"),
         ('params={"BLOCK": [1, "1"]}', "params['BLOCK'] has a value twice"),

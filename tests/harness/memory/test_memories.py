@@ -104,7 +104,7 @@ def damage_of(memory, buffer, earlier=None):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "float16", "bfloat16", "int8", "uint8"])
-@pytest.mark.parametrize("layout", [*LAYOUTS, (0, 1, 0, 3)])
+@pytest.mark.parametrize("layout", [*LAYOUTS, (0, 1, 0, 3), "reversed"])
 def test_an_input_holds_the_bits_that_the_reference_reads(memory, dtype, layout):
     spec = tensor(SHAPE, dtype, layout)
     buffer, source = filled(memory, spec)
@@ -234,7 +234,7 @@ def test_the_same_mark_lies_next_to_both_ends(memory, length, layout):
     )
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("layout", [*LAYOUTS, "reversed"])
 @pytest.mark.parametrize("pieces", [1, 2, 7, 210])
 def test_a_region_of_a_large_output_is_read_only_once_it_has_arrived(monkeypatch, layout, pieces):
     monkeypatch.setattr(downloads, "PIECE_BYTES", 16)
@@ -246,5 +246,5 @@ def test_a_region_of_a_large_output_is_read_only_once_it_has_arrived(monkeypatch
     memory.flush()
     for number, region in enumerate(cut(SHAPE, pieces)):
         assert np.array_equal(output.fetch(region), values[region])
-        assert number or (driver.made < len(driver.held)) == (pieces > 1)
+        assert number or (driver.made < len(driver.held)) == (pieces > 1 and layout != "reversed")
     assert np.array_equal(output.read(None), values)

@@ -20,6 +20,8 @@ def is_worth_tuning(config: PoolingConfig) -> bool:
 
 @lru_cache(maxsize=256)
 def tuned_launch(call: Call) -> Launch | None:
+    if any(min(one.strides) < 0 for one in (call.read, call.written, call.indices) if one):
+        return None
     return planes.plan(call) or tiles.plan(call)
 
 
