@@ -78,8 +78,8 @@ ALIASED = """
 
 @pytest.mark.parametrize(("fault", "status"), [("", "passed"), ("y[...] = 0", "failed")])
 def test_an_output_lies_in_its_inputs_buffer_where_both_are_laid_out_alike(softmax, fault, status):
-    command = "run activation --y-layout channels_first,offset --dx-layout channels_first --all --time"
-    alike, unlike = softmax(ALIASED % fault, f"{command} --time-iter 2").cases
+    command = "run activation --y-layout channels_first,offset --dx-layout channels_first --all"
+    alike, unlike = softmax(ALIASED % fault, command).cases
     assert (alike["status"], alike["fills"], "aliases" in alike["memory_checks"]) == (
         status,
         ["signed"],

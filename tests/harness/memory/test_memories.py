@@ -114,7 +114,7 @@ def test_an_input_holds_the_bits_that_the_reference_reads(memory, dtype, layout)
     )
     exact = source.read(None).astype(spec.dtype.numpy)
     assert np.array_equal(exact.astype(float), source.read(None), equal_nan=True)
-    assert np.array_equal(held, bits_of(exact))
+    assert np.array_equal(np.flip(held) if layout == "reversed" else held, bits_of(exact))
     assert damage_of(memory, buffer) == []
     assert (buffer.address % 16 != 0) == (layout == "offset")
 
