@@ -169,8 +169,9 @@ cases:
   - {name: 65537 groups, input: 1x65537x1x1, groups: 65537, window: 1, <<: *plain}
   - {name: a plane past 65536, input: 1x1x257x259, filters: 1, window: 2, <<: *plain}
 
-  # From public reports.
+  # From a public report, and with a bias.
   - {name: one channel and weights in another order, input: 2x1x7x9, filters: 5, window: 3, weight_layout: channels_last, layout: channels_first}
+  - {name: a bias, input: 2x6x7x5, filters: 10, groups: 2, pad: 1, bias: true}
 
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: plane past 128 and taps past 32, input: 1x1x16x16, filters: 3, window: 8x8, pad_mode: same, dtype: float32, layout: channels_first}

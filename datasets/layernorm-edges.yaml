@@ -1,7 +1,7 @@
 # Small hostile layer norm cases. `kernsweep audit layernorm-edges --all` shows which faults they catch.
 #
-# A row is crossed with the axes that it does not set. `width: auto` keeps a row's own size; the rows at the
-# end leave it open, and so scan the widths. Every case has a weight and a bias; the variants take them away.
+# A row is crossed with the axes that it does not set. `width: auto` keeps a row's own size; the rows named
+# `scan` leave it open, and so scan the widths. A row has a weight and a bias unless it says otherwise.
 op: layernorm
 description: small hostile cases, and a scan of widths
 axes:
@@ -65,11 +65,12 @@ cases:
   - {name: scan, input: 4x1, dtype: float32}
   - {name: scan, input: 3x1, dtype: float16, rms: false}
 
-  # From public reports.
+  # Fewer parameters, and cases from public reports.
   - {name: heads of a fused projection, input: 5x4x32, layout: 384x32x1, width: auto, parameters: weight}
   - {name: a weight alone, input: 9x37, parameters: weight, width: auto}
   - {name: no parameters, input: 9x37, parameters: none, width: auto}
   - {name: many rows of planes, input: 65663x2x3, axis: 1, rms: false, <<: *plain}
+  - {name: a bias alone, input: 9x37, width: auto, parameters: bias}
 
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: row_dimensions up to 1 and dy_layout channels_last, input: 1x1x3, axis: 1, width: auto, rms: false, dtype: float32, y_layout: offset, dy_layout: channels_last, dx_layout: channels_last}

@@ -80,6 +80,7 @@ cases:
   - {name: a long max with no indices, input: 100003, mode: max, with_indices: false}
   - {name: 32-bit indices of min, input: 37x19, axes: 1, mode: min, index_type: int32}
   - {name: 32-bit indices of max, input: 3x17x5, axes: 0x2, mode: max, index_type: int32}
+  - {name: reversed, input: 6x37, axes: 1, layout: reversed}
 
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: outer past 128 and length past 32, input: 129x33x3, axes: 1, mode: product, dtype: float32, y_layout: offset}

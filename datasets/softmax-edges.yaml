@@ -1,7 +1,7 @@
 # Small hostile softmax cases. `kernsweep audit softmax-edges --all` shows which faults they catch.
 #
-# A row is crossed with the axes that it does not set. `length: auto` keeps a row's own size; the rows at the
-# end leave it open, and so scan the lengths. softmax-lengths scans every one.
+# A row is crossed with the axes that it does not set. `length: auto` keeps a row's own size; the rows named
+# `scan` leave it open, and so scan the lengths. softmax-lengths scans every one.
 op: softmax
 description: small hostile cases, and a scan of lengths
 axes:

@@ -47,6 +47,8 @@ class Plan:
         self.kernels = [kernel for kernel in present if kernel in self.judged or kernel.step is op.steps[0]]
         self.config: Any = op.adapt(case.config, self.kernels[0].conventions)
         self.specs = op.tensors(self.config)
+        if self.kernels[0].step is op.steps[0]:
+            self.kernels[0].require_named(self.specs)  # A later step may need state that this one keeps.
         self.wanted = {step.name: self._outputs(step) for step in op.steps}
         self._fills = op.fills(self.config)
         self.fills = [name for name in settings.fills or op.default_fills(self.config) if name in self._fills]
@@ -138,7 +140,9 @@ class Plan:
             if name in self.specs and (name not in k.step.outputs or name in k.step.inputs)
         }
         outputs = [name for kernel in kernels for name in self.wanted[kernel.step.name]]
-        needs = memory.needs([self.specs[name] for name in inputs], [self.specs[name] for name in outputs])
+        aliased = [name for kernel in kernels for name in kernel.aliases_for(self.specs)]
+        read, written = ([self.specs[name] for name in names] for names in ((*inputs, *aliased), outputs))
+        needs = memory.needs(read, written)
         stays = needs["host"] > _MIRRORED_BYTES if self.on_gpu else self._context.settings.sampled
         return {**needs, "host": 0} if stays and "GPU" in needs else needs
 

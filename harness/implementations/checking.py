@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kernsweep.harness.base.errors import UsageError, suggestion
+from kernsweep.harness.base.errors import Unsupported, UsageError, suggestion
 from kernsweep.harness.implementations.terms import (
     KEYWORDS,
     Terms,
@@ -18,6 +18,8 @@ from kernsweep.harness.implementations.terms import (
 from kernsweep.harness.model.declaration import Declared, label_of
 from kernsweep.harness.model.op import Convention, Op, Step
 from kernsweep.harness.model.params import Params
+from kernsweep.harness.model.takes import asks_for_negative_strides
+from kernsweep.harness.model.tensors import REVERSED, TensorSpec
 
 COMMON_CONVENTIONS = (
     Convention(
@@ -51,6 +53,19 @@ class Kernel:
     params: tuple[str, ...]
     """The implementation's parameters that it is called with."""
     written: Mapping[str, Any] | None
+
+    def aliases_for(self, specs: Mapping[str, TensorSpec]) -> dict[str, str]:
+        """Those whose two tensors have one shape, type and layout."""
+        pairs = self.terms.aliases.items()
+        return {
+            output: read for output, read in pairs if output in specs and specs[output] == specs.get(read)
+        }
+
+    def require_named(self, tensors: Collection[str]) -> None:
+        """Raises Unsupported if the case has a tensor of which this kernel may never have heard."""
+        added = [name for name in self.step.added if name in tensors]
+        if added and not any(name in self.parameters for name in added):
+            raise Unsupported(f"{self.step.name} does not name {' or '.join(added)}")
 
 
 def check_kernels(op: Op, declared: Sequence[Declared], default_precision: bool = False) -> dict[str, Kernel]:
@@ -86,6 +101,16 @@ def check_kernels(op: Op, declared: Sequence[Declared], default_precision: bool 
             one for one in parameters if one in steps[name].outputs and declaration.arrays != "jax"
         )
         conventions["zeroed"] = _zeroed(label, conventions["zeroed"], steps[name], filled)
+        if declaration.arrays in ("torch", "jax") and asks_for_negative_strides(op, terms.takes):
+            raise UsageError(
+                f"{label}: takes has {REVERSED!r}, but {declaration.arrays} has no negative strides"
+            )
+        for output, read in terms.aliases.items():
+            if output not in filled or read not in parameters or output in conventions["zeroed"]:
+                raise UsageError(
+                    f"{label}: aliases has {output!r}; the function must take {output} and {read} as "
+                    f"arguments, and {output} cannot be zeroed"
+                )
         interleave = conventions.pop("interleave")
         kernels[name] = Kernel(
             function,

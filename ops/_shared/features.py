@@ -16,7 +16,7 @@ _AS_X = "as x"
 def storage_choices(*followers: str, dtypes: Sequence[str] = FLOAT_TYPES) -> dict[str, Sequence[Value]]:
     return {
         "dtype": sorted(dtypes, key=lambda name: name != "float32"),
-        "layout": (*_NAMED, "strided"),
+        "layout": (*_NAMED, "strided", "reversed"),
         **{f"{name}_layout": (_AS_X, *_NAMED, *["broadcast"] * (name == "dy")) for name in followers},
     }
 

@@ -20,7 +20,7 @@ def _of(config: BatchNormConfig) -> dict[str, Any]:
     is_trivial = config.training and member_count(config) < 3
     return {
         **layouts_of(config),
-        **({} if config.training else dict.fromkeys(("momentum", "dy_layout", "dx_layout"))),
+        "momentum": config.momentum if config.training else None,
         "rank": len(config.input) - 2,
         "batch": 0 if is_trivial else config.input[0],
         "channels": config.input[1],

@@ -35,7 +35,12 @@ def _cost(config: ConvolutionConfig) -> float:
 
 
 FEATURES = Features(
-    {"depthwise": (False, True), **WINDOW_CHOICES, **storage_choices("weight", "y", "dy", "dx")},
+    {
+        "depthwise": (False, True),
+        "bias": (False, True),
+        **WINDOW_CHOICES,
+        **storage_choices("weight", "y", "dy", "dx"),
+    },
     {
         "batch": ANY_SIZE,
         "groups": range(1, 8193),

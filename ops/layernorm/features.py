@@ -36,7 +36,7 @@ def _values(features: Mapping[str, Any]) -> dict[str, Value]:
 FEATURES = Features(
     {
         "rms": (False, True),
-        "parameters": ("both", "weight", "none"),
+        "parameters": ("both", "weight", "none", "bias"),
         "epsilon": (1e-5, 0.1),
         "row_dimensions": ("up to 1", "more"),
         "normalised_dimensions": ("1", "more"),
