@@ -124,3 +124,14 @@ cases:
   - {name: rows past 32 and threads past a full grid, input: 49x342400, mode: tanh, dtype: float64, layout: offset, y_layout: padded, dy_layout: "0x0", dx_layout: channels_first}
   - {name: width past 32 and threads past a full grid, input: 23x14887x49, mode: gelu_tanh, dtype: float64, layout: padded, y_layout: channels_last, dy_layout: channels_last, dx_layout: offset}
   - {name: width past 8192 and threads past a full grid, input: 3x107x52293, mode: leaky_relu, dtype: float16, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: offset}
+
+  # Pairs with what a kernel has to ask for.
+  - {name: layout reversed and width past 1024, input: 1x1025, mode: gelu_tanh, dtype: float32, layout: reversed}
+  - {name: layout reversed and y_layout channels_last, input: 16x16x49, mode: relu, dtype: float32, layout: reversed, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: layout reversed and rows past 128, input: 256x256, mode: silu, dtype: float32, layout: reversed}
+  - {name: layout reversed and rows past 65536, input: 115x571x1, mode: relu, dtype: float64, layout: reversed, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: slope 1.5 and layout reversed, input: 1x65665, mode: leaky_relu, slope: 1.5, dtype: float32, layout: reversed}
+  - {name: layout reversed and rows past 1024, input: 1089x64, mode: gelu, dtype: float32, layout: reversed, dy_layout: "0x0"}
+  - {name: layout reversed and rows past 8192, input: 8320x9, mode: sigmoid, dtype: float16, layout: reversed, y_layout: padded, dy_layout: padded, dx_layout: padded}
+  - {name: layout reversed and width past 8192, input: 3x8320, mode: tanh, dtype: bfloat16, layout: reversed, y_layout: offset, dy_layout: offset, dx_layout: offset}
+  - {name: layout reversed and threads past a full grid, input: 49x342387, mode: leaky_relu, dtype: float32, layout: reversed}

@@ -165,3 +165,18 @@ cases:
   - {name: channels past 65536 and threads past a full grid, input: 256x65665x1, mode: per_activation, training: true, epsilon: 0.1, momentum: 0.01, dtype: float64, layout: 65666x1x1, y_layout: offset, dy_layout: offset, dx_layout: offset}
   - {name: plane past 128 and threads past a full grid, input: 4x8257x1x7x73, mode: spatial, training: true, dtype: float16, layout: padded, y_layout: offset, dy_layout: offset, dx_layout: offset}
   - {name: channels past 8192 and threads past a full grid, input: 1025x8320x1x1x2, mode: per_activation, training: true, epsilon: 0.1, momentum: 0.01, dtype: float16, layout: offset, y_layout: channels_last, dy_layout: "0x0x0x0x0", dx_layout: channels_last}
+
+  # Pairs with what a kernel has to ask for.
+  - {name: layout reversed and plane past 8192, input: 1x1x3x2731, mode: spatial, training: true, momentum: 0.01, dtype: float32, layout: reversed, dy_layout: "0x0x0x0"}
+  - {name: layout reversed and channels past 1024, input: 9x1152x1x1, mode: spatial, training: false, dtype: float32, layout: reversed, dy_layout: "0x0x0x0"}
+  - {name: layout reversed and plane past 128, input: 9x9x3x43, mode: spatial, training: true, dtype: float32, layout: reversed}
+  - {name: layout reversed and channels past 32, input: 64x49x2x2, mode: spatial, training: true, dtype: float32, layout: reversed}
+  - {name: layout reversed and batch past 1024, input: 1089x4x1x3, mode: spatial, training: true, dtype: float32, layout: reversed}
+  - {name: layout reversed and plane past 32, input: 33x9x7x7, mode: spatial, training: true, dtype: float32, layout: reversed}
+  - {name: layout reversed and channels past 128, input: 129x129x1x1, mode: spatial, training: true, dtype: float32, layout: reversed}
+  - {name: layout reversed and plane past 1024, input: 4x4x32x36, mode: spatial, training: true, dtype: float32, layout: reversed}
+  - {name: layout reversed and channels past 8192, input: 1x8193x1x1x1, mode: spatial, training: false, dtype: bfloat16, layout: reversed, y_layout: padded, dy_layout: offset, dx_layout: offset}
+  - {name: layout reversed and batch past 8192, input: 8320x1x1x1, mode: spatial, training: false, dtype: float32, layout: reversed, y_layout: offset, dy_layout: padded, dx_layout: padded}
+  - {name: layout reversed and plane past 65536, input: 1x1x65601, mode: spatial, training: false, dtype: float16, layout: reversed, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: layout reversed and batch past 65536, input: 65601x1, mode: per_activation, training: false, epsilon: 0.1, dtype: float64, layout: reversed, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: layout reversed and threads past a full grid, input: 33x169465x1x3, mode: spatial, training: true, dtype: float32, layout: reversed}

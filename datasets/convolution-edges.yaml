@@ -374,3 +374,28 @@ cases:
   - {name: batch past 32 and filters past 65536, input: 33x33x1x1x1, filters: 65665, window: 1x1x1, stride: 1x1x2, pad_mode: valid, dtype: float16, layout: padded, weight_layout: channels_first, y_layout: offset, dy_layout: channels_last, dx_layout: offset}
   - {name: groups past 32 and plane past 65536, input: 1x33x5x23x571, groups: 33, window: 1x3x11, pad_mode: same_lower, dilation: 1x1x2, dtype: float64, layout: padded, weight_layout: offset, y_layout: offset, dy_layout: offset, dx_layout: offset}
   - {name: batch past 32 and plane past 65536, input: 33x1x65790, window: 64, pad_mode: valid, dilation: 2, dtype: bfloat16, layout: 131580x65790x1, weight_layout: padded, y_layout: padded, dy_layout: padded, dx_layout: padded}
+
+  # Pairs with what a kernel has to ask for.
+  - {name: bias true and layout strided, input: 9x30x2x2, filters: 1, window: 1x1, bias: true, dtype: float32, layout: 124x4x2x1}
+  - {name: bias true and batch past 128, input: 129x4x1x3, filters: 12, groups: 4, window: 1x3, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and channels past 128, input: 9x195x1x1, filters: 4, window: 1x1, bias: true, dtype: float32, layout: padded}
+  - {name: layout reversed and channels past 128, input: 3x780x1x1, filters: 12, groups: 4, window: 1x1, dtype: float32, layout: reversed}
+  - {name: layout reversed and groups with a long tail, input: 1x1089x1x1, filters: 3267, groups: 1089, window: 1x1, dtype: float32, layout: reversed}
+  - {name: bias true and filters past 1024, input: 1x3x1x3, filters: 1152, window: 1x1, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and filters past 128, input: 3x1x7x8, filters: 129, window: 5x6, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and plane past 128, input: 1x33x3x43, groups: 33, window: 1x1, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and groups past 128, input: 33x129x1x1, groups: 129, window: 1x1, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and channels past 1024, input: 1x4356x1x1, filters: 4, groups: 4, window: 1x1, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and batch past 1024, input: 1152x4x1x1, groups: 4, window: 1x1, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and groups past 1024, input: 4x1152x1x1, groups: 1152, window: 1x1, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and plane past 1024, input: 3x1x39x43, window: 8x8, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and groups with a long tail, input: 9x196x1x3, filters: 147, groups: 49, window: 1x3, bias: true, dtype: float32, layout: offset}
+  - {name: bias true and filters past 32, input: 1x147x3x11, filters: 99, groups: 3, window: 1x1, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and batch past 8192, input: 8193x1x1x1, window: 1x1, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and channels past 8192, input: 1x8193x1x1, filters: 1, window: 1x1, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and plane past 8192, input: 1x1x3x2771, window: 3x43, pad: 1x1, bias: true, dtype: float32, layout: reversed}
+  - {name: bias true and filters past 8192, input: 1x1x1x1, filters: 8193, window: 1x1, pad_mode: valid, bias: true, dtype: float32, layout: reversed, dy_layout: "0x0x0x0"}
+  - {name: bias true and batch past 65536, input: 65601x1x1x1x1, window: 1x3x43, stride: 1x3x43, pad_mode: same, dilation: 1x1x2, bias: true, dtype: bfloat16, layout: reversed, weight_layout: channels_last, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: bias true and channels past 65536, input: 1x65664x1x1, filters: 1, window: 1x1, pad_mode: same_lower, bias: true, dtype: float32, layout: reversed, weight_layout: offset, y_layout: padded, dy_layout: padded, dx_layout: offset}
+  - {name: bias true and plane past 65536, input: 1x1x202x338, window: 7x7, pad_end: 1x1, bias: true, dtype: float16, layout: reversed, weight_layout: padded, y_layout: offset, dy_layout: offset, dx_layout: padded}
+  - {name: bias true and filters past 65536, input: 1x1x1, filters: 65601, window: 1, stride: 2, bias: true, dtype: float64, layout: reversed, weight_layout: channels_first, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}

@@ -150,3 +150,18 @@ cases:
   - {name: dy_layout broadcast and threads past a full grid, input: 258177x65, width: auto, rms: false, dtype: float64, layout: padded, y_layout: channels_first, dy_layout: "0x0", dx_layout: channels_first}
   - {name: layout strided and threads past a full grid, input: 339x384x3x43, axis: 2, width: auto, epsilon: 0.1, rms: false, parameters: weight, dtype: float16, layout: 49665x129x43x1, y_layout: padded, dy_layout: padded, dx_layout: padded}
   - {name: parameters none and threads past a full grid, input: 197x333x16x16, axis: 2, width: auto, epsilon: 0.1, rms: false, parameters: none, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+
+  # Pairs with what a kernel has to ask for.
+  - {name: parameters bias and layout channels_last, input: 3x11x4, width: auto, rms: false, parameters: bias, dtype: float32, layout: channels_last}
+  - {name: layout reversed and rows past 32, input: 64x3, width: auto, rms: false, parameters: none, dtype: float32, layout: reversed}
+  - {name: parameters bias and rows past 32, input: 64x3, width: auto, rms: false, parameters: bias, dtype: float32, layout: 4x1}
+  - {name: parameters bias and rows past 128, input: 256x3, width: auto, rms: false, parameters: bias, dtype: float32, layout: offset}
+  - {name: layout reversed and rows past 1024, input: 1025x3, width: auto, rms: false, parameters: bias, dtype: float32, layout: reversed}
+  - {name: parameters bias and length past 1024, input: 3x1025, width: auto, rms: false, parameters: bias, dtype: float32, layout: padded}
+  - {name: layout reversed and length past 1024, input: 4x1089, width: auto, rms: false, dtype: float32, layout: reversed}
+  - {name: layout reversed and y_layout channels_last, input: 3x11x256, width: auto, rms: false, parameters: bias, dtype: float32, layout: reversed, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: layout reversed and rows past 128, input: 256x49, width: auto, rms: false, parameters: weight, dtype: float32, layout: reversed}
+  - {name: layout reversed and rows past 8192, input: 8257x3, width: auto, rms: false, parameters: bias, dtype: float16, layout: reversed, y_layout: offset, dy_layout: offset, dx_layout: offset}
+  - {name: layout reversed and length past 8192, input: 3x8320, width: auto, rms: false, parameters: bias, dtype: bfloat16, layout: reversed, dy_layout: "0x0"}
+  - {name: layout reversed and length past 65536, input: 1x65665, width: auto, rms: true, parameters: bias, dtype: float64, layout: reversed, y_layout: padded, dy_layout: padded, dx_layout: padded}
+  - {name: layout reversed and threads past a full grid, input: 128x673x13x15, axis: 2, width: auto, epsilon: 0.1, rms: false, parameters: bias, dtype: float32, layout: reversed, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}

@@ -613,3 +613,22 @@ cases:
   - {name: batch past 65536 and channels past 128, input: 65601x129x1x1x3, window: 1x1x3, stride: 1x1x3, pad_mode: valid, mode: max, index_type: uint16, dtype: float64, layout: 390x3x3x3x1, y_layout: channels_last, dy_layout: channels_last, dx_layout: offset}
   - {name: batch past 128 and channels past 65536, input: 129x65665x1x3, window: 1x3, stride: 1x3, pad_mode: valid, mode: max, index_type: uint64, dtype: bfloat16, layout: 196998x3x3x1, y_layout: channels_last, dy_layout: "0x0x0x0", dx_layout: channels_last}
   - {name: batch past 8192 and channels past 1024, input: 8320x1025x1x1x3, window: 1x1x3, stride: 1x1x3, pad_mode: valid, mode: max, index_type: uint16, index_mode: image, dtype: float16, layout: 3078x3x3x3x1, y_layout: offset, dy_layout: "0x0x0x0x0", dx_layout: channels_last}
+
+  # Pairs with what a kernel has to ask for.
+  - {name: layout reversed and taps past 1024, input: 1x1x25x43, window: 25x41, mode: max, index_type: uint32, dtype: float32, layout: reversed}
+  - {name: layout reversed and channels past 128, input: 3x195x1x3, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: reversed}
+  - {name: layout reversed and taps past 32, input: 9x9x3x11, window: 3x11, mode: max, index_type: uint32, dtype: float32, layout: reversed}
+  - {name: layout reversed and batch past 128, input: 195x4x2x2, window: 2x2, mode: max, index_type: uint32, dtype: float32, layout: reversed}
+  - {name: layout reversed and batch past 1024, input: 1025x1x1x3, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: reversed}
+  - {name: layout reversed and taps past 128, input: 4x1x5x53, window: 3x43, mode: max, index_type: uint32, dtype: float32, layout: reversed}
+  - {name: layout reversed and channels past 1024, input: 1x1152x2x2, window: 2x2, mode: max, index_type: uint32, dtype: float32, layout: reversed}
+  - {name: layout reversed and plane past 1024, input: 1x3x25x41, window: 2x2, pad_mode: same_lower, mode: max, index_type: uint32, dtype: float32, layout: reversed}
+  - {name: layout reversed and channels past 32, input: 3x33x6x7, window: 5x6, mode: max, index_type: uint32, dtype: float32, layout: reversed}
+  - {name: layout reversed and taps past 8192, input: 1x1x80x104, window: 80x104, mode: max, index_type: uint32, dtype: float32, layout: reversed}
+  - {name: layout reversed and plane past 8192, input: 1x1x80x104, window: 1x3, pad_mode: same, mode: max, index_type: uint64, dtype: float32, layout: reversed}
+  - {name: layout reversed and channels past 8192, input: 4x8193x2x4, window: 1x3, mode: max, index_type: uint16, dtype: uint8, layout: reversed, dy_layout: "0x0x0x0"}
+  - {name: layout reversed and batch past 8192, input: 8320x3x1x3, window: 1x3, mode: max, index_mode: image, dtype: int8, layout: reversed, y_layout: offset, dy_layout: offset, dx_layout: offset}
+  - {name: layout reversed and taps past 65536, input: 1x1x197x333, window: 197x333, stride: 197x333, pad_mode: valid, mode: max, with_indices: false, dtype: bfloat16, layout: reversed, y_layout: padded, dy_layout: padded, dx_layout: padded}
+  - {name: layout reversed and plane past 65536, input: 1x1x9x37x198, window: 1x1x3, pad_end: "0x0x1", mode: avg_in, dtype: float16, layout: reversed, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: layout reversed and channels past 65536, input: 33x65601x2, stride: 2, pad: 1, dilation: 2, ceil_mode: true, mode: avg, dtype: float64, layout: reversed, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: layout reversed and threads past a full grid, input: 130113x1x3x45, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: reversed}

@@ -166,3 +166,19 @@ cases:
   - {name: length past 8192 and threads past a full grid, input: 23x1089x359x2, axes: "0x2", mode: product, dtype: float64, layout: offset, y_layout: channels_last}
   - {name: length past 1024 and threads past a full grid, input: 2x33x33x8320, axes: 1x2, mode: norm2, dtype: float16, layout: 9335040x274560x8320x1, y_layout: offset}
   - {name: outer past 1024 and inner past 8192, input: 1152x1x2x8320, axes: 1x2, mode: max, with_indices: false, dtype: bfloat16, layout: offset, y_layout: padded}
+
+  # Pairs with what a kernel has to ask for.
+  - {name: layout reversed and inner past 32, input: 3x9x64, axes: 1, mode: sum, dtype: float32, layout: reversed}
+  - {name: layout reversed and length past 1024, input: 1x1025x9, axes: 1, mode: sum, dtype: float32, layout: reversed}
+  - {name: layout reversed and inner past 1024, input: 1x30x1025, axes: 1, mode: sum, dtype: float32, layout: reversed}
+  - {name: layout reversed and outer past 8192, input: 8257x4, axes: 1, mode: sum, dtype: float32, layout: reversed, y_layout: offset}
+  - {name: layout reversed and inner past 128, input: 1x256x195, axes: 1, mode: sum, dtype: float32, layout: reversed}
+  - {name: layout reversed and outer past 1024, input: 1089x64, axes: 1, mode: sum, dtype: float32, layout: reversed}
+  - {name: layout reversed and length past 65536, input: 1x65665, axes: 1, mode: sum, dtype: float32, layout: reversed, y_layout: padded}
+  - {name: with_indices false and layout reversed, input: 256x3x64, axes: 1, mode: min, with_indices: false, dtype: float32, layout: reversed}
+  - {name: layout reversed and length past 8192, input: 9x8257, axes: 1, mode: sum, dtype: float32, layout: reversed}
+  - {name: layout reversed and outer past 128, input: 195x129x3, axes: 1, mode: sum, dtype: float32, layout: reversed}
+  - {name: index_type int32 and layout reversed, input: 64x1025, axes: 1, mode: min, index_type: int32, dtype: float32, layout: reversed}
+  - {name: layout reversed and inner past 8192, input: 3x3x8320, axes: 1, mode: sum, dtype: float32, layout: reversed}
+  - {name: layout reversed and outer past 65536, input: 1x65665x3, axes: "0x2", mode: sum, dtype: float32, layout: reversed, y_layout: channels_last}
+  - {name: layout reversed and threads past a full grid, input: 64x2x2x65601, axes: 1x2, mode: sum, dtype: float32, layout: reversed, y_layout: channels_first}

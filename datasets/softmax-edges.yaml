@@ -155,3 +155,17 @@ cases:
   - {name: outer past 1024 and inner past 8192, input: 32x36x2x8257, axis: 2, length: auto, log: true, dtype: float64, layout: channels_last, y_layout: offset, dy_layout: offset, dx_layout: offset}
   - {name: outer past 65536 and inner past 128, input: 228x288x2x195, axis: 2, length: auto, log: false, dtype: float16, layout: offset, y_layout: channels_first, dy_layout: "0x0x0x0", dx_layout: channels_first}
   - {name: outer past 128 and inner past 65536, input: 13x15x2x65665, axis: 2, length: auto, log: false, dtype: bfloat16, layout: 2101280x131330x65665x1, y_layout: padded, dy_layout: padded, dx_layout: padded}
+
+  # Pairs with what a kernel has to ask for.
+  - {name: layout reversed and length past 128, input: 9x256, length: auto, log: false, dtype: float32, layout: reversed}
+  - {name: layout reversed and outer past 128, input: 129x33, length: auto, log: false, dtype: float32, layout: reversed}
+  - {name: layout reversed and inner past 1024, input: 3x3x1152, axis: 1, length: auto, log: false, dtype: float32, layout: reversed}
+  - {name: layout reversed and length past 1024, input: 3x1152x3, axis: 1, length: auto, log: false, dtype: float32, layout: reversed}
+  - {name: layout reversed and outer past 1024, input: 1025x4x3, axis: 1, length: auto, log: false, dtype: float32, layout: reversed}
+  - {name: layout reversed and inner past 8192, input: 1x3x8193, axis: 1, length: auto, log: false, dtype: float32, layout: reversed, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
+  - {name: layout reversed and outer past 8192, input: 8320x3, length: auto, log: false, dtype: bfloat16, layout: reversed, y_layout: offset, dy_layout: offset, dx_layout: offset}
+  - {name: layout reversed and length past 8192, input: 3x8193, length: auto, log: false, dtype: float32, layout: reversed, dy_layout: "0x0"}
+  - {name: layout reversed and inner past 128, input: 49x3x195, axis: 1, length: auto, log: false, dtype: float32, layout: reversed}
+  - {name: layout reversed and length past 65536, input: 1x65601, length: auto, log: false, dtype: float16, layout: reversed, y_layout: padded, dy_layout: padded, dx_layout: padded}
+  - {name: layout reversed and inner past 65536, input: 1x1x4x65664, axis: 2, length: auto, log: true, dtype: float64, layout: reversed, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
+  - {name: layout reversed and threads past a full grid, input: 114129x3x49, axis: 1, length: auto, log: false, dtype: float32, layout: reversed}
