@@ -2,8 +2,8 @@
 
 import textwrap
 
-from kernsweep.harness.implementations.spelling import source_of
 from kernsweep.harness.model.op import Op, Step
+from kernsweep.harness.model.spelling import source_of
 
 _IMPORTS = {
     "numpy": "import numpy as np",
