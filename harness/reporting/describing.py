@@ -13,6 +13,7 @@ NATURES = {
     "wrong": "Wrong results",
     "other": "Other failures",
     "near": f"Up to {NEAR} times the allowed error, which no convention explains",
+    "suspect": "Within a much wider bound that most cases like them do not need, so perhaps a bug",
     "precision": "Differences of precision",
     "undeclared": "Behaviour that is not declared",
 }
@@ -57,7 +58,7 @@ def findings_lines(groups: Iterable[Mapping[str, Any]], advice: Mapping[str, Any
         for group in alike:
             yield f"  {group_line(group)}"
             examples = group.get("examples") or [f"case {group.get('index')}"]
-            first, *more = examples[: 1 if group.get("explained_by") else None]
+            first, *more = examples[: 1 if nature in ("precision", "undeclared") else None]
             yield from (f"    {first}", f"      {shell_line(group.get('repro', ''))}")
             yield from (f"    {line}" for line in more)
     if advice:
@@ -76,7 +77,12 @@ def advice_heading(advice: Mapping[str, Any]) -> str:
 
 
 def case_title(case: CaseRecord) -> str:
-    return f"case {case.index} ({one_line(case.name)})" if case.name else f"case {case.index}"
+    about = "; ".join(filter(None, (case.name, params_text(case))))
+    return f"case {case.index} ({one_line(about)})" if about else f"case {case.index}"
+
+
+def params_text(case: CaseRecord) -> str:
+    return " ".join(f"{name}={axis_value(value)}" for name, value in case.params.items())
 
 
 def cause(case: CaseRecord) -> str:

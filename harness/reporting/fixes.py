@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from kernsweep.harness.model.records import CaseRecord, Need
-from kernsweep.harness.reporting.symptoms import symptom_of
+from kernsweep.harness.reporting.symptoms import NEAR, symptom_of
 
 NAME_LISTS = ("zeroed", "overwrites")
 """Keywords that list tensors, so that several fixes add up."""
@@ -96,6 +96,15 @@ class Fixes:
 
     def width(self, fix: Fix) -> tuple[bool, float, int]:
         return self.costs[fix].is_precision, self.costs[fix].widening, list(self.costs).index(fix)
+
+    def is_wide(self, fix: Fix) -> bool:
+        """It has room for a real bug. Flushing is offered only where the output shows it."""
+        cost = self.costs[fix]
+        return cost.is_precision and cost.widening > NEAR and fix.keyword != "flush_subnormals"
+
+    def is_needed(self, fix: Fix, wants: Iterable[Want]) -> bool:
+        """Whether no narrower one would do for one of them."""
+        return any(fix == min(want.fixes, key=self.width, default=None) for want in wants)
 
     def choose(self, wants: Counter[Want]) -> list[Fix]:
         """For each tensor the narrowest fix of all its cases, or else the fewest. The narrowest is first."""

@@ -23,8 +23,9 @@ from kernsweep.harness.reporting.fixes import Fix, Fixes, Want, keywords_of
 from kernsweep.harness.reporting.labels import Label
 from kernsweep.harness.reporting.refusals import refusals
 from kernsweep.harness.reporting.symptoms import Symptom
+from kernsweep.harness.reporting.traits import LOW_BOUND
 
-_STRAY_SHARE = 0.05
+_STRAY_SHARE, _RARE_SHARE = 0.05, 1 / 3
 
 
 @dataclass
@@ -42,6 +43,8 @@ class Group:
     """Every tensor that is wrong in a typical member."""
     explained_by: Mapping[str, Any] | None = None
     is_precision: bool = False
+    is_suspect: bool = False
+    """What explains it is not advised."""
 
 
 class Grouping:
@@ -55,8 +58,9 @@ class Grouping:
         self.changes: dict[str, list[Change]] = {impl: [] for impl in fixes}
         self._left = self._where(lambda label: not label.passed)
         raised = self._where(lambda label: label.symptom.kind == "exception")
+        rounded = sum(map(self._computed_in_float32, fixes))
         # The plainest evidence comes first, and the failures that a convention would excuse are held to it.
-        unexplained = self._where(lambda label: not label.is_explained) & ~raised
+        unexplained = self._where(lambda label: not label.is_explained) & ~raised & ~rounded
         plain = {label.symptom for label in cases if not label.wants}
         doubtful = self._where(lambda label: label.excuses or (label.wants and label.first in plain))
         for evidence in (unexplained & ~doubtful, unexplained):
@@ -64,7 +68,8 @@ class Grouping:
             for group in self.groups:
                 self._take_the_excused(group)
         for impl, offered in fixes.items():
-            self._by_refusal(impl, raised)
+            self._by_refusal(impl, raised, rounded)
+            self._by_rare_need(impl, offered)
             self._by_fix(impl, offered)
         self._by_symptom(self._left)
 
@@ -129,6 +134,8 @@ class Grouping:
 
     def _take_the_excused(self, group: Group) -> None:
         """A convention can excuse a bug here and there. Cases that look like the group's get no excuse."""
+        if not _is_mostly(group.members | meeting(group.rule, group.others), group.members):
+            return  # Most cases that look like it are right.
         places = {(one.step, tensor, one.fill) for one in group.symptoms for tensor in group.wrong}
 
         def is_alike(label: Label) -> bool:
@@ -147,17 +154,44 @@ class Grouping:
             group.members |= meeting(further, alike)
             self._left &= ~group.members
 
-    def _by_refusal(self, impl: str, raised: int) -> None:
+    def _computed_in_float32(self, impl: str) -> int:
+        """If most float64 cases are only that exact: those, and the few that got further by luck."""
+        doubles = self._where(
+            lambda label: label.impl == impl and ("dtype", "float64") in label.storage.values
+        )
+        rounded = doubles & self._where(lambda label: label.is_only_float32)
+        if not _is_mostly(doubles, rounded):
+            return 0
+        commonest = next(iter(self._split(rounded, lambda label: label.symptom)))
+        wrong = self._where(lambda label: label.symptom.kind == "value")
+        return rounded | (doubles & wrong & self._controls(commonest))
+
+    def _by_refusal(self, impl: str, raised: int, rounded: int) -> None:
         own = self._where(lambda label: label.impl == impl)
         stored = self._split(own, lambda label: label.storage)
         errors = list(self._split(own & raised, lambda label: label.symptom).values())
         right = self.passing | (self._left & self._where(lambda label: label.is_explained))
         bugs = [group.members & own for group in self.groups if not group.explained_by]
-        for axis, values, refused in refusals(stored, errors, right, bugs):
-            self._explained(refused, lambda label: label.symptom, {"takes": {axis: values}}, False)
+        for axis, values, refused in refusals(stored, errors, own & rounded, right, bugs):
+            takes = {"takes": {axis: values}}
+            self._explained(refused & ~rounded, lambda label: label.symptom, takes, False)
+            self._explained(refused & rounded, lambda label: label.symptom[:3], takes, True)
             for step, cases in self._split(refused, lambda label: label.symptom.step).items():
                 lost = "no other value is tested; a case that has one runs with one of these"
                 self.changes[impl].append(Change(step, False, "takes", {axis: values}, cases, cases, lost))
+
+    def _by_rare_need(self, impl: str, fixes: Fixes) -> None:
+        """Narrow arithmetic shows in most cases of a type and mode. If few need a wide bound, suspect a bug."""
+        own = self._where(lambda label: label.impl == impl)
+        words = [condition for condition in self._conditions if condition.kind < LOW_BOUND]
+        for fix in sorted(filter(fixes.is_wide, fixes.costs), key=fixes.width):
+            explained = own & self._left & self._where(lambda label: label.is_explained)
+            wants = self._split(explained, lambda label: label.wants)
+            needing = sum(cases for own_wants, cases in wants.items() if fixes.is_needed(fix, own_wants))
+            shared = [condition for condition in words if _all_meet(needing, [condition])]
+            peers = meeting(shared, explained | (own & self.passing))
+            if needing.bit_count() < _RARE_SHARE * peers.bit_count():
+                self._explained(needing, lambda label: label.symptom[:3], keywords_of([fix]), True, True)
 
     def _by_fix(self, impl: str, fixes: Fixes) -> None:
         own = self._where(lambda label: label.impl == impl)
@@ -188,17 +222,25 @@ class Grouping:
             self._explained(cases, lambda label: label.symptom[:3], keywords_of(first), is_precision)
 
     def _explained(
-        self, cases: int, key: Callable[[Label], Any], keywords: Mapping[str, Any], is_precision: bool
+        self,
+        cases: int,
+        key: Callable[[Label], Any],
+        keywords: Mapping[str, Any],
+        is_precision: bool,
+        is_suspect: bool = False,
     ) -> None:
         """The cause is known, so neither tensors, fills nor axes divide these."""
         for (_, apart), members in self._split(cases, lambda label: (key(label), label.apart)).items():
             symptoms = list(self._split(members, lambda label: label.symptom))
-            right = self._controls(symptoms[0]._replace(fill=None)) & ~self._like(symptoms[0])
+            alike = cases if is_suspect else self._like(symptoms[0])
+            right = self._controls(symptoms[0]._replace(fill=None)) & ~alike
             rule, step = setting_apart(self._conditions, members, right), symptoms[0].step
             excuses = frozenset().union(*self._split(members, lambda label: label.excuses))
             wrong = {tensor for own, tensor, _ in excuses if own == step}
             self.groups.append(
-                Group(members, members, apart, rule, right, symptoms, wrong, keywords, is_precision)
+                Group(
+                    members, members, apart, rule, right, symptoms, wrong, keywords, is_precision, is_suspect
+                )
             )
         self._left &= ~cases
 

@@ -80,6 +80,9 @@ class FailureGroups:
         rule, alike = grouping.traits_of(group)
         is_hidden = group.is_precision and group.symptoms[0].kind != "value"
         imprecise = [f"{' or '.join(sorted(map(str, group.wrong)))} imprecise"] * is_hidden
+        imprecise += ["as if computed in float32"] * (
+            group.is_precision and "takes" in (group.explained_by or ())
+        )
         return {
             "count": group.members.bit_count(),
             "status": group.symptoms[0].status,
@@ -98,6 +101,8 @@ def _in_order(group: Group) -> list[int]:
 
 
 def _nature(group: Group, near: int) -> str:
+    if group.is_suspect:
+        return "suspect"
     if group.explained_by:
         return "precision" if group.is_precision else "undeclared"
     if group.symptoms[0].status != "failed":

@@ -97,7 +97,8 @@ class JUnitFile:
             body = f"<system-out>{_lines(lines)}</system-out>" if lines else ""
         # CI systems follow a test by its name, so the name leaves out the index, which edits change.
         first_axis = axis_value(next(iter(case.config.values()), ""))
-        self._add(f"{case.name or case.op} {first_axis} [{identity(case)}]", element, body, case.seconds)
+        title = f"{case.name or case.op} {first_axis} {describing.params_text(case)}".removesuffix(" ")
+        self._add(f"{title} [{identity(case)}]", element, body, case.seconds)
 
     def _summary(self, summary: SummaryRecord) -> None:
         """A run that went wrong outside its cases must not look green."""

@@ -5,7 +5,15 @@ from typing import NamedTuple
 from kernsweep.harness.model.records import CaseRecord
 from kernsweep.harness.reporting.fixes import Fixes, Want, excuses_of, needs_of
 from kernsweep.harness.reporting.refusals import Storage, storage_of
-from kernsweep.harness.reporting.symptoms import NEAR, Symptom, deepest, excess_of, symptom_of, wrong_checks
+from kernsweep.harness.reporting.symptoms import (
+    NEAR,
+    Symptom,
+    deepest,
+    excess_of,
+    is_only_float32,
+    symptom_of,
+    wrong_checks,
+)
 
 
 class Label(NamedTuple):
@@ -19,6 +27,7 @@ class Label(NamedTuple):
     apart: bool = False
     wrong: frozenset[str | None] = frozenset()
     is_near: bool = False
+    is_only_float32: bool = False
     wants: tuple[Want, ...] = ()
     is_explained: bool = False
     """It passed with its wants met."""
@@ -59,6 +68,7 @@ def label_of_failure(case: CaseRecord, fixes: Fixes, apart: bool) -> Label:
         apart=apart,
         wrong=frozenset(check.get("tensor") for check in wrong_checks(failure)),
         is_near=failure.kind == "value" and excess_of(failure) <= NEAR,
+        is_only_float32=is_only_float32(failure),
         wants=fixes.add(needs),
         is_explained=bool(needs) and failure is case,
         excuses=excuses_of(needs),

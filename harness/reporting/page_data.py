@@ -40,6 +40,7 @@ class PageData:
         """The row of each stored case, by its `id()`."""
         self._columns = {name: _Column() for name in ("status", "run", "name", "cause", "marks", "group")}
         self._axes: dict[str, _Column] = {}
+        self._params: set[str] = set()
         self._ids: list[str] = []
         self._indices: list[str] = []
         self._timings: list[list[Any]] = []
@@ -51,7 +52,10 @@ class PageData:
             "ids": self._ids,
             "indices": self._indices,
             "columns": {name: column.to_json() for name, column in self._columns.items()},
-            "axes": [{"name": one_line(name), **column.to_json()} for name, column in self._axes.items()],
+            "axes": [
+                {"name": one_line(name), "isParameter": name in self._params, **column.to_json()}
+                for name, column in self._axes.items()
+            ],
             "timings": self._timings,
             "chunkSize": _CHUNK,
             "chunks": self._chunks,
@@ -91,7 +95,8 @@ class PageData:
         texts.update(status=case.status, name=case.name or "", cause=describing.cause(case))
         for name, text in texts.items():
             self._columns[name].put(row, text)
-        for name, value in case.config.items():
+        self._params.update(case.params)
+        for name, value in {**case.config, **case.params}.items():
             if name not in self._axes:
                 self._axes[name] = _Column()
             self._axes[name].put(row, axis_value(value))

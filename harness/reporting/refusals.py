@@ -1,4 +1,4 @@
-"""Finds the types and layouts that a kernel refuses with an exception, and so could leave out of `takes`."""
+"""Finds the types and layouts that a kernel does not support, and so could leave out of `takes`."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,12 +28,14 @@ def storage_of(config: Mapping[str, Any]) -> Storage:
 
 
 def refusals(
-    stored: Mapping[Storage, int], errors: Sequence[int], right: int, bugs: Sequence[int]
+    stored: Mapping[Storage, int], errors: Sequence[int], rounded: int, right: int, bugs: Sequence[int]
 ) -> Iterator[tuple[str, list[str], int]]:
     """Each axis with the values to take, and the errors that would go.
 
     `errors` has the cases of each exception, and `bugs` those of each group that must stay in sight.
+    `rounded` are the float64 cases that were computed in float32, which is as good as a refusal.
     """
+    errors = [*errors, rounded]
     axes: defaultdict[str, defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
     for storage, cases in stored.items():
         for axis, value in storage.values:
@@ -43,6 +45,7 @@ def refusals(
     for axis in sorted(axes, key=lambda axis: (axis != "dtype", axis != "layout")):
         values = {value: cases & left for value, cases in axes[axis].items() if cases & left}
         excused = {value: 0 if axis == "dtype" else right if value == _STRIDES else dense for value in values}
+        excused |= {value: cases for value, cases in values.items() if axis == "dtype" and cases & rounded}
         refused = [v for v, cases in values.items() if cases & raised and not cases & ~raised & ~excused[v]]
         kept = sum(cases for value, cases in values.items() if value not in (*refused, _STRIDES))
         # An exception that other values get too is no refusal of this one.
@@ -56,6 +59,7 @@ def refusals(
             gone = left & ~kept & refusing
             yield axis, sorted("contiguous" if value in _DENSE else value for value in taken), gone
             left &= kept
+        raised, errors = raised & ~rounded, [cases for cases in errors if cases != rounded]
 
 
 def _laid_out_otherwise(stored: Mapping[Storage, int]) -> int:

@@ -10,6 +10,8 @@ from kernsweep.harness.model.records import FAILURE_FIELDS, CaseRecord
 
 NEAR = 8
 """An error of at most this many times what is allowed is just outside the bound."""
+# The default limit of the RMS rule for float32.
+_FLOAT32_RMS = 80 * 2.0**-23
 
 _PLACE = re.compile(r"\([^()]+:\d+, in [^()]+\)$")
 _DAMAGED = re.compile(r"(?<= outside )\S+(?=,)|(?<= the input )\S+(?=,)|\S+(?= unwritten,)")
@@ -71,6 +73,13 @@ def phrases_of(symptoms: Sequence[Symptom]) -> list[str]:
 
 def wrong_checks(case: CaseRecord) -> list[Mapping[str, Any]]:
     return [check for check in case.checks if not check.get("passed", True)]
+
+
+def is_only_float32(case: CaseRecord) -> bool:
+    """Whether a float64 case is wrong by no more than float32 arithmetic would make it."""
+    errors = [check.get("rms") for check in wrong_checks(case)]
+    is_small = all(isinstance(rms, float) and rms <= _FLOAT32_RMS for rms in errors)
+    return case.config.get("dtype") == "float64" and case.kind == "value" and bool(errors) and is_small
 
 
 def message_of(case: CaseRecord) -> str:

@@ -124,6 +124,8 @@ def _exactly(name: str, value: Any) -> Iterator[Trait]:
     text = axis_value(value)
     if isinstance(value, str) and name in _SELF_EXPLAINING:
         yield Trait(BARE_WORD, text, f"{name} not {text}", (name == "dtype", name == "dtype"))
+        if value in ("float16", "bfloat16"):
+            yield Trait(BARE_WORD, "16-bit floats", "dtype not a 16-bit float", (True, True))
     else:
         yield Trait(WORD if isinstance(value, str | None) else EXACT, f"{name} {text}", f"{name} not {text}")
 

@@ -22,7 +22,7 @@ const hasMark = (mark) => rowTest(columns.marks, (marks) => marks.split(" ").inc
 function wordTest(word) {
   const [name, value] = word.split("=");
   if (name === "index" && value) return (row) => data.indices[row] === value;
-  const axis = value && axes.find((axis) => axis.name === name.replaceAll("-", "_"));
+  const axis = value && axes.find((axis) => axis.name.toLowerCase() === name.replaceAll("-", "_"));
   if (axis) return rowTest(axis, (text) => text.toLowerCase() === value);
   const holds = (text) => text.toLowerCase().includes(word);
   const tests = [columns.status, columns.run, columns.name, columns.cause, columns.marks, ...axes]
@@ -58,10 +58,11 @@ for (const axis of axes) {
   axis.parent = axes.find(({ name }) => axis.name.startsWith(`${name}_`) || axis.name.endsWith(`_${name}`));
 }
 
-/** The first axis, and those that set this case apart: not the usual value, and not y_layout as layout. */
+/** The first axis, the kernel's parameters, and the axes that set this case apart: not the usual value, and not y_layout as layout. */
 function tellingAxes(row) {
   const echoes = (axis) => axis.parent && valueAt(axis, row) === valueAt(axis.parent, row);
-  return axes.filter((axis, position) => !position || (valueAt(axis, row) !== axis.usual && !echoes(axis)));
+  const isUnusual = (axis) => valueAt(axis, row) !== axis.usual && !echoes(axis);
+  return axes.filter((axis, position) => !position || axis.isParameter || isUnusual(axis));
 }
 
 const unpacked = new Map();

@@ -42,7 +42,7 @@ def raising(make, index, config, message="no"):
     ("offers", "expected"),
     [
         ([[AFFINE, ACCUMULATE]] * 2, 'affine="input"'),
-        ([[FLUSH, ACCUMULATE]] * 9 + [[ACCUMULATE]], 'accumulate="input"'),
+        ([[FLUSH, ACCUMULATE]] * 2 + [[ACCUMULATE]], 'accumulate="input"'),
         ([[FLUSH, ACCUMULATE], [AFFINE, ACCUMULATE]], 'accumulate="input"'),
         ([[FLUSH], [AFFINE]], 'flush_subnormals=True, affine="input"'),
         ([[fix("mode", one, 9), fix("mode", ["a", "b"], 9)] for one in "ab"], "mode=('a', 'b')"),
@@ -70,6 +70,63 @@ def test_a_bug_that_a_wide_bound_excuses_stays_with_the_bug(make, imprecise, exp
     assert (first["nature"], first["count"]) == ("wrong", 75 * len([*others, "float16"]))
     assert [(group["nature"], group["count"]) for group in rest] == [("precision", 25)] * imprecise
     assert added(make, cases) == expected
+
+
+@pytest.mark.parametrize("short_rows", [[], [AFFINE, ACCUMULATE]])
+def test_a_wide_bound_that_few_cases_need_is_not_advised(make, short_rows):
+    def case(width):
+        config, fixes = {"dtype": "bfloat16", "width": width}, [ACCUMULATE] if width > 64 else short_rows
+        return make.wrong(width, config, fixes=fixes) if fixes else make.case(width, config=config)
+
+    cases = [case(width) for width in range(1, 80)]
+    first = FailureGroups(cases).findings().groups[0]
+    assert (first["nature"], first["count"], first["shared"][-1]) == ("suspect", 15, "width above 64")
+    assert first["explained_by"] == {"accumulate": "input"}
+    assert added(make, cases) == ('affine="input"' if short_rows else None)
+
+
+def test_a_wide_bound_is_advised_if_a_whole_type_and_mode_needs_it(make):
+    cases = []
+    for dtype, mode, width in itertools.product(("float32", "float16"), ("max", "min", "sum"), range(9)):
+        config = {"dtype": dtype, "mode": mode, "width": width}
+        is_imprecise = (dtype, mode) == ("float16", "sum") and width > 1
+        cases.append(make.wrong(0, config, fixes=[ACCUMULATE]) if is_imprecise else make.case(config=config))
+    assert added(make, cases) == 'accumulate="input"'
+
+
+def test_a_stray_failure_does_not_claim_a_difference_of_precision(make):
+    cases = [make.case(n, config={"dtype": "float32"}) for n in range(30)]
+    cases += [make.wrong(30, {"dtype": "float32"})]
+    cases += [make.wrong(n, {"dtype": "float16"}, fixes=[AFFINE]) for n in range(31, 60)]
+    groups = FailureGroups(cases).findings().groups
+    assert [(group["nature"], group["count"]) for group in groups] == [("wrong", 1), ("precision", 29)]
+    assert groups[1]["shared"][-1] == "float16"
+
+
+@pytest.mark.parametrize(
+    ("errors", "float32_is_right", "is_advised"),
+    [
+        ([2e-8] * 6, True, True),
+        ([2e-8] * 4 + [None, "later"], True, True),
+        ([2e-8] * 6, False, False),
+        ([2e-8] * 5 + [0.1], True, False),
+        ([2e-8] * 2 + [None] * 4, True, False),
+        ([1e-3] * 6, True, False),
+        (["nan"] * 6, True, False),
+    ],
+)
+def test_float64_that_is_computed_in_float32_is_left_out(make, errors, float32_is_right, is_advised):
+    def case(dtype, rms):
+        config = {"dtype": dtype}
+        if rms is None:
+            return make.case(config=config)
+        wrong = make.wrong(0, config, fill="tiny" if rms == "later" else "signed")
+        return replace(wrong, checks=[{**wrong.checks[0], "rms": "inf" if rms == "later" else rms}])
+
+    cases = [case("float32", None if float32_is_right else 0.1), *(case("float64", rms) for rms in errors)]
+    assert added(make, cases) == ('takes={"dtype": ["float32"]}' if is_advised else None)
+    natures = {group["nature"] for group in FailureGroups(cases).findings().groups}
+    assert natures == {"precision" if is_advised else "wrong"}
 
 
 @pytest.mark.parametrize(

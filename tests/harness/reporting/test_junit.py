@@ -50,3 +50,12 @@ def test_an_optional_cell_that_could_not_run_is_skipped(make, tmp_path):
     root = written(records, tmp_path)
     assert root.get("errors") == "0"
     assert "no GPU" in root.find(".//skipped").get("message")
+
+
+def test_a_cases_parameters_are_in_its_title_in_every_format(make, cli, tmp_path):
+    cases = [make.failure(3, name="tail", params={"BLOCK": 64, "tile": [2, 4]})]
+    junit, page = tmp_path / "junit.xml", tmp_path / "page.html"
+    text = cli("report", make.file(make.whole(cases)), "--junit", junit, "--html", page).out
+    assert "case 3 (tail; BLOCK=64 tile=2x4)" in text
+    assert 'name="tail 1x2x4 BLOCK=64 tile=2x4 [' in junit.read_text()
+    assert '"BLOCK","isParameter":true' in page.read_text().replace(" ", "")
