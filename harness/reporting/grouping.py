@@ -181,7 +181,7 @@ class Grouping:
                 self.changes[impl].append(Change(step, False, "takes", {axis: values}, cases, cases, lost))
 
     def _by_rare_need(self, impl: str, fixes: Fixes) -> None:
-        """Narrow arithmetic shows in most cases of a type and mode. If few need a wide bound, suspect a bug."""
+        """Narrow arithmetic shows in most cases of a type and mode, and a bug often in only a few."""
         own = self._where(lambda label: label.impl == impl)
         words = [condition for condition in self._conditions if condition.kind < LOW_BOUND]
         for fix in sorted(filter(fixes.is_wide, fixes.costs), key=fixes.width):

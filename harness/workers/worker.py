@@ -26,7 +26,7 @@ from kernsweep.harness.memory.driver import DeviceFailure
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.outcome import Outcome
 from kernsweep.harness.model.registry import find_op
-from kernsweep.harness.model.spelling import source_of
+from kernsweep.harness.model.spelling import keyword_sources
 from kernsweep.harness.workers.messages import Fatal, Finished, Read, Ready, Spoiled
 from kernsweep.harness.workers.output import last_part, take_output
 from kernsweep.harness.workers.sanitizer import attach_finding, require_attachment
@@ -96,7 +96,7 @@ class Worker:
         conventions = {step: departures(context.op, kernel) for step, kernel in context.kernels.items()}
         about = loaded.name, context.device_name, loaded.versions, on_gpu, context.interleaves, conventions
         declarations = {
-            step: {name: source_of(value) for name, value in kernel.written.items()}
+            step: keyword_sources(kernel.function, kernel.written)
             for step, kernel in context.kernels.items()
             if kernel.written is not None
         }

@@ -67,3 +67,20 @@ def test_statistics_kept_in_16_bits_need_no_wider_convention(softmax):
     """
     result = softmax(source, "run layernorm --input 12x16 --dtype bfloat16 --fill signed --fill integer")
     assert result.summary["advice"]["decorators"] == ['@ks.kernel("layernorm.forward", statistics="input")']
+
+
+def test_a_decorator_keeps_the_users_own_names(softmax):
+    keywords = "takes={'dtype': [np.float32]}, where=partial(is_below, 9)"
+    source = f"""
+        from functools import partial
+
+        def is_below(most, config):
+            return config.input[-1] < most
+
+        @ks.kernel("softmax.forward", {keywords})
+        def forward(x):
+            x[...] = softmax(x)
+            return x
+    """
+    (decorator,) = softmax(source, "run small.yaml").summary["advice"]["decorators"]
+    assert decorator == f'@ks.kernel("softmax.forward", {keywords}, overwrites=["x"])'
