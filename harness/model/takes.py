@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from kernsweep.harness.base.errors import Mismatch
 from kernsweep.harness.model.axes import Axis, Value, format_value, same_value
 from kernsweep.harness.model.case import Case, make_case
 from kernsweep.harness.model.op import Op
@@ -42,10 +43,21 @@ def as_taken(op: Op, case: Case, takes: Takes, pinned: Collection[str]) -> Case:
     return case
 
 
+def _resolved(op: Op, config: Any, name: str, value: Value) -> Value:
+    """A config may hold a negative value otherwise, as it does a dimension that is counted from the end."""
+    if not any(type(one) is int and one < 0 for one in (value if isinstance(value, tuple) else (value,))):
+        return value
+    try:
+        return getattr(op.configure({one: getattr(config, one) for one in op.defaults} | {name: value}), name)
+    except Mismatch:
+        return value
+
+
 def _untaken(op: Op, takes: Takes, config: Any) -> Iterator[Axis]:
     for axis in op.axes if takes else ():
         if axis.name in takes:
-            if not any(same_value(getattr(config, axis.name), value) for value in takes[axis.name]):
+            values = (_resolved(op, config, axis.name, value) for value in takes[axis.name])
+            if not any(same_value(getattr(config, axis.name), value) for value in values):
                 yield axis
         elif "layout" in takes and axis.name.endswith("_layout") and not axis.is_default(config):
             yield axis

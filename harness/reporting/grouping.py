@@ -191,6 +191,7 @@ class Grouping:
             shared = [condition for condition in words if _all_meet(needing, [condition])]
             peers = meeting(shared, explained | (own & self.passing))
             if needing.bit_count() < _RARE_SHARE * peers.bit_count():
+                needing &= select(wants, lambda own_wants: not all(want.is_blind for want in own_wants))
                 self._explained(needing, lambda label: label.symptom[:3], keywords_of([fix]), True, True)
 
     def _by_fix(self, impl: str, fixes: Fixes) -> None:

@@ -25,7 +25,7 @@ FORMAT_VERSION = 1
 ALL_SHIPPED = ("shipped", "all", "libraries")
 
 _KEYS = (
-    *("op", "impl", "device", "versions", "dataset", "id"),
+    *("op", "impl", "device", "versions", "dataset", "id", "params"),
     *("status", "kind", "step", "direction", "fill", "strict", "reason", "link"),
 )
 _SPELLINGS = {
@@ -128,6 +128,7 @@ def _read_rule(op: Op, node: Node, place: str) -> KnownRule | None:
         kinds=kinds,
         steps=_read_steps(op, fields),
         fills=_words(fields, "fill", Choice(op.fill_names)),
+        params=_read_params(fields["params"]) if "params" in fields else {},
     )
 
 
@@ -172,6 +173,12 @@ def _read_steps(op: Op, fields: dict[str, Node]) -> list[str]:
     if not steps:
         raise fields["direction"].error("no step of this rule runs in this direction; remove one of the two")
     return steps
+
+
+def _read_params(node: Node) -> dict[str, list[str]]:
+    if not (entries := node.entries("params")):
+        raise node.error("params is empty; name a parameter of the kernel, as in {BLOCK: 256}")
+    return {name: _words({name: value}, name, normal_name) for name, (_, value) in entries.items()}
 
 
 def _read_versions(node: Node) -> dict[str, Callable[[str], bool]]:

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from kernsweep.harness.model.axes import normal_name
+from kernsweep.harness.model.axes import format_value, normal_name
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.records import CaseRecord, RunRecord
 from kernsweep.harness.model.settings import Settings
@@ -42,6 +42,8 @@ class KnownRule:
     kinds: Collection[str]
     steps: Collection[str]
     fills: Collection[str]
+    params: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Names and values, as `normal_name` spells them."""
 
     def holds_for(self, run: RunRecord) -> bool:
         versions = {normal_name(name): version for name, version in run.versions.items()}
@@ -59,7 +61,9 @@ class KnownRule:
         )
 
     def covers(self, case: CaseRecord) -> bool:
-        return (not self.ids or case.id in self.ids) and self.matcher.matches(case.config)
+        params = {normal_name(name): normal_name(format_value(one)) for name, one in case.params.items()}
+        has_params = all(params.get(name) in values for name, values in self.params.items())
+        return (not self.ids or case.id in self.ids) and has_params and self.matcher.matches(case.config)
 
     def excuses(self, case: CaseRecord) -> bool:
         return (
@@ -81,7 +85,7 @@ class KnownRule:
             all(settings.direction in ("both", step.direction) for step in steps)
             and (not settings.fills or set(self.fills or op.fill_names) <= set(settings.fills))
             and ("sanitizer" not in self.kinds or bool(settings.sanitize))
-            and not settings.load
+            and not (settings.load or settings.params)
         )
 
 

@@ -40,7 +40,8 @@ def sweep(request: Request, fork_client: ForkClient | None = None) -> Generator[
 
 def select_cases(request: Request, params: Params | None = None) -> tuple[Space, Selected]:
     """A kernel's `params` are known once it has loaded."""
-    if params and not request.selection.is_sweep:
+    # Saved tensors do not say under which parameters they failed.
+    if params and not request.selection.is_sweep and not request.settings.load:
         pinned = {named(params, word) for word, _ in request.settings.params}
         params = {name: values if name in pinned else values[:1] for name, values in params.items()}
     space = Space(request.dataset, request.selection, params)

@@ -92,6 +92,21 @@ def test_records_are_matched_on_them_in_shards_resumes_and_reruns(softmax, cli):
     assert keys(one for one in resumed if one["type"] == "case") == keys(map(json.loads, whole[1:-1]))
 
 
+def test_loading_what_was_dumped_fails_again(softmax):
+    softmax(TAIL_LOST, "run small.yaml --index 6 --set BLOCK=32 --dump saved")
+    (folder,) = Path("saved").iterdir()
+    assert (0, 32, True) in keys(
+        softmax(TAIL_LOST, f"run softmax --load {folder} --fill signed").cases, "failed"
+    )
+
+
+def test_a_known_failure_may_name_them_and_is_not_judged_while_one_is_pinned(softmax):
+    Path("known.yaml").write_text("[{params: {BLOCK: [16], fast: true}}, {input: 2x40, dtype: float16}]")
+    cases = softmax(TAIL_LOST, "run small.yaml --all --known known.yaml").cases
+    assert set(keys(cases, "failed")) == {(index, 32, True) for index in range(6, 10)}
+    assert softmax(TAIL_LOST, "run small.yaml --all --known known.yaml --set BLOCK=64").status == 0
+
+
 def test_shrinking_takes_the_earliest_value_that_fails(softmax):
     shrunk = softmax(TAIL_LOST, "shrink softmax --input 2x40 --set BLOCK=32 --set fast=true").cases[-1]
     assert (shrunk["config"]["input"], shrunk["params"]) == ([17], {"BLOCK": 16, "fast": True})

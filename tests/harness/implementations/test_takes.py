@@ -123,3 +123,15 @@ def test_exchanged_cases_are_spread_over_the_values_that_are_taken():
     cases = [make_case(op, {"input": (2, width)}) for width in range(1, 101)]
     counts = Counter(as_taken(op, case, takes, ()).config.dtype for case in cases)
     assert counts.keys() == {"float16", "bfloat16"} and min(counts.values()) > 30
+
+
+@pytest.mark.parametrize(
+    ("op", "name", "last", "first"),
+    [("softmax", "axis", -1, 0), ("layernorm", "axis", -1, 0), ("reduce", "axes", (-1,), (0,))],
+)
+def test_a_dimension_may_be_counted_from_the_end(op, name, last, first):
+    op = find_op(op)
+    for shape in ((3, 5), (2, 3, 5)):
+        taken, other = (make_case(op, {"input": shape, name: one}).config for one in (last, first))
+        assert refusal(op, "forward", {name: (last,)}, taken, ()) is None
+        assert "takes only" in refusal(op, "forward", {name: (last,)}, other, ())
