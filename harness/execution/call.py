@@ -11,11 +11,14 @@ from kernsweep.harness.base.errors import Unavailable, Unsupported, describe, me
 from kernsweep.harness.data.sources import Source, Stored
 from kernsweep.harness.execution.context import Wait, WorkerContext
 from kernsweep.harness.implementations.arrays import address_of, poison_returned, to_native
+from kernsweep.harness.implementations.autotuning import Choice
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.implementations.results import BadResult, checked_spec, returned_outputs
 from kernsweep.harness.memory.buffer import ZEROED, Buffer, Damage
 from kernsweep.harness.memory.host import HostMemory
 from kernsweep.harness.model.fills import MIXED_FILL
+from kernsweep.harness.model.outcome import Outcome
+from kernsweep.harness.model.params import TRITON_CONFIG
 from kernsweep.harness.model.takes import refusal
 from kernsweep.harness.model.tensors import TensorSpec
 
@@ -74,6 +77,16 @@ class Caller:
         """Those of this fill. They hold all that the kernel made, so that only `release` can destroy it."""
         self._context, self._config, self._params = context, config, params
         self._buffers: dict[tuple[object, ...], Buffer] = {}
+        self._autotuners = context.implementation.autotuners
+        self._choice = Choice.of(params.get(TRITON_CONFIG, "") if self._autotuners else "")
+
+    def require_launched(self, outcome: Outcome) -> None:
+        """Under `--each-config`, a pass counts only if the case's configuration ran. Raises Unsupported."""
+        if self._autotuners:
+            outcome.warnings += (missed := self._autotuners.warnings())
+            if (reason := self._choice.why_unused) and outcome.status == "passed":
+                raise Unsupported("; ".join([reason, *missed]))
+            outcome.notes += [f"{self._choice.name} had not been launched when it failed"] * bool(reason)
 
     def require_taken(self, kernel: Kernel, fill: str) -> None:
         """Raises Unsupported if the kernel has said that it does not take this case."""
@@ -124,7 +137,8 @@ class Caller:
         call.arguments |= {name: self._params[name] for name in call.kernel.params}
 
     def invoke(self, call: Call) -> None:
-        with self._kernels_turn(call), self._context.float_mode:
+        tuning = self._autotuners.using(self._choice) if self._autotuners else contextlib.nullcontext()
+        with self._kernels_turn(call), self._context.float_mode, tuning:
             call.result = call.kernel.function(**call.arguments)
             self._context.end_a_forked_child()
             self._context.arrays[call.kernel.step.name].after_call(call.result)

@@ -46,6 +46,7 @@ class CaseRun:
         evidence = self.evidence
         try:
             await self._run_fills()
+            self._caller.require_launched(evidence.outcome)
             if evidence.passed and self._settings.time:
                 await self._time()
         except Unsupported as declined:

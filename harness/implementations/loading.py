@@ -10,6 +10,7 @@ from typing import Any
 import kernsweep
 from kernsweep.harness.base.errors import Unavailable, UsageError
 from kernsweep.harness.implementations.autograd import with_backward
+from kernsweep.harness.implementations.autotuning import Autotuners
 from kernsweep.harness.implementations.checking import Kernel, check_kernels, params_of
 from kernsweep.harness.implementations.finding import (
     Target,
@@ -20,7 +21,7 @@ from kernsweep.harness.implementations.finding import (
 )
 from kernsweep.harness.memory.driver import gpu_problem
 from kernsweep.harness.model.op import Op
-from kernsweep.harness.model.params import Params, narrowed
+from kernsweep.harness.model.params import TRITON_CONFIG, Params, narrowed
 from kernsweep.harness.model.settings import Settings
 from kernsweep.harness.model.takes import Takes
 
@@ -38,6 +39,7 @@ class Loaded:
     """Where pinned, with those values alone."""
     takes: Takes
     """What decides the type and the layouts in which a case runs."""
+    autotuners: Autotuners | None
 
 
 def load_implementation(op: Op, settings: Settings) -> Loaded:
@@ -52,7 +54,8 @@ def load_implementation(op: Op, settings: Settings) -> Loaded:
         module = import_target(op, target)
         declared = [made for one in declared_kernels(op, target, module) for made in with_backward(op, *one)]
         kernels = check_kernels(op, declared, settings.conventions == "default")
-        params = narrowed(op, params_of(op, declared), settings.params)
+        autotuners = Autotuners(target.name) if settings.each_config else None
+        params = narrowed(op, _with_configs(op, params_of(op, declared), autotuners), settings.params)
         wanted = settings.device or target.device
         kernels = {step: replace(kernel, device=_device(kernel, wanted)) for step, kernel in kernels.items()}
         if any(kernel.arrays == "cuda" and kernel.device == "cpu" for kernel in kernels.values()):
@@ -63,7 +66,15 @@ def load_implementation(op: Op, settings: Settings) -> Loaded:
     except Unavailable as error:
         raise Unavailable(f"{target.name} cannot run here: {error}") from None
     name, prepare = _resolved_name(op, target, kernels), _hook(module, "prepare", 1, None)
-    return Loaded(name, kernels, prepare, versions, params, _deciding_takes(op, kernels, settings.direction))
+    takes = _deciding_takes(op, kernels, settings.direction)
+    # Its threads would launch under another case's configuration.
+    return Loaded(name, kernels, None if autotuners else prepare, versions, params, takes, autotuners)
+
+
+def _with_configs(op: Op, params: Params, autotuners: Autotuners | None) -> Params:
+    if autotuners and (TRITON_CONFIG in params or op.find_axis(TRITON_CONFIG)):
+        raise UsageError(f"--each-config adds a parameter {TRITON_CONFIG}; give yours another name")
+    return {**params, TRITON_CONFIG: autotuners.names} if autotuners else params
 
 
 def _deciding_takes(op: Op, kernels: Mapping[str, Kernel], direction: str) -> Takes:

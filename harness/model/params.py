@@ -11,6 +11,9 @@ from kernsweep.harness.model.op import Op
 
 Params = Mapping[str, tuple[Value, ...]]
 
+TRITON_CONFIG = "triton_config"
+"""The one that `--each-config` adds."""
+
 # For one whose name would be taken for an axis's, as BLOCK for block.
 _PREFIX = "params."
 

@@ -125,6 +125,9 @@ class Settings:
     judge: str = option(
         "auto", "where cases are judged: auto (default), cpu or gpu", Choice(("auto", "cpu", "gpu")), "WHERE",
         also=MIOPEN | MATRIX, repro="verdict")
+    each_config: bool = option(
+        False, "check every configuration of the kernels under triton.autotune", without=AUDIT,
+        repro="verdict")
 
     time: bool = option(
         False, "time each kernel that passed", section="running", without=_SEARCHES | MARK, repro="timing")

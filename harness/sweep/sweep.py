@@ -13,7 +13,7 @@ from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable,
 from kernsweep.harness.implementations.finding import find_target
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.outcome import Outcome
-from kernsweep.harness.model.params import Params, named
+from kernsweep.harness.model.params import TRITON_CONFIG, Params, named
 from kernsweep.harness.model.records import CaseRecord, Record, RunRecord
 from kernsweep.harness.model.repro import Repro
 from kernsweep.harness.space.selecting import Selected, select
@@ -43,6 +43,7 @@ def select_cases(request: Request, params: Params | None = None) -> tuple[Space,
     # Saved tensors do not say under which parameters they failed.
     if params and not request.selection.is_sweep and not request.settings.load:
         pinned = {named(params, word) for word, _ in request.settings.params}
+        pinned |= {TRITON_CONFIG} if request.settings.each_config else set()
         params = {name: values if name in pinned else values[:1] for name, values in params.items()}
     space = Space(request.dataset, request.selection, params)
     selected = select(space)
@@ -184,7 +185,8 @@ class _Sweep:
         )
 
     def _peer(self) -> Runner:
-        settings = replace(self._request.settings, impl=self._request.against or "", dump=None, params=())
+        impl = self._request.against or ""
+        settings = replace(self._request.settings, impl=impl, dump=None, params=(), each_config=False)
         return Runner(self._space.op, settings, confirm=False)
 
     def _judged(self, runner: Runner, peer: Runner | None) -> Generator[CaseRecord, None, None]:
