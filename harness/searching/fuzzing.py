@@ -12,7 +12,7 @@ from kernsweep.harness.base import interrupts
 from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError
 from kernsweep.harness.model.axes import Several, format_value
 from kernsweep.harness.model.case import Case
-from kernsweep.harness.model.params import Params
+from kernsweep.harness.model.params import Params, combinations
 from kernsweep.harness.model.records import FAILING, CaseRecord, Record, RunRecord
 from kernsweep.harness.reporting.text import counted
 from kernsweep.harness.searching.descent import Failure
@@ -63,7 +63,7 @@ class Fuzzer:
             try:
                 with trials.runner(replace(request.settings, dump=None)) as runner:
                     yield (run := self._run_record(runner))
-                    cases = (runner.as_run(self._with_params(case, runner.info.params)) for case in cases)
+                    cases = map(runner.as_run, self._with_params(cases, runner.info.params))
                     yield from self._search(runner, itertools.islice(cases, self._limits.cases))
                 self._shrink_distinct(trials)
             except KeyboardInterrupt:
@@ -104,9 +104,15 @@ class Fuzzer:
             extra={"fuzz": vars(self._limits)},
         )
 
-    def _with_params(self, case: Case, params: Params) -> Case:
-        choice = random.Random(f"{self._request.settings.seed} {case.id}").choice
-        return replace(case, params={name: choice(values) for name, values in params.items()})
+    def _with_params(self, cases: Iterator[Case], params: Params) -> Iterator[Case]:
+        """Drawn for each case. If the cases run out, they come again with the other values."""
+        drawn = []
+        for case in cases:
+            choice = random.Random(f"{self._request.settings.seed} {case.id}").choice
+            yield (case := replace(case, params={name: choice(values) for name, values in params.items()}))
+            drawn += [case] * bool(params)
+        for case in drawn:
+            yield from (replace(case, params=other) for other in combinations(params) if other != case.params)
 
     def _search(self, runner: Runner, cases: Iterator[Case]) -> Iterator[CaseRecord]:
         deadline = time.monotonic() + (self._limits.seconds or float("inf"))

@@ -120,6 +120,13 @@ def test_fuzz_draws_them_and_each_value_of_a_pin(softmax):
     }
 
 
+def test_fuzz_tries_the_other_values_when_it_runs_out_of_cases(softmax):
+    source = '@ks.kernel("softmax.forward", params={"n": [1, 2, 3]})\ndef f(x, n): raise ks.Unsupported("no")'
+    layouts = " ".join(f"--{name}layout contiguous" for name in ("", "y_", "dy_", "dx_"))
+    pins = f"--input 2x3 --length 3 --axis 1 --log false --dtype float32 {layouts}"
+    assert sorted(keys(softmax(source, f"fuzz softmax --cases 9 {pins}").cases)) == [(0, 1), (0, 2), (0, 3)]
+
+
 def values_of(cli, *flags):
     result = cli("run", *flags, "--dry-run", records=True)
     return [case["config"] for case in result.cases] if result.status == 0 else result.err
