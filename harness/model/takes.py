@@ -6,6 +6,7 @@ from dataclasses import replace
 from types import EllipsisType
 from typing import Any
 
+from kernsweep.harness.base.errors import Mismatch
 from kernsweep.harness.model.axes import Axis, Value, format_value, same_value
 from kernsweep.harness.model.case import Case, make_case
 from kernsweep.harness.model.op import Op
@@ -24,7 +25,7 @@ def is_exchanged(name: str) -> bool:
 
 
 def refusal(op: Op, step: str, takes: Takes, config: Any, pinned: Collection[str]) -> str | None:
-    for axis in (axis for axis in op.axes if not _is_taken(takes, axis, config)):
+    for axis in (axis for axis in op.axes if not _is_taken(op, takes, axis, config)):
         if ... in (taken := _taken(takes, axis)):
             if _is_of_other_steps(op, step, axis):
                 continue
@@ -41,7 +42,7 @@ def refusal(op: Op, step: str, takes: Takes, config: Any, pinned: Collection[str
 def as_taken(op: Op, case: Case, takes: Takes, pinned: Collection[str]) -> Case:
     """With a type and layouts that are taken, as far as the pins allow. Its index and id stay."""
     for axis in () if case.skip_reason else op.axes:
-        if is_exchanged(axis.name) and axis.name not in pinned and not _is_taken(takes, axis, case.config):
+        if is_exchanged(axis.name) and axis.name not in pinned and not _is_taken(op, takes, axis, case.config):
             taken = _taken(takes, axis)
             choices = (
                 [one for one in taken if one is not ...] if taken and ... not in taken else [axis.default]
@@ -66,11 +67,13 @@ def _is_of_other_steps(op: Op, step: str, axis: Axis) -> bool:
     return tensor != axis.name and bool(users) and step not in users
 
 
-def _is_taken(takes: Takes, axis: Axis, config: Any) -> bool:
+def _is_taken(op: Op, takes: Takes, axis: Axis, config: Any) -> bool:
     value, taken = getattr(config, axis.name), _taken(takes, axis)
     if not taken:
         return axis.is_default(config)
-    return any(not _is_on_request(axis, value) if one is ... else same_value(value, one) for one in taken)
+    if ... in taken and not _is_on_request(axis, value):
+        return True
+    return any(same_value(value, _resolved(op, config, axis.name, one)) for one in taken if one is not ...)
 
 
 def _is_on_request(axis: Axis, value: Value) -> bool:
@@ -83,3 +86,13 @@ def _taken(takes: Takes, axis: Axis) -> Taken:
         return takes.get(axis.name, (...,))
     leading = takes.get("layout", (...,))
     return leading if ... in leading else ()
+
+
+def _resolved(op: Op, config: Any, name: str, value: Value) -> Value:
+    """A config may hold a negative value otherwise, as it does a dimension that is counted from the end."""
+    if not any(type(one) is int and one < 0 for one in (value if isinstance(value, tuple) else (value,))):
+        return value
+    try:
+        return getattr(op.configure({one: getattr(config, one) for one in op.defaults} | {name: value}), name)
+    except Mismatch:
+        return value
