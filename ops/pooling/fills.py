@@ -55,7 +55,8 @@ def fills(config: PoolingConfig) -> Mapping[str, Fill]:
 
 
 def is_aimed(config: PoolingConfig) -> bool:
-    return math.prod(config.window) > aimed.LONG and aimed.Grouping(config.input, ()).can_be_made
+    is_long = math.prod(config.window) > aimed.LONG
+    return is_long and DTYPES[config.dtype].is_float and aimed.Grouping(config.input, ()).can_be_made
 
 
 def default_fills(config: PoolingConfig) -> tuple[str, ...]:
