@@ -54,30 +54,35 @@ cases:
   - {name: a slope above 1, input: 2x3x7x9, mode: leaky_relu, slope: 1.5}
   - {name: a negative slope, input: 2x3x7x9, mode: leaky_relu, slope: -0.5}
 
+  # Three features at once: sizes with tails, in each type and form.
+  - {name: odd sizes, input: 195x49}
+  - {name: odd sizes, input: 195x49, layout: offset}
+  - {name: odd sizes, input: 195x49, layout: padded}
+
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: rows 2 to 32 and width 1, input: 9x1, mode: relu, dtype: float32}
   - {name: rows past 32 and width 1, input: 64x1, mode: relu, dtype: float32}
   - {name: slope 1.5 and rows past 128, input: 256x1, mode: leaky_relu, slope: 1.5, dtype: float32}
-  - {name: rows 2 to 32 and width past 128, input: 3x195, mode: relu, dtype: float32, y_layout: padded, dy_layout: "0x0"}
+  - {name: rows 2 to 32 and width past 128, input: 3x195, mode: relu, dtype: float32, y_layout: padded, dy_layout: "0x1"}
   - {name: layout channels_last and width past 1024, input: 1x1x1025, mode: relu, dtype: float32, layout: channels_last, dx_layout: channels_first}
   - {name: y_layout channels_last and rows past 1024, input: 25x41x1, mode: relu, dtype: float32, y_layout: channels_last, dy_layout: padded, dx_layout: channels_last}
-  - {name: rows past 128 and width 2 to 32, input: 129x9, mode: relu, dtype: float32, dy_layout: "0x0"}
+  - {name: rows past 128 and width 2 to 32, input: 129x9, mode: relu, dtype: float32, dy_layout: "0x1"}
   - {name: rows past 32 and width past 32, input: 49x49, mode: relu, dtype: float32, layout: offset, y_layout: channels_first, dy_layout: padded, dx_layout: padded}
   - {name: rows past 32 and width past 128, input: 33x129, mode: silu, dtype: float32, layout: offset, y_layout: channels_first, dy_layout: padded}
-  - {name: layout channels_last and rows past 8192, input: 3x2731x1, mode: relu, dtype: float32, layout: channels_last, dy_layout: "0x0x0"}
+  - {name: layout channels_last and rows past 8192, input: 3x2731x1, mode: relu, dtype: float32, layout: channels_last, dy_layout: "0x1x1"}
   - {name: dx_layout channels_last and width past 8192, input: 1x1x8257, mode: relu, dtype: float32, y_layout: offset, dy_layout: channels_last, dx_layout: channels_last}
-  - {name: y_layout channels_last and rows past 8192, input: 23x359x1, mode: relu, dtype: float32, layout: padded, y_layout: channels_last, dy_layout: "0x0x0", dx_layout: channels_last}
+  - {name: y_layout channels_last and rows past 8192, input: 23x359x1, mode: relu, dtype: float32, layout: padded, y_layout: channels_last, dy_layout: "0x1x1", dx_layout: channels_last}
   - {name: dy_layout channels_last and rows past 8192, input: 23x359x1, mode: relu, dtype: float32, y_layout: padded, dy_layout: channels_last, dx_layout: channels_last}
   - {name: mode sigmoid and rows past 8192, input: 8320x1, mode: sigmoid, dtype: float16, dy_layout: offset}
-  - {name: mode tanh and width past 8192, input: 1x8320, mode: tanh, dtype: float32, layout: 8321x1, y_layout: offset, dy_layout: "0x0", dx_layout: padded}
+  - {name: mode tanh and width past 8192, input: 1x8320, mode: tanh, dtype: float32, layout: 8321x1, y_layout: offset, dy_layout: "8320x0", dx_layout: padded}
   - {name: y_layout channels_last and width past 8192, input: 1x1x8320, mode: relu, dtype: bfloat16, y_layout: channels_last, dy_layout: channels_last, dx_layout: padded}
-  - {name: rows past 1024 and width 2 to 32, input: 1025x9, mode: relu, dtype: float32, y_layout: padded, dy_layout: "0x0"}
+  - {name: rows past 1024 and width 2 to 32, input: 1025x9, mode: relu, dtype: float32, y_layout: padded, dy_layout: "0x1"}
   - {name: layout channels_last and width past 128, input: 7x7x256, mode: relu, dtype: float32, layout: channels_last}
   - {name: rows past 128 and width past 32, input: 256x49, mode: relu, dtype: float64, layout: padded, y_layout: offset, dy_layout: channels_first, dx_layout: channels_first}
   - {name: y_layout channels_last and rows past 128, input: 3x43x129, mode: relu, dtype: float32, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
   - {name: slope 0.01 and rows past 8192, input: 8257x3, mode: leaky_relu, dtype: float32, dx_layout: offset}
   - {name: mode gelu and width past 8192, input: 3x8320, mode: gelu, dtype: float32, dy_layout: padded, dx_layout: offset}
-  - {name: rows past 32 and width past 1024, input: 33x1089, mode: leaky_relu, slope: 1.5, dtype: bfloat16, layout: 1090x1, y_layout: offset, dy_layout: "0x0", dx_layout: padded}
+  - {name: rows past 32 and width past 1024, input: 33x1089, mode: leaky_relu, slope: 1.5, dtype: bfloat16, layout: 1090x1, y_layout: offset, dy_layout: "0x1", dx_layout: padded}
   - {name: layout channels_last and rows past 1024, input: 25x41x64, mode: relu, dtype: float32, layout: channels_last}
   - {name: y_layout channels_last and width past 1024, input: 8x8x1025, mode: relu, dtype: float32, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
   - {name: slope 1.5 and rows past 65536, input: 65601x1, mode: leaky_relu, slope: 1.5, dtype: float64, layout: offset, y_layout: padded, dy_layout: channels_first}
@@ -101,7 +106,7 @@ cases:
   - {name: rows past 128 and width past 1024, input: 129x1089, mode: relu, dtype: float32, layout: offset, dy_layout: padded, dx_layout: channels_first}
   - {name: rows past 1024 and width past 128, input: 1152x129, mode: relu, dtype: float16, layout: padded, y_layout: offset, dy_layout: channels_first, dx_layout: channels_first}
   - {name: rows past 32 and width past 8192, input: 33x8320, mode: gelu_tanh, dtype: float32, layout: padded, y_layout: channels_first, dy_layout: channels_first}
-  - {name: rows past 8192 and width past 32, input: 8320x33, mode: gelu, dtype: bfloat16, y_layout: padded, dy_layout: "0x0", dx_layout: offset}
+  - {name: rows past 8192 and width past 32, input: 8320x33, mode: gelu, dtype: bfloat16, y_layout: padded, dy_layout: "0x1", dx_layout: offset}
 
   # Two large sizes, with the other features plain.
   - {name: rows 2 to 32 and width past 65536, input: 3x65601, mode: silu, dtype: bfloat16}
@@ -116,12 +121,12 @@ cases:
   - {name: rows past 65536 and width past 128, input: 65601x129, mode: relu, dtype: float32, layout: padded, y_layout: offset, dy_layout: offset, dx_layout: offset}
   - {name: rows past 8192 and width past 1024, input: 8320x1025, mode: tanh, dtype: bfloat16, layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
   - {name: rows past 1024 and width past 8192, input: 1089x8193, mode: sigmoid, dtype: float64, layout: offset, y_layout: channels_first, dy_layout: padded, dx_layout: padded}
-  - {name: width 1 and threads past a full grid, input: 16776961x1, mode: relu, dtype: float16, layout: offset, y_layout: channels_first, dy_layout: "0x0", dx_layout: channels_first}
+  - {name: width 1 and threads past a full grid, input: 16776961x1, mode: relu, dtype: float16, layout: offset, y_layout: channels_first, dy_layout: "0x1", dx_layout: channels_first}
   - {name: mode silu and threads past a full grid, input: 1x16777089, mode: silu, dtype: float16, layout: 16777090x1, y_layout: padded, dy_layout: padded, dx_layout: offset}
   - {name: rows 2 to 32 and threads past a full grid, input: 2x2x4194304, mode: sigmoid, dtype: bfloat16, layout: padded, y_layout: channels_last, dy_layout: offset, dx_layout: channels_last}
   - {name: rows past 8192 and threads past a full grid, input: 256x256x256, mode: leaky_relu, slope: 1.5, dtype: float64, layout: 65792x256x1, y_layout: offset, dy_layout: padded, dx_layout: padded}
   - {name: width 2 to 32 and threads past a full grid, input: 5592448x3, mode: gelu, dtype: float32, layout: offset, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
-  - {name: rows past 32 and threads past a full grid, input: 49x342400, mode: tanh, dtype: float64, layout: offset, y_layout: padded, dy_layout: "0x0", dx_layout: channels_first}
+  - {name: rows past 32 and threads past a full grid, input: 49x342400, mode: tanh, dtype: float64, layout: offset, y_layout: padded, dy_layout: "0x1", dx_layout: channels_first}
   - {name: width past 32 and threads past a full grid, input: 23x14887x49, mode: gelu_tanh, dtype: float64, layout: padded, y_layout: channels_last, dy_layout: channels_last, dx_layout: offset}
   - {name: width past 8192 and threads past a full grid, input: 3x107x52293, mode: leaky_relu, dtype: float16, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: offset}
 
@@ -131,7 +136,7 @@ cases:
   - {name: layout reversed and rows past 128, input: 256x256, mode: silu, dtype: float32, layout: reversed}
   - {name: layout reversed and rows past 65536, input: 115x571x1, mode: relu, dtype: float64, layout: reversed, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
   - {name: slope 1.5 and layout reversed, input: 1x65665, mode: leaky_relu, slope: 1.5, dtype: float32, layout: reversed}
-  - {name: layout reversed and rows past 1024, input: 1089x64, mode: gelu, dtype: float32, layout: reversed, dy_layout: "0x0"}
+  - {name: layout reversed and rows past 1024, input: 1089x64, mode: gelu, dtype: float32, layout: reversed, dy_layout: "0x1"}
   - {name: layout reversed and rows past 8192, input: 8320x9, mode: sigmoid, dtype: float16, layout: reversed, y_layout: padded, dy_layout: padded, dx_layout: padded}
   - {name: layout reversed and width past 8192, input: 3x8320, mode: tanh, dtype: bfloat16, layout: reversed, y_layout: offset, dy_layout: offset, dx_layout: offset}
   - {name: layout reversed and threads past a full grid, input: 49x342387, mode: leaky_relu, dtype: float32, layout: reversed}

@@ -66,6 +66,12 @@ cases:
 
   - {name: no samples, input: 0x3x4x4, mode: spatial, <<: *plain}
 
+  # Three features at once: sizes with tails, in each type and form.
+  - {name: two long channels, input: 3x2x21867, mode: spatial, training: true}
+  - {name: odd sizes, input: 195x3x49}
+  - {name: odd sizes, input: 3x195x49}
+  - {name: odd sizes, input: 3x1089x5}
+
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: y_layout channels_first and plane 2 to 32, input: 1x129x2x2, mode: spatial, training: true, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
   - {name: training false and channels with a long tail, input: 1x1089, mode: spatial, training: false, dtype: float32, layout: channels_first}
@@ -76,11 +82,11 @@ cases:
   - {name: training false and batch with a long tail, input: 49x49x1x3, mode: spatial, training: false, dtype: float32, layout: channels_first}
   - {name: training false and batch past 8192, input: 8193x1x1x1, mode: spatial, training: false, dtype: float32, layout: channels_first, y_layout: padded}
   - {name: batch past 32 and channels past 128, input: 64x129x1x1, mode: spatial, training: true, dtype: float32, layout: channels_first, dy_layout: padded, dx_layout: padded}
-  - {name: dy_layout broadcast and plane past 8192, input: 1x1x23x359, mode: spatial, training: true, dtype: float32, layout: channels_first, dy_layout: "0x0x0x0"}
+  - {name: dy_layout broadcast and plane past 8192, input: 1x1x23x359, mode: spatial, training: true, dtype: float32, layout: channels_first}
   - {name: training false and plane past 8192, input: 1x1x23x359, mode: per_activation, training: false, dtype: float32, layout: channels_first}
   - {name: training false and y_layout channels_first, input: 4x64x7x7, mode: spatial, training: false, dtype: float32, layout: channels_last, y_layout: channels_first}
   - {name: layout strided and batch past 1024, input: 1152x3x2x2, mode: spatial, training: true, dtype: float32, layout: 16x4x2x1, y_layout: offset, dy_layout: padded, dx_layout: padded}
-  - {name: channels past 128 and plane past 128, input: 1x129x3x43, mode: spatial, training: true, dtype: float32, layout: channels_first, dy_layout: "0x0x0x0", dx_layout: padded}
+  - {name: channels past 128 and plane past 128, input: 1x129x3x43, mode: spatial, training: true, dtype: float32, layout: channels_first, dy_layout: "16641x0x43x1", dx_layout: padded}
   - {name: batch past 128 and plane past 32, input: 129x4x3x11, mode: spatial, training: true, dtype: float32, layout: channels_first}
   - {name: y_layout channels_first and plane past 128, input: 33x3x13x15, mode: spatial, training: true, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
   - {name: batch past 128 and plane 2 to 32, input: 256x3x5x6, mode: spatial, training: true, dtype: float32, layout: channels_first}
@@ -98,21 +104,23 @@ cases:
   - {name: batch past 32 and channels past 1024, input: 33x1025x1x1, mode: spatial, training: true, dtype: float32, layout: channels_first, y_layout: channels_last, dy_layout: offset, dx_layout: channels_last}
   - {name: batch past 1024 and plane past 32, input: 1152x1x3x11, mode: spatial, training: true, dtype: float32, layout: channels_first, dy_layout: offset, dx_layout: channels_last}
   - {name: batch past 1024 and channels past 32, input: 1152x49x1x1, mode: spatial, training: true, dtype: float32, layout: offset, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
-  - {name: channels past 1024 and plane past 32, input: 1x1152x7x7, mode: spatial, training: true, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: "0x0x0x0", dx_layout: channels_last}
-  - {name: dy_layout broadcast and batch past 65536, input: 65601x1, mode: spatial, training: true, dtype: float32, layout: channels_first, dy_layout: "0x0", dx_layout: offset}
+  - {name: channels past 1024 and plane past 32, input: 1x1152x7x7, mode: spatial, training: true, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: "56448x0x7x1", dx_layout: channels_last}
+  - {name: dy_layout broadcast and batch past 65536, input: 65601x1, mode: spatial, training: true, dtype: float32, layout: channels_first, dx_layout: offset}
   - {name: y_layout channels_last and plane past 65536, input: 1x1x197x333, mode: spatial, training: true, dtype: float32, layout: 131202x65601x333x1, y_layout: channels_last, dy_layout: padded}
   - {name: batch past 32 and plane past 8192, input: 33x1x8193, mode: spatial, training: true, dtype: float16, layout: channels_last, y_layout: channels_first, dy_layout: offset, dx_layout: channels_first}
   - {name: batch past 8192 and plane past 32, input: 8193x1x3x11, mode: spatial, training: true, dtype: float16, layout: offset, dy_layout: padded, dx_layout: padded}
-  - {name: batch past 8192 and channels past 32, input: 8257x33x1, mode: spatial, training: true, dtype: float64, layout: 34x1x1, y_layout: channels_last, dy_layout: "0x0x0", dx_layout: channels_last}
-  - {name: channels past 8192 and plane past 32, input: 1x8257x3x11, mode: spatial, training: true, dtype: bfloat16, layout: 272514x33x11x1, y_layout: padded, dy_layout: "0x0x0x0", dx_layout: offset}
+  - {name: batch past 8192 and channels past 32, input: 8257x33x1, mode: spatial, training: true, dtype: float64, layout: 34x1x1, y_layout: channels_last, dy_layout: "33x0x1", dx_layout: channels_last}
+  - {name: channels past 8192 and plane past 32, input: 1x8257x3x11, mode: spatial, training: true, dtype: bfloat16, layout: 272514x33x11x1, y_layout: padded, dy_layout: "272481x0x11x1", dx_layout: offset}
   - {name: channels past 32 and plane past 8192, input: 1x33x16x20x26, mode: spatial, training: true, dtype: float64, layout: channels_last, y_layout: offset, dx_layout: offset}
   - {name: batch past 32 and channels past 8192, input: 33x8320x1x1x1, mode: spatial, training: true, dtype: float64, layout: 8321x1x1x1x1, y_layout: offset, dy_layout: channels_last}
   - {name: batch past 1024 and plane past 128, input: 1089x1x16x16, mode: spatial, training: true, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: channels_last}
   - {name: batch past 1024 and channels past 128, input: 1089x256, mode: spatial, training: true, dtype: bfloat16, layout: padded, dy_layout: offset, dx_layout: offset}
   - {name: channels past 1024 and plane past 128, input: 1x1089x256, mode: spatial, training: true, dtype: float64, layout: 279040x256x1, y_layout: channels_last, dy_layout: padded, dx_layout: offset}
   - {name: batch past 128 and channels past 1024, input: 256x1152, mode: spatial, training: true, dtype: float16, layout: 1153x1, y_layout: padded, dy_layout: offset}
-  - {name: batch past 128 and plane past 1024, input: 256x1x32x36, mode: spatial, training: true, dtype: float64, layout: padded, y_layout: channels_first, dy_layout: "0x0x0x0", dx_layout: channels_first}
+  - {name: batch past 128 and plane past 1024, input: 256x1x32x36, mode: spatial, training: true, dtype: float64, layout: padded, y_layout: channels_first, dy_layout: "1152x1152x0x1", dx_layout: channels_first}
   - {name: channels past 128 and plane past 1024, input: 1x256x32x36, mode: spatial, training: true, dtype: float16, layout: channels_first, y_layout: padded, dy_layout: padded, dx_layout: channels_last}
+  - {name: dy_layout broadcast and plane past 8192, input: 1x3x3x2731, training: true, layout: channels_first, dy_layout: 24579x0x2731x1, <<: *spatial}
+  - {name: dy_layout broadcast and batch past 65536, input: 65601x2, training: true, layout: channels_first, dy_layout: 1x0, <<: *spatial}
 
   # Two large sizes, with the other features plain.
   - {name: batch 2 to 32 and plane past 65536, input: 4x1x197x333, mode: spatial, training: true, dtype: float32, layout: channels_first}
@@ -148,11 +156,11 @@ cases:
   - {name: batch past 65536 and plane past 32, input: 65664x1x33, mode: spatial, training: true, dtype: float64, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
   - {name: batch past 32 and plane past 65536, input: 33x1x228x288, mode: spatial, training: true, dtype: bfloat16, layout: offset, y_layout: padded, dy_layout: channels_last, dx_layout: channels_last}
   - {name: channels past 32 and plane past 65536, input: 1x33x228x288, mode: spatial, training: true, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: offset, dx_layout: padded}
-  - {name: batch past 32 and channels past 65536, input: 33x65664, mode: spatial, training: true, epsilon: 0.1, momentum: 0.01, dtype: float64, layout: padded, y_layout: offset, dy_layout: "0x0", dx_layout: offset}
+  - {name: batch past 32 and channels past 65536, input: 33x65664, mode: spatial, training: true, epsilon: 0.1, momentum: 0.01, dtype: float64, layout: padded, y_layout: offset, dy_layout: "65664x0", dx_layout: offset}
   - {name: batch past 65536 and plane past 128, input: 65601x1x1x3x43, mode: per_activation, training: true, epsilon: 0.1, momentum: 0.01, dtype: float16, layout: padded, y_layout: offset, dy_layout: offset, dx_layout: channels_last}
   - {name: batch past 128 and plane past 65536, input: 129x1x9x37x197, mode: per_activation, training: true, epsilon: 0.1, momentum: 0.01, dtype: float64, layout: offset, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
   - {name: channels past 65536 and plane past 128, input: 1x65664x129, mode: spatial, training: true, dtype: float32, layout: offset, y_layout: padded, dy_layout: padded, dx_layout: padded}
-  - {name: channels past 128 and plane past 65536, input: 1x129x65665, mode: spatial, training: true, epsilon: 0.1, momentum: 0.01, dtype: bfloat16, layout: padded, y_layout: offset, dy_layout: "0x0x0", dx_layout: offset}
+  - {name: channels past 128 and plane past 65536, input: 1x129x65665, mode: spatial, training: true, epsilon: 0.1, momentum: 0.01, dtype: bfloat16, layout: padded, y_layout: offset, dy_layout: "8470785x0x1", dx_layout: offset}
   - {name: channels past 1024 and plane past 8192, input: 1x1089x1x3x2731, mode: spatial, training: true, dtype: bfloat16, layout: offset, y_layout: channels_last, dy_layout: channels_last, dx_layout: padded}
   - {name: channels past 8192 and plane past 1024, input: 1x8193x1089, mode: spatial, training: true, epsilon: 0.1, momentum: 0.01, dtype: bfloat16, layout: 8923266x1089x1, y_layout: padded, dy_layout: padded, dx_layout: padded}
   - {name: batch past 8192 and plane past 1024, input: 8320x1x9x11x11, mode: spatial, training: true, dtype: float32, layout: channels_first, y_layout: channels_last, dy_layout: channels_last, dx_layout: offset}
@@ -164,11 +172,11 @@ cases:
   - {name: plane past 8192 and threads past a full grid, input: 1152x1x14592, mode: per_activation, training: true, epsilon: 0.1, momentum: 0.01, dtype: float16, layout: channels_last, y_layout: padded, dy_layout: padded, dx_layout: padded}
   - {name: channels past 65536 and threads past a full grid, input: 256x65665x1, mode: per_activation, training: true, epsilon: 0.1, momentum: 0.01, dtype: float64, layout: 65666x1x1, y_layout: offset, dy_layout: offset, dx_layout: offset}
   - {name: plane past 128 and threads past a full grid, input: 4x8257x1x7x73, mode: spatial, training: true, dtype: float16, layout: padded, y_layout: offset, dy_layout: offset, dx_layout: offset}
-  - {name: channels past 8192 and threads past a full grid, input: 1025x8320x1x1x2, mode: per_activation, training: true, epsilon: 0.1, momentum: 0.01, dtype: float16, layout: offset, y_layout: channels_last, dy_layout: "0x0x0x0x0", dx_layout: channels_last}
+  - {name: channels past 8192 and threads past a full grid, input: 1025x8320x1x1x2, mode: per_activation, training: true, epsilon: 0.1, momentum: 0.01, dtype: float16, layout: offset, y_layout: channels_last, dy_layout: "16640x0x2x2x1", dx_layout: channels_last}
 
   # Pairs with what a kernel has to ask for.
-  - {name: layout reversed and plane past 8192, input: 1x1x3x2731, mode: spatial, training: true, momentum: 0.01, dtype: float32, layout: reversed, dy_layout: "0x0x0x0"}
-  - {name: layout reversed and channels past 1024, input: 9x1152x1x1, mode: spatial, training: false, dtype: float32, layout: reversed, dy_layout: "0x0x0x0"}
+  - {name: layout reversed and plane past 8192, input: 1x1x3x2731, mode: spatial, training: true, momentum: 0.01, dtype: float32, layout: reversed}
+  - {name: layout reversed and channels past 1024, input: 9x1152x1x1, mode: spatial, training: false, dtype: float32, layout: reversed, dy_layout: "1152x0x1x1"}
   - {name: layout reversed and plane past 128, input: 9x9x3x43, mode: spatial, training: true, dtype: float32, layout: reversed}
   - {name: layout reversed and channels past 32, input: 64x49x2x2, mode: spatial, training: true, dtype: float32, layout: reversed}
   - {name: layout reversed and batch past 1024, input: 1089x4x1x3, mode: spatial, training: true, dtype: float32, layout: reversed}

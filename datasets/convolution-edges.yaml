@@ -173,6 +173,18 @@ cases:
   - {name: one channel and weights in another order, input: 2x1x7x9, filters: 5, window: 3, weight_layout: channels_last, layout: channels_first}
   - {name: a bias, input: 2x6x7x5, filters: 10, groups: 2, pad: 1, bias: true}
 
+  # Three features at once: sizes with tails, in each type and form.
+  - {name: odd sizes, input: 2x49x35, filters: 35, window: 3, pad: 1, dtype: float32}
+  - {name: odd sizes, input: 2x49x35, filters: 35, window: 3, pad: 1, dtype: float16}
+  - {name: odd sizes, input: 2x49x35, filters: 35, window: 3, pad: 1, dtype: bfloat16}
+  - {name: odd sizes, input: 2x49x5x7, filters: 35, window: 3, pad: 1, dtype: float32}
+  - {name: odd sizes, input: 2x49x5x7, filters: 35, window: 3, pad: 1, dtype: float16}
+  - {name: odd sizes, input: 2x49x5x7, filters: 35, window: 3, pad: 1, dtype: bfloat16}
+  - {name: odd sizes, input: 2x49x3x3x5, filters: 35, window: 3, pad: 1, dtype: float32}
+  - {name: odd sizes, input: 2x49x3x3x5, filters: 35, window: 3, pad: 1, dtype: float16}
+  - {name: odd sizes, input: 2x49x3x3x5, filters: 35, window: 3, pad: 1, dtype: bfloat16}
+  - {name: odd sizes in groups, input: 3x147x7x7, filters: 98, groups: 49, window: 3, pad: 1}
+
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: plane past 128 and taps past 32, input: 1x1x16x16, filters: 3, window: 8x8, pad_mode: same, dtype: float32, layout: channels_first}
   - {name: dy_layout channels_first and channels past 32, input: 1x196x2x2, filters: 4, groups: 4, window: 1x1, dtype: float32, layout: channels_last, dy_layout: channels_first}
@@ -311,7 +323,7 @@ cases:
   - {name: batch past 8192 and groups past 32, input: 8320x49x1x1x1, groups: 49, window: 1x3x43, stride: 1x3x43, pad_mode: same, dilation: 1x1x2, dtype: bfloat16, layout: offset, weight_layout: padded, y_layout: padded, dy_layout: channels_last, dx_layout: channels_last}
   - {name: groups past 1024 and plane past 128, input: 1x1152x384, groups: 1152, window: 256, pad_mode: valid, dtype: bfloat16, layout: padded, weight_layout: channels_last, y_layout: channels_last, dy_layout: offset, dx_layout: channels_last}
   - {name: batch past 1024 and plane past 128, input: 1152x1x389, window: 256, stride: 2, pad_mode: same_lower, dilation: 2, dtype: float16, layout: offset, weight_layout: channels_first, y_layout: padded, dy_layout: channels_first, dx_layout: padded}
-  - {name: batch past 1024 and groups past 128, input: 1025x516x1, filters: 129, groups: 129, window: 64, stride: 64, pad_mode: same, dilation: 2, dtype: float64, layout: channels_last, weight_layout: padded, y_layout: channels_first, dy_layout: offset}
+  - {name: batch past 1024 and groups past 128, input: 1025x516x1, filters: 129, groups: 129, window: 3, stride: 3, pad_mode: same, dilation: 2, dtype: float64, layout: channels_last, weight_layout: padded, y_layout: channels_first, dy_layout: offset}
   - {name: step 2 and plane past 65536, input: 1x4x228x615, groups: 4, window: 3x43, stride: 1x2, pad: 1x1, dtype: float32, layout: padded, weight_layout: channels_last, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
   - {name: groups past 128 and plane past 1024, input: 1x129x10x16x33, groups: 129, window: 4x8x8, stride: 1x1x2, pad: 1x1x1, dilation: 1x1x2, dtype: float16, layout: 686400x5280x528x33x1, weight_layout: offset, y_layout: channels_last, dy_layout: channels_last, dx_layout: offset}
   - {name: batch past 8192 and plane past 32, input: 8257x1x97, window: 256, stride: 2, pad_mode: same, dilation: 2, dtype: float16, layout: padded, weight_layout: channels_first, y_layout: channels_last, dy_layout: offset, dx_layout: channels_first}
@@ -363,6 +375,7 @@ cases:
   - {name: batch past 8192 and plane past 128, input: 8193x1x7x48, filters: 3, window: 5x6, dtype: float32, layout: channels_first}
 
   # Pairs that need millions of elements.
+  - {name: a full grid of inputs, input: 33x65x89x89, filters: 2, window: 2, stride: 2, layout: channels_first, dtype: float32}
   - {name: a full grid and more, input: 33x2x89x89, filters: 65, window: 3, pad: 1, layout: channels_first, dtype: float32}
   - {name: batch past 65536 and channels past 32, input: 65601x33x1, window: 1, stride: 2, pad_mode: same_lower, dtype: bfloat16, layout: 34x1x1, weight_layout: offset, y_layout: channels_last, dy_layout: offset, dx_layout: channels_last}
   - {name: channels past 65536 and plane past 32, input: 1x65601x1x3x10, filters: 33, window: 1x1x1, pad_end: "0x0x1", dtype: float16, layout: 1968060x30x30x10x1, weight_layout: offset, y_layout: padded, dy_layout: padded, dx_layout: padded}

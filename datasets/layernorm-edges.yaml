@@ -72,6 +72,14 @@ cases:
   - {name: many rows of planes, input: 65663x2x3, axis: 1, rms: false, <<: *plain}
   - {name: a bias alone, input: 9x37, width: auto, parameters: bias}
 
+  # Three features at once: sizes with tails, in each type and form.
+  - {name: two long rows, input: 2x65603, width: auto}
+  - {name: two long rows, input: 2x65603, width: auto, layout: offset}
+  - {name: odd sizes, input: 49x195, width: auto}
+  - {name: odd sizes, input: 195x49, width: auto}
+  - {name: odd sizes, input: 195x195, width: auto}
+  - {name: odd sizes, input: 1089x49, width: auto}
+
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: row_dimensions up to 1 and dy_layout channels_last, input: 1x1x3, axis: 1, width: auto, rms: false, dtype: float32, y_layout: offset, dy_layout: channels_last, dx_layout: channels_last}
   - {name: y_layout channels_last and dx_layout offset, input: 1x1x33, width: auto, rms: false, dtype: float32, y_layout: channels_last, dy_layout: channels_last, dx_layout: offset}
@@ -83,8 +91,8 @@ cases:
   - {name: y_layout channels_last and dx_layout padded, input: 13x15x3, width: auto, rms: false, dtype: float32, y_layout: channels_last, dy_layout: channels_last, dx_layout: padded}
   - {name: y_layout offset and length past 128, input: 3x256, width: auto, rms: false, dtype: float32, y_layout: offset, dy_layout: offset}
   - {name: dy_layout channels_first and length past 128, input: 3x256, width: auto, rms: false, dtype: float32, layout: padded, dy_layout: channels_first, dx_layout: offset}
-  - {name: y_layout channels_first and rows past 128, input: 195x4, width: auto, rms: false, dtype: float32, layout: padded, y_layout: channels_first, dy_layout: "0x0"}
-  - {name: dy_layout broadcast and length past 1024, input: 1x1089, width: auto, rms: false, dtype: float32, layout: offset, dy_layout: "0x0"}
+  - {name: y_layout channels_first and rows past 128, input: 195x4, width: auto, rms: false, dtype: float32, layout: padded, y_layout: channels_first, dy_layout: "0x1"}
+  - {name: dy_layout broadcast and length past 1024, input: 1x1089, width: auto, rms: false, dtype: float32, layout: offset}
   - {name: layout strided and length past 1024, input: 1x1152, width: auto, rms: false, dtype: float32, layout: 1153x1, dy_layout: padded, dx_layout: padded}
   - {name: dy_layout channels_last and length past 32, input: 5x6x49, width: auto, rms: false, dtype: float32, y_layout: padded, dy_layout: channels_last, dx_layout: channels_last}
   - {name: rows past 32 and length past 32, input: 64x33, width: auto, rms: false, dtype: float32, y_layout: padded, dy_layout: padded, dx_layout: padded}
@@ -92,13 +100,13 @@ cases:
   - {name: dx_layout channels_last and length past 128, input: 3x11x129, width: auto, rms: false, dtype: float32, y_layout: channels_last, dy_layout: offset, dx_layout: channels_last}
   - {name: dy_layout channels_last and rows past 1024, input: 32x36x4, width: auto, rms: false, dtype: float32, dy_layout: channels_last, dx_layout: channels_last}
   - {name: layout strided and rows past 1024, input: 1152x4, width: auto, rms: false, dtype: float32, layout: 5x1, y_layout: offset, dx_layout: offset}
-  - {name: dy_layout broadcast and dx_layout channels_last, input: 7x7x129, width: auto, rms: false, dtype: float32, dy_layout: "0x0x0", dx_layout: channels_last}
+  - {name: dy_layout broadcast and dx_layout channels_last, input: 7x7x129, width: auto, rms: false, dtype: float32, dy_layout: "0x129x1", dx_layout: channels_last}
   - {name: parameters none and rows past 32, input: 49x129, width: auto, rms: false, parameters: none, dtype: float32}
   - {name: dy_layout channels_last and length past 128, input: 3x11x195, width: auto, rms: false, dtype: float32, y_layout: channels_last, dy_layout: channels_last}
   - {name: rows past 128 and length past 32, input: 195x33, width: auto, rms: false, dtype: float32, layout: padded, y_layout: offset, dy_layout: channels_first, dx_layout: channels_first}
   - {name: parameters none and rows past 128, input: 129x64, width: auto, rms: false, parameters: none, dtype: float32}
   - {name: length with a long tail and length past 8192, input: 1x8257, width: auto, rms: false, dtype: float32, layout: padded, y_layout: offset, dy_layout: offset}
-  - {name: layout strided and length past 8192, input: 1x8320, width: auto, rms: false, dtype: float32, layout: 8321x1, y_layout: padded, dy_layout: "0x0", dx_layout: padded}
+  - {name: layout strided and length past 8192, input: 1x8320, width: auto, rms: false, dtype: float32, layout: 8321x1, y_layout: padded, dx_layout: padded}
   - {name: y_layout channels_first and rows 2 to 32, input: 9x1025, width: auto, rms: false, dtype: float32, layout: padded, y_layout: channels_first, dy_layout: offset, dx_layout: channels_first}
   - {name: dy_layout padded and rows past 1024, input: 1025x9, width: auto, rms: false, dtype: float32, dy_layout: padded}
   - {name: parameters none and length past 1024, input: 9x1025, width: auto, rms: false, parameters: none, dtype: float32}
@@ -109,14 +117,14 @@ cases:
   - {name: parameters none and length past 8192, input: 3x8193, width: auto, rms: false, parameters: none, dtype: float32, layout: 8194x1, y_layout: padded, dy_layout: padded, dx_layout: padded}
   - {name: layout strided and rows past 8192, input: 8257x3, width: auto, rms: false, dtype: float32, layout: 4x1, y_layout: padded, dy_layout: padded}
   - {name: dy_layout channels_first and rows past 8192, input: 8320x3, width: auto, rms: false, dtype: float64, layout: offset, dy_layout: channels_first, dx_layout: channels_first}
-  - {name: dy_layout broadcast and rows past 8192, input: 8320x3, width: auto, rms: false, dtype: float32, y_layout: offset, dy_layout: "0x0"}
+  - {name: dy_layout broadcast and rows past 8192, input: 8320x3, width: auto, rms: false, dtype: float32, y_layout: offset, dy_layout: "0x1"}
   - {name: dx_layout offset and length past 8192, input: 3x8320, width: auto, rms: false, dtype: float32, dy_layout: offset, dx_layout: offset}
   - {name: dx_layout padded and rows past 8192, input: 8320x3, width: auto, rms: false, dtype: float64, y_layout: offset, dx_layout: padded}
-  - {name: parameters none and rows past 8192, input: 8320x3, width: auto, rms: false, parameters: none, dtype: float32, layout: offset, dy_layout: "0x0"}
-  - {name: layout channels_last and rows past 128, input: 3x43x195, width: auto, rms: false, dtype: float32, layout: channels_last, dy_layout: "0x0x0"}
+  - {name: parameters none and rows past 8192, input: 8320x3, width: auto, rms: false, parameters: none, dtype: float32, layout: offset, dy_layout: "0x1"}
+  - {name: layout channels_last and rows past 128, input: 3x43x195, width: auto, rms: false, dtype: float32, layout: channels_last, dy_layout: "0x195x1"}
   - {name: rows past 128 and length past 128, input: 195x129, width: auto, rms: false, dtype: float64, dy_layout: padded, dx_layout: offset}
   - {name: rows past 32 and length past 1024, input: 33x1089, width: auto, rms: false, dtype: bfloat16, layout: padded, y_layout: channels_first, dy_layout: channels_first}
-  - {name: rows past 1024 and length past 32, input: 1089x33, width: auto, rms: false, dtype: float64, layout: offset, y_layout: padded, dy_layout: "0x0", dx_layout: padded}
+  - {name: rows past 1024 and length past 32, input: 1089x33, width: auto, rms: false, dtype: float64, layout: offset, y_layout: padded, dy_layout: "0x1", dx_layout: padded}
   - {name: y_layout channels_last and length past 65536, input: 1x1x65601, width: auto, rms: false, dtype: float16, layout: 131202x65601x1, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
   - {name: parameters none and length past 65536, input: 1x65601, width: auto, rms: false, parameters: none, dtype: float32, layout: padded, y_layout: offset, dy_layout: offset, dx_layout: offset}
   - {name: layout channels_last and length past 65536, input: 1x1x65664, width: auto, rms: false, dtype: bfloat16, layout: channels_last, y_layout: padded, dy_layout: padded, dx_layout: offset}
@@ -125,7 +133,8 @@ cases:
   - {name: y_layout channels_last and rows past 65536, input: 197x333x4, width: auto, rms: false, parameters: weight, dtype: float64, layout: padded, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
   - {name: rows past 32 and length past 8192, input: 33x3x2731, axis: 1, width: auto, rms: false, parameters: weight, dtype: float64, layout: channels_last, y_layout: offset, dy_layout: padded, dx_layout: channels_first}
   - {name: rows past 8192 and length past 32, input: 8257x33, width: auto, epsilon: 0.1, rms: false, dtype: float16, layout: padded, y_layout: channels_first, dy_layout: offset, dx_layout: offset}
-  - {name: rows past 1024 and length past 128, input: 1152x16x16, axis: 1, width: auto, rms: false, parameters: weight, dtype: bfloat16, layout: padded, y_layout: channels_last, dy_layout: "0x0x0", dx_layout: channels_first}
+  - {name: rows past 1024 and length past 128, input: 1152x16x16, axis: 1, width: auto, rms: false, parameters: weight, dtype: bfloat16, layout: padded, y_layout: channels_last, dy_layout: "0x16x1", dx_layout: channels_first}
+  - {name: dy_layout broadcast and length past 1024, input: 3x1089, width: auto, rms: false, dtype: float32, dy_layout: "0x1"}
 
   # Two large sizes, with the other features plain.
   - {name: rows 2 to 32 and length past 65536, input: 4x65601, width: auto, rms: false, dtype: float32}
@@ -146,8 +155,8 @@ cases:
   - {name: dtype bfloat16 and threads past a full grid, input: 16x16x256x256, axis: 2, width: auto, epsilon: 0.1, rms: true, dtype: bfloat16, layout: offset, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
   - {name: layout channels_last and threads past a full grid, input: 3x2731x32x64, axis: 2, width: auto, epsilon: 0.1, rms: false, parameters: weight, dtype: float64, layout: channels_last, y_layout: offset, dy_layout: offset, dx_layout: offset}
   - {name: length 2 to 32 and threads past a full grid, input: 559360x30, width: auto, rms: false, dtype: float32, layout: offset, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
-  - {name: rows past 32 and threads past a full grid, input: 9x9x207171, width: auto, epsilon: 0.1, rms: true, dtype: float16, layout: 2071710x207171x1, y_layout: offset, dy_layout: "0x0x0", dx_layout: offset}
-  - {name: dy_layout broadcast and threads past a full grid, input: 258177x65, width: auto, rms: false, dtype: float64, layout: padded, y_layout: channels_first, dy_layout: "0x0", dx_layout: channels_first}
+  - {name: rows past 32 and threads past a full grid, input: 9x9x207171, width: auto, epsilon: 0.1, rms: true, dtype: float16, layout: 2071710x207171x1, y_layout: offset, dy_layout: "0x207171x1", dx_layout: offset}
+  - {name: dy_layout broadcast and threads past a full grid, input: 258177x65, width: auto, rms: false, dtype: float64, layout: padded, y_layout: channels_first, dy_layout: "0x1", dx_layout: channels_first}
   - {name: layout strided and threads past a full grid, input: 339x384x3x43, axis: 2, width: auto, epsilon: 0.1, rms: false, parameters: weight, dtype: float16, layout: 49665x129x43x1, y_layout: padded, dy_layout: padded, dx_layout: padded}
   - {name: parameters none and threads past a full grid, input: 197x333x16x16, axis: 2, width: auto, epsilon: 0.1, rms: false, parameters: none, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
 
@@ -162,6 +171,6 @@ cases:
   - {name: layout reversed and y_layout channels_last, input: 3x11x256, width: auto, rms: false, parameters: bias, dtype: float32, layout: reversed, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
   - {name: layout reversed and rows past 128, input: 256x49, width: auto, rms: false, parameters: weight, dtype: float32, layout: reversed}
   - {name: layout reversed and rows past 8192, input: 8257x3, width: auto, rms: false, parameters: bias, dtype: float16, layout: reversed, y_layout: offset, dy_layout: offset, dx_layout: offset}
-  - {name: layout reversed and length past 8192, input: 3x8320, width: auto, rms: false, parameters: bias, dtype: bfloat16, layout: reversed, dy_layout: "0x0"}
+  - {name: layout reversed and length past 8192, input: 3x8320, width: auto, rms: false, parameters: bias, dtype: bfloat16, layout: reversed, dy_layout: "0x1"}
   - {name: layout reversed and length past 65536, input: 1x65665, width: auto, rms: true, parameters: bias, dtype: float64, layout: reversed, y_layout: padded, dy_layout: padded, dx_layout: padded}
   - {name: layout reversed and threads past a full grid, input: 128x673x13x15, axis: 2, width: auto, epsilon: 0.1, rms: false, parameters: bias, dtype: float32, layout: reversed, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}

@@ -438,6 +438,11 @@ cases:
   - {name: 3-D 66049 planes, input: 257x257x2x1x2, window: 2x1x2, dtype: float32, layout: channels_first}
   - {name: over 2^20 outputs, input: 3x5x263x269, window: 2, dtype: float32, layout: channels_first}
 
+  # Three features at once: sizes with tails, in each type and form.
+  - {name: odd sizes, input: 2x195x7x9, window: 3, stride: 2, pad: 1, dtype: bfloat16}
+  - {name: odd sizes, input: 2x195x7x9, window: 3, stride: 2, pad: 1, dtype: int8}
+  - {name: odd sizes, input: 2x195x7x9, window: 3, stride: 2, pad: 1, dtype: uint8}
+
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: plane with a long tail and taps with a long tail, input: 1x1x7x7, window: 7x7, pad_mode: same_lower, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
   - {name: plane with no tail and taps with a long tail, input: 3x1x8x8, window: 7x7, pad_mode: same, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
@@ -584,7 +589,7 @@ cases:
   - {name: batch past 128 and taps past 8192, input: 256x1x1x4x5462, window: 1x3x2731, pad_mode: valid, dilation: 1x1x2, ceil_mode: true, mode: max, index_mode: image, dtype: float16, layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: offset}
   - {name: batch past 128 and channels past 8192, input: 256x8320x1x3, window: 1x3, mode: max, dtype: float32, layout: 24963x3x3x1, y_layout: channels_last, dy_layout: offset, dx_layout: offset}
   - {name: batch past 32 and plane past 65536, input: 49x1x197x665, window: 1x3, stride: 1x2, pad: "0x1", mode: max, index_type: uint32, dtype: bfloat16, layout: 262010x131005x665x1, y_layout: offset, dy_layout: padded, dx_layout: padded}
-  - {name: padding even and batch past 65536, input: 65664x49x2x1, window: 2x2, pad: "0x1", dilation: 1x2, mode: max, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: offset, dx_layout: offset}
+  - {name: padding even and batch past 65536, input: 65664x49x2x1, window: 2x3, pad: "0x1", mode: max, dtype: float32, layout: channels_first, y_layout: offset, dy_layout: offset, dx_layout: offset}
   - {name: channels past 32 and plane past 65536, input: 1x33x115x1711, window: 1x3, stride: 1x3, pad_mode: same, mode: max, index_type: uint32, dtype: float32, layout: padded, y_layout: offset, dy_layout: channels_first}
   - {name: padding even and channels past 65536, input: 33x65664x1x3, window: 1x3, stride: 1x3, pad: "0x1", dilation: 1x2, mode: max, index_type: uint64, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: offset}
   - {name: batch past 128 and plane past 1024, input: 195x4x97x97, stride: 3x3, pad_mode: same_lower, mode: max, index_type: uint64, index_mode: image, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: offset, dx_layout: channels_first}
@@ -613,6 +618,8 @@ cases:
   - {name: batch past 65536 and channels past 128, input: 65601x129x1x1x3, window: 1x1x3, stride: 1x1x3, pad_mode: valid, mode: max, index_type: uint16, dtype: float64, layout: 390x3x3x3x1, y_layout: channels_last, dy_layout: channels_last, dx_layout: offset}
   - {name: batch past 128 and channels past 65536, input: 129x65665x1x3, window: 1x3, stride: 1x3, pad_mode: valid, mode: max, index_type: uint64, dtype: bfloat16, layout: 196998x3x3x1, y_layout: channels_last, dy_layout: "0x0x0x0", dx_layout: channels_last}
   - {name: batch past 8192 and channels past 1024, input: 8320x1025x1x1x3, window: 1x1x3, stride: 1x1x3, pad_mode: valid, mode: max, index_type: uint16, index_mode: image, dtype: float16, layout: 3078x3x3x3x1, y_layout: offset, dy_layout: "0x0x0x0x0", dx_layout: channels_last}
+  - {name: batch past 128 and taps past 65536, input: 129x1x197x333, window: 197x333, mode: avg, dtype: float32, layout: channels_first}
+  - {name: channels past 128 and taps past 65536, input: 1x129x197x333, window: 197x333, mode: max, dtype: float32, layout: channels_first}
 
   # Pairs with what a kernel has to ask for.
   - {name: layout reversed and taps past 1024, input: 1x1x25x43, window: 25x41, mode: max, index_type: uint32, dtype: float32, layout: reversed}

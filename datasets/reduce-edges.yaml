@@ -82,6 +82,13 @@ cases:
   - {name: 32-bit indices of max, input: 3x17x5, axes: 0x2, mode: max, index_type: int32}
   - {name: reversed, input: 6x37, axes: 1, layout: reversed}
 
+  # Three features at once: sizes with tails, in each type and form.
+  - {name: two long rows, input: 2x65603, axes: 1}
+  - {name: two long rows, input: 2x65603, axes: 1, layout: offset}
+  - {name: two long rows, input: 2x65603, axes: 1, layout: padded}
+  - {name: odd sizes, input: 195x49, axes: 0}
+  - {name: odd sizes, input: 195x49, axes: 1}
+
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: outer past 128 and length past 32, input: 129x33x3, axes: 1, mode: product, dtype: float32, y_layout: offset}
   - {name: with_indices false and outer 2 to 32, input: 4x1089x3, axes: 1, mode: min, with_indices: false, dtype: float32}

@@ -65,6 +65,15 @@ cases:
   - {name: scan, input: 2x1, dtype: float64, log: false}
   - {name: scan, input: 3x1, dtype: float16, log: false}
 
+  # Three features at once: sizes with tails, in each type and form.
+  - {name: two long rows, input: 2x65603, length: auto}
+  - {name: two long rows, input: 2x65603, length: auto, layout: offset}
+  - {name: two long rows, input: 2x65603, length: auto, layout: padded}
+  - {name: odd sizes, input: 49x195, length: auto}
+  - {name: odd sizes, input: 195x49, length: auto}
+  - {name: odd sizes, input: 195x195, length: auto}
+  - {name: odd sizes, input: 1089x49, length: auto}
+
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: outer past 128 and inner 2 to 32, input: 129x9x4, axis: 1, length: auto, log: false, dtype: float32}
   - {name: dy_layout channels_last and length past 8192, input: 1x1x8257, length: auto, log: false, dtype: float32, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
@@ -75,27 +84,27 @@ cases:
   - {name: outer with a long tail and inner with no tail, input: 49x4x64, axis: 1, length: auto, log: false, dtype: float32, dx_layout: offset}
   - {name: length with a long tail and inner with no tail, input: 1x49x256, axis: 1, length: auto, log: false, dtype: float32}
   - {name: length past 128 and inner past 32, input: 1x256x49, axis: 1, length: auto, log: false, dtype: float32, dy_layout: padded}
-  - {name: outer past 32 and length past 128, input: 33x129x3, axis: 1, length: auto, log: false, dtype: float32, dy_layout: "0x0x0"}
+  - {name: outer past 32 and length past 128, input: 33x129x3, axis: 1, length: auto, log: false, dtype: float32, dy_layout: "0x3x1"}
   - {name: length past 32 and inner past 128, input: 3x33x129, axis: 1, length: auto, log: false, dtype: float32, y_layout: offset, dy_layout: padded, dx_layout: offset}
   - {name: dx_layout offset and inner past 1024, input: 4x4x1089, axis: 1, length: auto, log: false, dtype: float32, dx_layout: offset}
   - {name: dy_layout channels_first and outer past 32, input: 33x9x64, axis: 1, length: auto, log: false, dtype: float32, layout: channels_last, dy_layout: channels_first}
   - {name: y_layout channels_first and length past 32, input: 49x49x9, axis: 1, length: auto, log: false, dtype: float32, layout: channels_last, y_layout: channels_first, dx_layout: channels_first}
-  - {name: dy_layout broadcast and inner past 8192, input: 1x3x8193, axis: 1, length: auto, log: false, dtype: float32, dy_layout: "0x0x0", dx_layout: offset}
+  - {name: dy_layout broadcast and inner past 8192, input: 1x3x8193, axis: 1, length: auto, log: false, dtype: float32, dy_layout: "24579x8193x0", dx_layout: offset}
   - {name: outer past 128 and inner past 32, input: 129x3x64, axis: 1, length: auto, log: false, dtype: float32, y_layout: offset, dy_layout: channels_last, dx_layout: channels_last}
   - {name: length past 8192 and inner 2 to 32, input: 1x8320x3, axis: 1, length: auto, log: false, dtype: float64, layout: 24963x3x1, y_layout: channels_last, dy_layout: offset, dx_layout: channels_last}
   - {name: layout padded and length past 8192, input: 3x8320, length: auto, log: false, dtype: float32, layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
   - {name: outer past 128 and length past 128, input: 195x129, length: auto, log: false, dtype: float32, layout: offset, y_layout: padded, dy_layout: padded, dx_layout: padded}
   - {name: outer past 32 and inner past 128, input: 49x3x195, axis: 1, length: auto, log: false, dtype: float32, dy_layout: offset}
-  - {name: length past 128 and inner past 128, input: 1x129x256, axis: 1, length: auto, log: false, dtype: float32, layout: 33280x256x1, y_layout: channels_last, dy_layout: "0x0x0", dx_layout: offset}
+  - {name: length past 128 and inner past 128, input: 1x129x256, axis: 1, length: auto, log: false, dtype: float32, layout: 33280x256x1, y_layout: channels_last, dy_layout: "33024x256x0", dx_layout: offset}
   - {name: length past 1024 and inner past 32, input: 1x1025x33, axis: 1, length: auto, log: false, dtype: float32, dy_layout: channels_last, dx_layout: channels_last}
   - {name: outer past 1024 and length past 32, input: 1025x33, length: auto, log: false, dtype: float32, dy_layout: padded, dx_layout: padded}
-  - {name: outer past 32 and length past 1024, input: 33x1089, length: auto, log: false, dtype: float32, y_layout: offset, dy_layout: "0x0", dx_layout: padded}
+  - {name: outer past 32 and length past 1024, input: 33x1089, length: auto, log: false, dtype: float32, y_layout: offset, dy_layout: "0x1", dx_layout: padded}
   - {name: length past 32 and inner past 1024, input: 1x33x1089, axis: 1, length: auto, log: false, dtype: float32, y_layout: offset, dy_layout: offset}
   - {name: outer past 128 and inner past 128, input: 129x3x129, axis: 1, length: auto, log: false, dtype: float32, y_layout: channels_last, dy_layout: offset}
   - {name: dy_layout channels_first and length past 65536, input: 1x65601, length: auto, log: false, dtype: float32, layout: offset, dy_layout: channels_first}
   - {name: outer past 8192 and inner 2 to 32, input: 8257x3x3, axis: 1, length: auto, log: false, dtype: float32, layout: offset, dy_layout: channels_last}
   - {name: outer 2 to 32 and inner past 8192, input: 3x3x8320, axis: 1, length: auto, log: false, dtype: float32, layout: 33280x8320x1, y_layout: channels_first, dy_layout: offset, dx_layout: padded}
-  - {name: outer past 32 and inner past 1024, input: 33x3x1089, axis: 1, length: auto, log: false, dtype: float32, layout: channels_last, y_layout: padded, dy_layout: "0x0x0", dx_layout: channels_first}
+  - {name: outer past 32 and inner past 1024, input: 33x3x1089, axis: 1, length: auto, log: false, dtype: float32, layout: channels_last, y_layout: padded, dy_layout: "0x1089x1", dx_layout: channels_first}
   - {name: length past 1024 and inner past 128, input: 1x1025x129, axis: 1, length: auto, log: false, dtype: float64, layout: 132354x129x1, y_layout: channels_last, dy_layout: padded, dx_layout: padded}
   - {name: length past 128 and inner past 1024, input: 1x256x1025, axis: 1, length: auto, log: false, dtype: float32, layout: padded, y_layout: offset, dy_layout: channels_last, dx_layout: channels_last}
   - {name: y_layout offset and inner past 65536, input: 1x4x65601, axis: 1, length: auto, log: false, dtype: float16, layout: 328005x65601x1, y_layout: offset, dy_layout: offset, dx_layout: offset}
@@ -107,7 +116,7 @@ cases:
   - {name: outer past 128 and inner past 1024, input: 129x3x1152, axis: 1, length: auto, log: false, dtype: float32, layout: channels_last, y_layout: offset, dx_layout: channels_first}
   - {name: outer past 1024 and inner past 32, input: 1025x9x49, axis: 1, length: auto, log: false, dtype: bfloat16, y_layout: channels_last, dx_layout: channels_last}
   - {name: dy_layout padded and outer past 65536, input: 65601x3x3, axis: 1, length: auto, log: false, dtype: float64, y_layout: channels_last, dy_layout: padded, dx_layout: channels_last}
-  - {name: outer past 8192 and inner past 32, input: 8320x3x33, axis: 1, length: auto, log: false, dtype: float16, layout: padded, dy_layout: "0x0x0", dx_layout: channels_first}
+  - {name: outer past 8192 and inner past 32, input: 8320x3x33, axis: 1, length: auto, log: false, dtype: float16, layout: padded, dy_layout: "0x33x1", dx_layout: channels_first}
 
   # Two large sizes, with the other features plain.
   - {name: length past 65536 and inner 2 to 32, input: 1x65601x4, axis: 1, length: auto, log: false, dtype: float32}
@@ -134,18 +143,18 @@ cases:
   - {name: a full grid and more, input: 4099x4095, log: false, <<: *plain}
   - {name: outer past 32 and inner past 8192, input: 64x4x8320, axis: 1, length: auto, log: false, dtype: bfloat16, y_layout: channels_last, dy_layout: padded}
   - {name: length past 65536 and inner past 32, input: 1x65601x33, axis: 1, length: auto, log: false, dtype: float32, layout: channels_last, y_layout: channels_first, dy_layout: offset, dx_layout: channels_first}
-  - {name: length past 32 and inner past 65536, input: 1x33x65664, axis: 1, length: auto, log: false, dtype: float32, layout: offset, y_layout: channels_last, dy_layout: "0x0x0", dx_layout: channels_last}
+  - {name: length past 32 and inner past 65536, input: 1x33x65664, axis: 1, length: auto, log: false, dtype: float32, layout: offset, y_layout: channels_last, dy_layout: "2166912x65664x0", dx_layout: channels_last}
   - {name: outer past 8192 and inner past 128, input: 8193x3x129, axis: 1, length: auto, log: false, dtype: float32, y_layout: offset, dy_layout: channels_last, dx_layout: offset}
   - {name: outer past 128 and inner past 8192, input: 129x3x8257, axis: 1, length: auto, log: false, dtype: float32, layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
   - {name: outer past 1024 and inner past 1024, input: 1089x3x1025, axis: 1, length: auto, log: false, dtype: float16, layout: offset, y_layout: channels_first, dy_layout: channels_first}
   - {name: outer past 32 and length past 65536, input: 64x65601, length: auto, log: false, dtype: float32, layout: 65602x1, y_layout: offset, dy_layout: padded, dx_layout: offset}
   - {name: outer past 65536 and inner past 32, input: 197x333x3x33, axis: 2, length: auto, log: false, dtype: float64, layout: 33066x99x33x1, y_layout: padded, dy_layout: channels_last, dx_layout: padded}
   - {name: outer past 65536 and length past 128, input: 65601x129, length: auto, log: false, dtype: bfloat16, layout: padded, y_layout: channels_first, dy_layout: offset, dx_layout: channels_first}
-  - {name: outer past 128 and length past 65536, input: 129x65664, length: auto, log: false, dtype: float64, layout: offset, y_layout: padded, dy_layout: "0x0", dx_layout: padded}
+  - {name: outer past 128 and length past 65536, input: 129x65664, length: auto, log: false, dtype: float64, layout: offset, y_layout: padded, dy_layout: "0x1", dx_layout: padded}
   - {name: outer past 8192 and length past 1024, input: 80x104x1025, length: auto, log: false, dtype: bfloat16, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: padded}
   - {name: length past 1024 and inner past 8192, input: 1x1025x8320, axis: 1, length: auto, log: false, dtype: float16, layout: padded, y_layout: offset, dy_layout: channels_first, dx_layout: offset}
   - {name: length past 8192 and inner past 1024, input: 1x1x8257x1089, axis: 2, length: auto, log: true, dtype: float16, layout: channels_last, y_layout: padded, dy_layout: padded, dx_layout: padded}
-  - {name: outer past 1024 and length past 8192, input: 1089x8320, length: auto, log: false, dtype: bfloat16, layout: 8321x1, y_layout: offset, dy_layout: "0x0", dx_layout: offset}
+  - {name: outer past 1024 and length past 8192, input: 1089x8320, length: auto, log: false, dtype: bfloat16, layout: 8321x1, y_layout: offset, dy_layout: "0x1", dx_layout: offset}
   - {name: outer past 32 and inner past 65536, input: 64x3x65601, axis: 1, length: auto, log: true, dtype: float16, layout: padded, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
   - {name: length past 32 and threads past a full grid, input: 19x4507x49x4, axis: 2, length: auto, log: false, dtype: float64, layout: channels_last, y_layout: offset, dy_layout: channels_first, dx_layout: offset}
   - {name: layout channels_last and threads past a full grid, input: 1x1x256x65664, axis: 2, length: auto, log: true, dtype: float64, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}
@@ -153,7 +162,7 @@ cases:
   - {name: length past 8192 and threads past a full grid, input: 64x8193x33, axis: 1, length: auto, log: false, dtype: float32, layout: offset, y_layout: channels_first, dy_layout: padded, dx_layout: channels_first}
   - {name: outer past 8192 and inner past 1024, input: 8193x2x1152, axis: 1, length: auto, log: false, dtype: float64, layout: 3456x1152x1, y_layout: channels_last, dy_layout: offset, dx_layout: channels_last}
   - {name: outer past 1024 and inner past 8192, input: 32x36x2x8257, axis: 2, length: auto, log: true, dtype: float64, layout: channels_last, y_layout: offset, dy_layout: offset, dx_layout: offset}
-  - {name: outer past 65536 and inner past 128, input: 228x288x2x195, axis: 2, length: auto, log: false, dtype: float16, layout: offset, y_layout: channels_first, dy_layout: "0x0x0x0", dx_layout: channels_first}
+  - {name: outer past 65536 and inner past 128, input: 228x288x2x195, axis: 2, length: auto, log: false, dtype: float16, layout: offset, y_layout: channels_first, dy_layout: "0x390x195x1", dx_layout: channels_first}
   - {name: outer past 128 and inner past 65536, input: 13x15x2x65665, axis: 2, length: auto, log: false, dtype: bfloat16, layout: 2101280x131330x65665x1, y_layout: padded, dy_layout: padded, dx_layout: padded}
 
   # Pairs with what a kernel has to ask for.
@@ -164,7 +173,7 @@ cases:
   - {name: layout reversed and outer past 1024, input: 1025x4x3, axis: 1, length: auto, log: false, dtype: float32, layout: reversed}
   - {name: layout reversed and inner past 8192, input: 1x3x8193, axis: 1, length: auto, log: false, dtype: float32, layout: reversed, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last}
   - {name: layout reversed and outer past 8192, input: 8320x3, length: auto, log: false, dtype: bfloat16, layout: reversed, y_layout: offset, dy_layout: offset, dx_layout: offset}
-  - {name: layout reversed and length past 8192, input: 3x8193, length: auto, log: false, dtype: float32, layout: reversed, dy_layout: "0x0"}
+  - {name: layout reversed and length past 8192, input: 3x8193, length: auto, log: false, dtype: float32, layout: reversed, dy_layout: "0x1"}
   - {name: layout reversed and inner past 128, input: 49x3x195, axis: 1, length: auto, log: false, dtype: float32, layout: reversed}
   - {name: layout reversed and length past 65536, input: 1x65601, length: auto, log: false, dtype: float16, layout: reversed, y_layout: padded, dy_layout: padded, dx_layout: padded}
   - {name: layout reversed and inner past 65536, input: 1x1x4x65664, axis: 2, length: auto, log: true, dtype: float64, layout: reversed, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first}

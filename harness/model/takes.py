@@ -42,7 +42,11 @@ def refusal(op: Op, step: str, takes: Takes, config: Any, pinned: Collection[str
 def as_taken(op: Op, case: Case, takes: Takes, pinned: Collection[str]) -> Case:
     """With a type and layouts that are taken, as far as the pins allow. Its index and id stay."""
     for axis in () if case.skip_reason else op.axes:
-        if is_exchanged(axis.name) and axis.name not in pinned and not _is_taken(op, takes, axis, case.config):
+        if (
+            is_exchanged(axis.name)
+            and axis.name not in pinned
+            and not _is_taken(op, takes, axis, case.config)
+        ):
             taken = _taken(takes, axis)
             choices = (
                 [one for one in taken if one is not ...] if taken and ... not in taken else [axis.default]

@@ -135,6 +135,8 @@ class WorkerPool:
     def _takes_large(self, slot: int) -> bool:
         if not self._large:
             return False
+        if self.size == 1 and self._small and self._small[0].number < self._large[0].number:
+            return False  # No other worker would run the earlier cases, whose records come first.
         # It never rises again, since a worker keeps its memory from case to case.
         self._sharers = min(self._sharers, self._large[0].sharers)
         devices = max(len(self._settings.devices), 1)

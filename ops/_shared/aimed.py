@@ -12,7 +12,7 @@ from kernsweep.harness.opkit import Made
 LONG = 128
 """In a group up to this size, the other fills show the loss of any one element."""
 
-_MOST_ELEMENTS = 2**25
+_MOST_ELEMENTS = 2**22
 # A float32 sum of n like terms may be off by n^2 / 2^24 of them.
 _MOST_TERMS_SEEN = 2**12
 _WARP = 32

@@ -24,7 +24,9 @@ def storage_choices(*followers: str, dtypes: Sequence[str] = FLOAT_TYPES) -> dic
 def layouts_of(config: Any) -> dict[str, str]:
     own = _kind(config.layout, config.input)
     others = {
-        name: _kind(one, config.input) for name, one in vars(config).items() if name.endswith("_layout")
+        name: _kind(one, config.input if name == "dx_layout" else config.output)
+        for name, one in vars(config).items()
+        if name.endswith("_layout")
     }
     usual = own if isinstance(config.layout, str) else "channels_first"
     return {"layout": own, **{name: _AS_X if kind in (own, usual) else kind for name, kind in others.items()}}
@@ -32,17 +34,22 @@ def layouts_of(config: Any) -> dict[str, str]:
 
 def _kind(layout: Layout, shape: Dims) -> str:
     if isinstance(layout, tuple):
-        return "broadcast" if 0 in layout else "strided"
+        repeats = any(size > 1 and not step for size, step in zip(shape, layout, strict=True))
+        return "broadcast" if repeats else "strided"
     return "channels_first" if layout == "channels_last" and len(shape) < 3 else layout
 
 
-def shape_and_layouts(features: Mapping[str, Any], shape: Dims) -> dict[str, Value]:
-    """`strided` is a slice of a wider tensor, as one of a fused Q, K and V is."""
-    first, *rest = tensor(shape, "float32").strides
+def shape_and_layouts(features: Mapping[str, Any], shape: Dims, repeated: int | None = 0) -> dict[str, Value]:
+    """`strided` is a slice of a wider tensor, as one of a fused Q, K and V is.
+
+    `broadcast` repeats along one dimension, or with None along all. A dy that is the same all over a
+    normalised group gives a dx of zeros, which proves little.
+    """
+    first, *rest = dense = tensor(shape, "float32").strides
     meant: dict[str, Value] = {
         _AS_X: None,
         "strided": (first + (rest or [1])[0], *rest),
-        "broadcast": (0,) * len(shape),
+        "broadcast": tuple(0 if repeated in (dim, None) else step for dim, step in enumerate(dense)),
     }
     return {
         "input": shape,
@@ -103,7 +110,7 @@ def windows_with(features: Mapping[str, Any], channels: int) -> dict[str, Value]
         for count, step, reach, before, after in zip(outputs, stride, reaches, pad, pad_end, strict=True)
     ]
     return {
-        **shape_and_layouts(features, (features["batch"], channels, *sizes)),
+        **shape_and_layouts(features, (features["batch"], channels, *sizes), None),
         **{"window": window, "stride": stride, "dilation": dilation, "pad": pad, "pad_end": pad_end},
         "pad_mode": "explicit" if padding in ("none", "even", "uneven") else padding,
     }

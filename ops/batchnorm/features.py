@@ -31,7 +31,7 @@ def _of(config: BatchNormConfig) -> dict[str, Any]:
 
 def _values(features: Mapping[str, Any]) -> dict[str, Value]:
     plane = spread(features["plane"], features["rank"]) if features["rank"] else ()
-    return shape_and_layouts(features, (features["batch"], features["channels"], *plane))
+    return shape_and_layouts(features, (features["batch"], features["channels"], *plane), repeated=1)
 
 
 FEATURES = Features(

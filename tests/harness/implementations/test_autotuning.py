@@ -37,7 +37,7 @@ KERNELS = """
     def tuned(name):
         def function(x, A: tl.constexpr): ...
         function.__name__ = name
-        return triton.autotune([triton.Config({"A": 1}), triton.Config({"A": 2})], key=[])(triton.jit(function))
+        return triton.autotune([triton.Config({"A": n}) for n in (1, 2)], key=[])(triton.jit(function))
 
     made = [tuned("unused")]
 
