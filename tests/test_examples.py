@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+SMALL_CASES = 2500
 gpu = pytest.mark.gpu
 
 
@@ -20,7 +21,7 @@ gpu = pytest.mark.gpu
 def test_an_example_passes_the_edges(cli, example, library, device, steps):
     pytest.importorskip(library)
     flags = "--impl", EXAMPLES / example, "--device", device, "--sample", 300, "--jobs", 1
-    result = cli("run", "pooling-edges", "--all", *flags, records=True)
+    result = cli("run", "pooling-edges", "--all", "-e", SMALL_CASES, *flags, records=True)
     assert result.status == 0, result.out + result.err
     passed = [case for case in result.cases if case["status"] == "passed"]
     assert len(passed) >= 5

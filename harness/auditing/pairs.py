@@ -36,13 +36,13 @@ def features_of(op: Op) -> Features:
     choices: dict[str, Any] = {
         axis.name: sorted(names, key=lambda one: one != plain[axis.name])
         for axis in op.axes
-        if (names := _few_values(axis.parse))
+        if (names := axis.searched or _few_values(axis.parse))
     }
     shapes = {
         axis.name: shape for axis in op.axes if axis.batched and isinstance(shape := plain[axis.name], tuple)
     }
     dims = {name: [f"{name}[{dim}]" for dim in range(len(shape))] for name, shape in shapes.items()}
-    numbers = [name for name, value in op.example.items() if type(value) is int]
+    numbers = [name for name in op.example or plain if type(plain[name]) is int and name not in choices]
     return Features(
         choices,
         dict.fromkeys([*numbers, *itertools.chain(*dims.values())], sizes),

@@ -5,7 +5,6 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -35,7 +34,7 @@ def main(arguments: Sequence[str]) -> int:
     request, options = parse_run(arguments, Place.AUDIT, _add_flags)
     say = partial(print, file=sys.stderr if request.jsonl == "-" else sys.stdout, flush=True)
     if options.coverage:
-        return _cover(request, options, say)
+        return _cover(*parse_run([*arguments, "--all"], Place.AUDIT, _add_flags), say)
     if options.save:
         raise UsageError("--save adds the rows that --coverage finds; give both")
     chosen = _choose(planted_in(request.dataset.op), options)
@@ -71,7 +70,7 @@ def _cover(request: Request, options: argparse.Namespace, say: Callable[[str], N
     op, pins = request.dataset.op, request.selection.pins
     if options.save:
         check_appendable(options.save, op)
-    selected = select(Space(request.dataset, replace(request.selection, all=True)))
+    selected = select(Space(request.dataset, request.selection))
     pairs = Pairs(op, features_of(op), pins)
     met, unmet = pairs.unmet(selected)
     status = ExitStatus.FAILED if unmet else ExitStatus.PASSED if met else ExitStatus.NOTHING_VERIFIED

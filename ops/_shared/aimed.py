@@ -69,13 +69,18 @@ def _risky(size: int) -> list[int]:
     return list(dict.fromkeys([*tails, *seams, 0]))
 
 
-def terms(grouping: Grouping, dtype: str, *, in_risky_groups: bool = False) -> Made:
-    """Numbers from 1 to 2 at the risky places, which use every bit of the type."""
+def terms(grouping: Grouping, dtype: str, *, in_risky_groups: bool = False, from_zero: bool = False) -> Made:
+    """Numbers from 1 to 2 at the risky places, which use every bit of the type.
+
+    With `from_zero`, every other group starts with 0: a mean's bound grows with the first element.
+    """
 
     def write(random: Any, matrix: Any) -> None:
         groups, places = grouping.across.risky() if in_risky_groups else range(len(matrix)), grouping.risky()
         for place in places:
             matrix[groups, place] = random.uniform(1, 2, len(groups))
+        if from_zero:
+            matrix[::2, 0] = 0
 
     return grouping.made(write, dtype)
 

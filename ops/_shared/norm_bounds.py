@@ -64,10 +64,14 @@ def measured(x: np.ndarray, dims: Dims, epsilon: float, centred: bool, arithmeti
     if np.ndim(misread):
         misread = np.max(misread, dims, keepdims=True, initial=0)
     mean, mean_error = np.zeros_like(peak), np.zeros_like(peak)
+    # A kernel may also take deviations from the first element, and correct for that afterwards.
+    first = x[tuple(slice(0, 1) if dim in dims else slice(None) for dim in range(x.ndim))] if x.size else 0.0
     if centred:
         mean = x.sum(dims, keepdims=True) / count
         # The j-th partial sum, or j times Welford's j-th mean, is at most j peaks and at most the magnitude.
-        running = np.minimum(arithmetic.unit * magnitude, arithmetic.after((count + 1) / 2) * peak)
+        # Deviations from the first element add j of that.
+        growth = arithmetic.after((count + 1) / 2)
+        running = np.minimum(arithmetic.unit * magnitude + growth * np.abs(first), growth * peak)
         merging = arithmetic.after(_MERGE * math.log2(count) + DIVISION) * peak
         mean_error = running + merging + misread + arithmetic.underflow
     squares = np.square(x - mean)
@@ -77,11 +81,7 @@ def measured(x: np.ndarray, dims: Dims, epsilon: float, centred: bool, arithmeti
     moved = mean_error + misread
     most, least = np.square(np.sqrt(variance) + moved), np.square(np.maximum(np.sqrt(variance) - moved, 0))
     if centred and x.size:
-        # A kernel may also take deviations from the first element, and correct for that afterwards.
-        first = np.square(
-            x[tuple(slice(0, 1) if dim in dims else slice(None) for dim in range(x.ndim))] - mean
-        )
-        rounding = arithmetic.after(count + _MERGE + DIVISION) * (most + first)
+        rounding = arithmetic.after(count + _MERGE + DIVISION) * (most + np.square(first - mean))
     else:
         rounding = arithmetic.adding(squares, dims, total) / count + arithmetic.after(1 + DIVISION) * most
     rounding += 2 * arithmetic.underflow

@@ -108,7 +108,8 @@ def blind_spot(groups: Groups) -> str | None:
 def _placed(groups: Groups) -> dict[str, Fill]:
     grouping, dtype = groups.grouping, groups.dtype
     dy = aimed.terms(grouping, dtype, in_risky_groups=groups.summed_across)
-    made = {"aimed": _fill(aimed.terms(grouping, dtype), dy=dy, weight=_POSITIVE, running_mean=_SIGNED)}
+    sparse = aimed.terms(grouping, dtype, from_zero=groups.centred and groups.members > aimed.LONG)
+    made = {"aimed": _fill(sparse, dy=dy, weight=_POSITIVE, running_mean=_SIGNED)}
     if groups.members > aimed.LONG and groups.centred:
         x, dy = (grouping.made(partial(write, _far(groups)), dtype) for write in (_drifting, _where_near))
         made["drift"] = _fill(x, dy=dy, running_mean=_SIGNED)

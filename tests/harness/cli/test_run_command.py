@@ -32,9 +32,8 @@ def listed(cli, *arguments):
 
 def test_a_wrong_kernel_fails_and_both_lines_repeat_the_failure(cli, dataset, kernel_file):
     impl = kernel_file(WRONG_WHEN_PADDED, "my kernel's.py")
-    result = cli(
-        "run", dataset, "--all", "--impl", impl, "--half", "--pad-end", "-1x0", "--seed", 3, records=True
-    )
+    flags = "--half", "--pad-end", "-1x0", "--seed", 3, "--verbose"
+    result = cli("run", dataset, "--all", "--impl", impl, *flags, records=True)
     assert (result.status, result.summary["counts"]) == (1, {"passed": 2, "failed": 2, "skipped": 4})
     assert result.summary["skip_reasons"] == {"max only": 4}
     failure = result.cases[3]
