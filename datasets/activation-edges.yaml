@@ -2,7 +2,7 @@
 # before it comes with others. A row is crossed with the axes that it does not set.
 version: 1
 op: activation
-description: small hostile activation cases
+description: hostile cases, the small ones first, that meet every pair of features
 axes:
   dtype: [float32, float16, bfloat16, float64]
   mode: [relu, leaky_relu, sigmoid, tanh, gelu, gelu_tanh, silu]

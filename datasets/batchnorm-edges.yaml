@@ -1,8 +1,8 @@
-# Small hostile batch norm cases. `kernsweep audit batchnorm-edges --all` shows which faults they catch.
+# Hostile batch norm cases. `kernsweep audit batchnorm-edges --all` shows which faults they catch.
 #
 # A row is crossed with the axes that it does not set.
 op: batchnorm
-description: small hostile cases
+description: hostile cases, the small ones first, that meet every pair of features
 axes:
   dtype: [float32, float16, bfloat16, float64]
   layout: [channels_first, channels_last]

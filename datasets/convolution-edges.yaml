@@ -1,10 +1,10 @@
-# Small hostile convolutions. `kernsweep audit convolution-edges --all` shows which faults they catch.
+# Hostile convolutions. `kernsweep audit convolution-edges --all` shows which faults they catch.
 #
 # A kernel may support only a slice of the op, so each hostile feature comes alone on a plain 2-D case before
 # it comes with others. A row is crossed with the axes that it does not set. Cheap, telling rows come first.
 version: 1
 op: convolution
-description: small hostile convolutions that catch every planted fault
+description: hostile cases, the small ones first, that meet every pair of features
 x-plain: &plain {dtype: float32, layout: channels_first}
 axes:
   dtype: [float32, float16]

@@ -1,9 +1,9 @@
-# Small hostile layer norm cases. `kernsweep audit layernorm-edges --all` shows which faults they catch.
+# Hostile layer norm cases. `kernsweep audit layernorm-edges --all` shows which faults they catch.
 #
 # A row is crossed with the axes that it does not set. `width: auto` keeps a row's own size; the rows named
 # `scan` leave it open, and so scan the widths. A row has a weight and a bias unless it says otherwise.
 op: layernorm
-description: small hostile cases, and a scan of widths
+description: hostile cases, the small ones first, that meet every pair of features
 axes:
   dtype: [float32, float16, bfloat16, float64]
   rms: [false, true]

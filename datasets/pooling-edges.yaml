@@ -1,9 +1,9 @@
-# Small hostile pooling cases. `kernsweep audit pooling-edges --all` shows which faults they catch.
+# Hostile pooling cases. `kernsweep audit pooling-edges --all` shows which faults they catch.
 #
 # A kernel may support only a slice of the op, so each hostile feature comes alone on a plain 2-D case before
 # it comes with others. A row is crossed with the axes that it does not set. Cheap, telling rows come first.
 op: pooling
-description: small hostile cases
+description: hostile cases, the small ones first, that meet every pair of features
 axes:
   dtype: [float32, float16]
   layout: [channels_first, channels_last]

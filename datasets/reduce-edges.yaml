@@ -2,7 +2,7 @@
 # before it comes with others. A row is crossed with the axes that it does not set. `axes: 0x2` is 0 and 2.
 version: 1
 op: reduce
-description: small hostile reductions
+description: hostile cases, the small ones first, that meet every pair of features
 axes:
   dtype: [float32, float16, bfloat16, float64]
   mode: [sum, mean, product, min, max, norm1, norm2, norm_inf]

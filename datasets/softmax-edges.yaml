@@ -1,9 +1,9 @@
-# Small hostile softmax cases. `kernsweep audit softmax-edges --all` shows which faults they catch.
+# Hostile softmax cases. `kernsweep audit softmax-edges --all` shows which faults they catch.
 #
 # A row is crossed with the axes that it does not set. `length: auto` keeps a row's own size; the rows named
 # `scan` leave it open, and so scan the lengths. softmax-lengths scans every one.
 op: softmax
-description: small hostile cases, and a scan of lengths
+description: hostile cases, the small ones first, that meet every pair of features
 axes:
   dtype: [float32, float16, bfloat16, float64]
   log: [false, true]

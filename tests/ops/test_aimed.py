@@ -37,8 +37,8 @@ def test_each_group_has_one_peak_at_a_place_of_its_own():
     ],
 )
 def test_placed_data_shows_what_random_data_hides(cli, op, fault, flags, fill):
-    (case,) = cli("run", op, *flags, "--impl", f"kernsweep.ops.{op}.faults:{fault}", records=True).cases
-    assert (case["status"], case["fill"]) == ("failed", fill)
+    command = "run", op, *flags, "--impl", f"kernsweep.ops.{op}.faults:{fault}", "--fill"
+    assert (cli(*command, "signed").status, cli(*command, fill).status) == (0, 1)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8"])

@@ -66,6 +66,8 @@ def _session(
     given = [each for each in inputs if each is not None]
     _check_type(op_type, opset, given[0].dtype)
     names = ["" if each is None else each.name for each in inputs]
+    while not names[-1]:
+        names.pop()  # An empty last name is legal, but crashes onnxruntime's layer norm.
     node = onnx.helper.make_node(op_type, names, [name for name, _ in outputs], **dict(attributes))
     graph = onnx.helper.make_graph(
         [node],

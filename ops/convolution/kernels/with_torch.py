@@ -14,18 +14,23 @@ __all__ = ["backward_data", "backward_weight", "forward", "versions"]
 _CONVOLUTIONS = (functional.conv1d, functional.conv2d, functional.conv3d)
 
 
-@ks.kernel("convolution.forward", arrays="torch", interleave=True)
+# A processor's bfloat16 dot product flushes subnormals.
+@ks.kernel("convolution.forward", arrays="torch", flush_subnormals=True, interleave=True)
 def forward(config: ConvolutionConfig, x: Any, weight: Any, bias: Any) -> Any:
     return convolve(config, x, weight, bias)
 
 
 # Where oneDNN has no 16-bit kernel, each tap's or each image's share is added into the gradient itself.
-@ks.kernel("convolution.backward_data", arrays="torch", accumulate="input", interleave=True)
+@ks.kernel(
+    "convolution.backward_data", arrays="torch", accumulate="input", flush_subnormals=True, interleave=True
+)
 def backward_data(config: ConvolutionConfig, x: Any, weight: Any, dy: Any) -> Any:
     return gradients(config, dy, x, weight, None, of=(0,))[0]
 
 
-@ks.kernel("convolution.backward_weight", arrays="torch", accumulate="input", interleave=True)
+@ks.kernel(
+    "convolution.backward_weight", arrays="torch", accumulate="input", flush_subnormals=True, interleave=True
+)
 def backward_weight(config: ConvolutionConfig, x: Any, weight: Any, bias: Any, dy: Any) -> Any:
     return gradients(config, dy, x, weight, bias, of=(1,) if bias is None else (1, 2))
 

@@ -15,10 +15,9 @@ torch.backends.cudnn.allow_tf32 = False
 
 # `--impl torch` comes here too, and runs on the CPU where there is no GPU. A GPU's atomic additions flush.
 # The bias is added to the y that cuDNN has stored.
-_FORWARD: dict[str, Any] = {"algorithm": "any", "affine": "input"} if torch.cuda.is_available() else {}
-_BACKWARD: dict[str, Any] = (
-    {"algorithm": "any", "flush_subnormals": True} if _FORWARD else {"accumulate": "input"}
-)
+_FLUSHES, _ON_GPU = {"flush_subnormals": True}, torch.cuda.is_available()
+_FORWARD: dict[str, Any] = {"algorithm": "any", "affine": "input"} if _ON_GPU else _FLUSHES
+_BACKWARD: dict[str, Any] = {**_FLUSHES, **({"algorithm": "any"} if _ON_GPU else {"accumulate": "input"})}
 
 
 @ks.kernel("convolution.forward", arrays="torch", interleave=True, **_FORWARD)
