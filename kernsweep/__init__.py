@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         sweep,
     )
     from kernsweep.harness.base.errors import Unavailable, Unsupported, UsageError
+    from kernsweep.harness.cuda.library import CudaLibrary
     from kernsweep.harness.cuda.source import CudaSource
     from kernsweep.harness.functions.declaring import Input, Size
     from kernsweep.harness.functions.reference import reference
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Case",
     "CaseRecord",
+    "CudaLibrary",
     "CudaSource",
     "Dataset",
     "Input",
@@ -51,6 +53,7 @@ __all__ = [
 _HOMES = {
     "Case": "model.case",
     "CaseRecord": "model.records",
+    "CudaLibrary": "cuda.library",
     "CudaSource": "cuda.source",
     "Dataset": "api.sweeps",
     "Input": "functions.declaring",

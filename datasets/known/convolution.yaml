@@ -21,3 +21,23 @@ rules:
     step: forward
     kind: value
     reason: a NaN in one small group reaches its neighbours' outputs
+
+  - op: convolution
+    impl: jax
+    device: cpu
+    versions: {jax: ["0.10.*", "0.11.*"]}
+    dtype: float64
+    groups: {from: 2}
+    fill: [nan, inf]
+    kind: value
+    strict: false
+    reason: in float64, a NaN in one group reaches the others
+
+  - op: convolution
+    impl: jax
+    device: cpu
+    versions: {jax: ["0.10.*", "0.11.*"]}
+    id: [f3d4baf312ac, dd42f8ac715f, 263e2b4fbda4, b81fd5848ea4]
+    kind: value
+    strict: false
+    reason: one value times more than 32768 weights gives uninitialised memory

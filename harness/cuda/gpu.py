@@ -10,7 +10,7 @@ from kernsweep.harness.base.errors import Unavailable
 from kernsweep.harness.cuda import nvrtc
 from kernsweep.harness.cuda.arrays import KINDS
 from kernsweep.harness.cuda.errors import LaunchError
-from kernsweep.harness.cuda.program import Instance
+from kernsweep.harness.cuda.program import Instance, Program
 from kernsweep.harness.cuda.signature import ArgumentBuffer, Signature
 
 # From CUdevice_attribute and CUfunction_attribute in cuda.h.
@@ -43,6 +43,14 @@ def runs_on(target: str, device: str) -> bool:
     return wanted == present or (wanted // 10 == present // 10 and wanted < present and target[-1] != "a")
 
 
+def target_for(program: Program) -> str:
+    """The one that it asks for, or else the current GPU's."""
+    arch, asked = _arch(_cuda().runtime.getDevice()), program.build.arch
+    if asked and not runs_on(asked, arch):
+        raise Unavailable(f"{program.path} is compiled for {asked}, and this GPU is {arch}")
+    return asked or arch
+
+
 @cache
 def _led_by_torch(types: tuple[type, ...]) -> bool:
     """The first array's library says which stream is current."""
@@ -70,10 +78,8 @@ class GpuKernel:
     def __init__(self, instance: Instance) -> None:
         self._instance = instance
         self._cuda = _cuda()
-        arch, asked = _arch(self._cuda.runtime.getDevice()), instance.program.build.arch
-        if asked and not runs_on(asked, arch):
-            raise Unavailable(f"{instance.program.path} is compiled for {asked}, and this GPU is {arch}")
-        self._cubins = {arch: nvrtc.compile_cubin(instance, arch)}
+        arch = _arch(self._cuda.runtime.getDevice())
+        self._cubins = {arch: nvrtc.compile_cubin(instance, target_for(instance.program))}
         self._signature = Signature(self._cubins[arch].image, instance.name)
         self._loaded: dict[int, _Loaded] = {}
         self._lock = threading.Lock()

@@ -58,14 +58,14 @@ def load_runtime() -> ctypes.CDLL:
 
     def build() -> bytes:
         with tempfile.TemporaryDirectory(prefix="kernsweep-") as scratch:
-            return _compile(
+            return compile_library(
                 [*compiler, *_COMMON, "-O2", f"-I{INCLUDE}", str(_RUNTIME / "launch.cpp"), "-ldl"],
                 scratch,
                 lambda log: Unavailable(f"{compiler[0]} cannot build the CPU's CUDA runtime:\n{log[-2000:]}"),
             )
 
     files = [*sorted(_RUNTIME.glob("*.[ch]*")), INCLUDE / "kernsweep_runtime.h"]
-    return _load(compiler, tuple(file.read_bytes() for file in files), build, ctypes.RTLD_GLOBAL)[0]
+    return load_library(compiler, tuple(file.read_bytes() for file in files), build, ctypes.RTLD_GLOBAL)[0]
 
 
 def load_kernel(instance: Instance) -> tuple[ctypes.CDLL, bytes]:
@@ -91,7 +91,7 @@ def load_kernel(instance: Instance) -> tuple[ctypes.CDLL, bytes]:
                 "-lc",
                 "-lgcc",
             ]
-            return _compile(
+            return compile_library(
                 [*compiler, *_COMMON, *_FOR_KERNELS, *_known_flags(compiler), *inputs],
                 scratch,
                 lambda log: instance.failure(Path(compiler[0]).name, log),
@@ -99,7 +99,7 @@ def load_kernel(instance: Instance) -> tuple[ctypes.CDLL, bytes]:
 
     key = (instance.key, _FOR_KERNELS, _WHERE_KNOWN, _BUILT_IN_HEADERS, _EXTERN_SHARED.pattern)
     try:
-        return _load(compiler, key, build, ctypes.RTLD_LOCAL)
+        return load_library(compiler, key, build, ctypes.RTLD_LOCAL)
     except OSError as error:
         if missing := re.search(r"undefined symbol: (\S+)", str(error)):
             raise UsageError(
@@ -128,7 +128,7 @@ def _prelude(instance: Instance) -> str:
 def _known_flags(compiler: list[str]) -> list[str]:
     def known(flag: str) -> bool:
         with tempfile.TemporaryDirectory(prefix="kernsweep-") as scratch, suppress(ValueError):
-            _compile([*compiler, flag, "-Werror", "-c", "-x", "c++", os.devnull], scratch, ValueError)
+            compile_library([*compiler, flag, "-Werror", "-c", "-x", "c++", os.devnull], scratch, ValueError)
             return True
         return False
 
@@ -154,7 +154,7 @@ def _bind_extern_shared(text: str) -> str:
     return _EXTERN_SHARED.sub(reference, text)
 
 
-def _compile(command: list[str], scratch: str, failure: Callable[[str], Exception]) -> bytes:
+def compile_library(command: list[str], scratch: str, failure: Callable[[str], Exception]) -> bytes:
     output = Path(scratch, "library.so")
     try:
         done = subprocess.run(
@@ -170,7 +170,7 @@ def _compile(command: list[str], scratch: str, failure: Callable[[str], Exceptio
     return output.read_bytes()
 
 
-def _load(
+def load_library(
     compiler: list[str], key: object, build: Callable[[], bytes], mode: int
 ) -> tuple[ctypes.CDLL, bytes]:
     store = cuda_kernels()

@@ -69,6 +69,8 @@ class Instance:
     program: Program
     name: str
     defines: tuple[tuple[str, str], ...]
+    on_host: bool = False
+    """`name` then lists host functions."""
 
     @classmethod
     def of(cls, program: Program, name: str, defines: Mapping[str, object]) -> "Instance":
@@ -117,13 +119,18 @@ class Instance:
         lines = [line for line in log.splitlines() if line.strip() and not _INCLUDE_CHAIN.match(line)]
         errors = [line for line in lines if re.search(r": (\w+ )?error( #\S+)?: |undefined reference", line)]
         first = errors[0] if errors else f"{self.program.path}: the compiler failed"
-        if first.startswith(_ENTRY_FILE) or re.match(r".*/kernsweep_signature\.h:", first):
+        if first.startswith(_ENTRY_FILE) or re.match(r".*/kernsweep_(signature|calls)\.h:", first):
+            reason = first.rpartition("error: ")[2]
+            if self.on_host:
+                remedy = (
+                    "name each with its namespace and template arguments, and wrap one that is overloaded"
+                )
+                return UsageError(f"{self.program.path}: cannot call {self.name} ({reason}); {remedy}")
             known = [name for text in self.program.texts.values() for name in _KERNEL.findall(text)]
             if self.name.partition("<")[0].rpartition("::")[2].strip() in known:
                 remedy = "check its namespace, its template arguments and the defines"
             else:
                 remedy = suggestion(self.name, known) if known else "declare it __global__ void"
-            reason = first.rpartition("error: ")[2]
             return UsageError(f"{self.program.path}: no kernel {self.name} ({reason}); {remedy}")
         macros = "".join(f" -D{macro}={text}" for macro, text in self.defines)
         heading = f"{compiler} could not compile {self.name}{macros} of {self.program.path}:"

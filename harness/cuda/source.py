@@ -48,13 +48,8 @@ class CudaSource:
         options: str | Sequence[str] = (),
         arch: str | None = None,
     ) -> None:
-        caller = sys._getframe(1).f_globals.get("__file__")
-        self.path = _find(Path(path), caller, "CUDA source file", os.path.isfile)
-        folders = [include] if isinstance(include, str | os.PathLike) else include
-        found = tuple(_find(Path(folder), caller, "include folder", os.path.isdir) for folder in folders)
-        flags = tuple(shlex.split(options) if isinstance(options, str) else options)
-        _check_build(self.path, flags, arch)
-        self._program = Program.read(self.path, Build(found, flags, arch))
+        self._program = read_program(path, include, options, arch, sys._getframe(1).f_globals.get("__file__"))
+        self.path = self._program.path
         self._kernels: dict[object, _Kernel | str] = {}  # a string is the message of a failed compile
 
     def __repr__(self) -> str:
@@ -101,6 +96,21 @@ class CudaSource:
         if isinstance(kernel, str):
             raise UsageError(kernel)
         return kernel
+
+
+def read_program(
+    path: Place,
+    include: Place | Sequence[Place],
+    options: str | Sequence[str],
+    arch: str | None,
+    caller: str | None,
+) -> Program:
+    file = _find(Path(path), caller, "CUDA source file", os.path.isfile)
+    folders = [include] if isinstance(include, str | os.PathLike) else include
+    found = tuple(_find(Path(folder), caller, "include folder", os.path.isdir) for folder in folders)
+    flags = tuple(shlex.split(options) if isinstance(options, str) else options)
+    _check_build(file, flags, arch)
+    return Program.read(file, Build(found, flags, arch))
 
 
 def _device(name: str, arguments: Sequence[Any], types: tuple[type, ...]) -> str:

@@ -22,7 +22,7 @@ def run(source_of, tmp_path):
 
 def test_a_kernel_is_compiled_again_only_when_a_header_changes(run, monkeypatch):
     assert [run(1), run(2)] == [1, 2]
-    monkeypatch.setattr(host_compiler, "_compile", lambda *_: pytest.fail("compiled again"))
+    monkeypatch.setattr(host_compiler, "compile_library", lambda *_: pytest.fail("compiled again"))
     assert run(1) == 1
 
 
