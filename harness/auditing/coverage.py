@@ -19,9 +19,9 @@ def unmet_lines(pairs: Pairs, unmet: Mapping[Pair, Trial]) -> Iterator[str]:
     for pair in unmet:
         first, (name, value) = pairs.ordered(pair)
         grouped[" ".join(first)].setdefault(name, []).append(value)
-    for first, others in grouped.items():
+    for feature, others in grouped.items():
         listed = (f"  {name} {', '.join(values)}" for name, values in others.items())
-        yield for_log([f"{first} never meets:", *listed])
+        yield for_log([f"{feature} never meets:", *listed])
 
 
 def score(dataset: str, cases: int, met: int, unmet: int) -> str:

@@ -8,8 +8,20 @@ from typing import Any, NamedTuple
 from kernsweep.harness.opkit import DTYPES, Fill, Made, Pattern
 from kernsweep.ops._shared import aimed
 
-NAMES = ("signed", "offset", "tiny", "impulse", "integer", "whole", "large", "flat", "constant", "nan")
-NAMES += ("aimed", "drift")
+NAMES = (
+    "signed",
+    "offset",
+    "tiny",
+    "impulse",
+    "integer",
+    "whole",
+    "large",
+    "flat",
+    "constant",
+    "nan",
+    "aimed",
+    "drift",
+)
 
 _LARGE = 2**18
 _FOR_LARGE_CASES = ("signed", "offset", "impulse", "whole", "aimed", "drift")

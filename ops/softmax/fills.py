@@ -9,8 +9,20 @@ from kernsweep.ops._shared import aimed
 from kernsweep.ops._shared.group_axes import broadcasts
 from kernsweep.ops.softmax.config import SoftmaxConfig
 
-NAMES = ("signed", "wide", "offset", "equal", "integer", "huge", "lowest", "masked", "sparse", "nan", "mixed")
-NAMES += ("aimed",)
+NAMES = (
+    "signed",
+    "wide",
+    "offset",
+    "equal",
+    "integer",
+    "huge",
+    "lowest",
+    "masked",
+    "sparse",
+    "nan",
+    "mixed",
+    "aimed",
+)
 
 # From this size on one mixed tensor stands for most fills, provided that it has many runs of each.
 _LARGE = 2**18
