@@ -58,6 +58,7 @@ cases:
   - {name: odd sizes, input: 195x49}
   - {name: odd sizes, input: 195x49, layout: offset}
   - {name: odd sizes, input: 195x49, layout: padded}
+  - {name: many dimensions, input: 2x3x2x3x2x3x5, layout: padded, mode: silu}
 
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: rows 2 to 32 and width 1, input: 9x1, mode: relu, dtype: float32}
@@ -107,6 +108,11 @@ cases:
   - {name: rows past 1024 and width past 128, input: 1152x129, mode: relu, dtype: float16, layout: padded, y_layout: offset, dy_layout: channels_first, dx_layout: channels_first}
   - {name: rows past 32 and width past 8192, input: 33x8320, mode: gelu_tanh, dtype: float32, layout: padded, y_layout: channels_first, dy_layout: channels_first}
   - {name: rows past 8192 and width past 32, input: 8320x33, mode: gelu, dtype: bfloat16, y_layout: padded, dy_layout: "0x1", dx_layout: offset}
+  - {name: y_layout channels_first and dy_layout channels_last, input: 3x3x3, layout: padded, y_layout: channels_first, dy_layout: channels_last, dx_layout: channels_first, dtype: float32, mode: relu}
+  - {name: slope 1.5 and layout channels_last, input: 5x6x9, mode: leaky_relu, slope: 1.5, layout: channels_last, dx_layout: channels_first, dtype: float32}
+  - {name: y_layout channels_last and dy_layout channels_first, input: 3x3x129, layout: padded, y_layout: channels_last, dy_layout: channels_first, dx_layout: channels_first, dtype: float32, mode: relu}
+  - {name: slope 1.5 and y_layout channels_last, input: 16x16x9, mode: leaky_relu, slope: 1.5, y_layout: channels_last, dy_layout: channels_last, dx_layout: channels_last, dtype: float32}
+  - {name: y_layout channels_first and dx_layout channels_last, input: 2x2x1025, layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_last, dtype: float32, mode: relu}
 
   # Two large sizes, with the other features plain.
   - {name: rows 2 to 32 and width past 65536, input: 3x65601, mode: silu, dtype: bfloat16}

@@ -121,6 +121,17 @@ cases:
   - {name: channels past 128 and plane past 1024, input: 1x256x32x36, mode: spatial, training: true, dtype: float16, layout: channels_first, y_layout: padded, dy_layout: padded, dx_layout: channels_last}
   - {name: dy_layout broadcast and plane past 8192, input: 1x3x3x2731, training: true, layout: channels_first, dy_layout: 24579x0x2731x1, <<: *spatial}
   - {name: dy_layout broadcast and batch past 65536, input: 65601x2, training: true, layout: channels_first, dy_layout: 1x0, <<: *spatial}
+  - {name: y_layout channels_last and dy_layout channels_first, input: 4x64x1x3, layout: padded, y_layout: channels_last, dy_layout: channels_first, dtype: float32, mode: spatial, training: true}
+  - {name: y_layout channels_first and dx_layout channels_last, input: 4x9x8x8, layout: padded, y_layout: channels_first, dx_layout: channels_last, dtype: float32, mode: spatial, training: true}
+  - {name: y_layout channels_first and dx_layout offset, input: 256x4x1x3, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: offset, dtype: float32, mode: spatial, training: true}
+  - {name: y_layout channels_first and dy_layout channels_last, input: 33x64x1x3, layout: padded, y_layout: channels_first, dy_layout: channels_last, dx_layout: channels_first, dtype: float32, mode: spatial, training: true}
+  - {name: y_layout padded and dy_layout channels_first, input: 33x64x1x3, layout: channels_last, y_layout: padded, dy_layout: channels_first, dx_layout: channels_first, dtype: float32, mode: spatial, training: true}
+  - {name: y_layout offset and dy_layout channels_first, input: 33x195x1x3, layout: channels_last, y_layout: offset, dy_layout: channels_first, dx_layout: channels_first, dtype: float32, mode: spatial, training: true}
+  - {name: dx_layout channels_first and channels past 8192, input: 1x8193x1x1, training: false, layout: channels_last, dx_layout: channels_first, dtype: float32, mode: spatial}
+  - {name: y_layout channels_first and dy_layout padded, input: 49x256x1x1, layout: channels_last, y_layout: channels_first, dy_layout: padded, dx_layout: channels_first, dtype: float32, mode: spatial, training: true}
+  - {name: y_layout channels_first and channels past 8192, input: 1x8193x1x1, training: false, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: padded, dtype: float32, mode: spatial}
+  - {name: y_layout channels_last and dx_layout channels_first, input: 8193x1x1x1, layout: padded, y_layout: channels_last, dx_layout: channels_first, dtype: float32, mode: spatial, training: true}
+  - {name: y_layout channels_first and channels past 65536, input: 1x65664x2x2, training: false, dtype: float16, layout: channels_last, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_first, mode: spatial}
 
   # Two large sizes, with the other features plain.
   - {name: batch 2 to 32 and plane past 65536, input: 4x1x197x333, mode: spatial, training: true, dtype: float32, layout: channels_first}

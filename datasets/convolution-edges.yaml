@@ -184,6 +184,8 @@ cases:
   - {name: odd sizes, input: 2x49x3x3x5, filters: 35, window: 3, pad: 1, dtype: float16}
   - {name: odd sizes, input: 2x49x3x3x5, filters: 35, window: 3, pad: 1, dtype: bfloat16}
   - {name: odd sizes in groups, input: 3x147x7x7, filters: 98, groups: 49, window: 3, pad: 1}
+  - {name: long weight gradients in groups, input: 3x4x147x149, filters: 4, groups: 2, window: 1}
+  - {name: a bias with a multiplier, input: 2x3x7x5, filters: 6, groups: 3, pad: 1, bias: true}
 
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: plane past 128 and taps past 32, input: 1x1x16x16, filters: 3, window: 8x8, pad_mode: same, dtype: float32, layout: channels_first}
@@ -335,6 +337,22 @@ cases:
   - {name: batch past 32 and filters past 8192, input: 33x33x1x2x7, filters: 8320, window: 1x1x3, stride: 1x1x3, pad_end: "0x0x1", dilation: 1x1x2, dtype: float64, layout: 476x14x14x7x1, weight_layout: offset, y_layout: channels_last, dy_layout: channels_last, dx_layout: padded}
   - {name: batch past 32 and channels past 8192, input: 33x8257x1, filters: 195, window: 1, stride: 2, pad_mode: same_lower, dtype: float64, layout: padded, weight_layout: offset, y_layout: channels_first, dy_layout: offset, dx_layout: channels_first}
   - {name: filters past 8192 and plane past 32, input: 1x195x4x4x7, filters: 8257, window: 1x1x1, stride: 1x1x2, pad_mode: same, dtype: float16, layout: padded, weight_layout: channels_last, y_layout: offset, dy_layout: "0x0x0x0x0", dx_layout: offset}
+  - {name: form grouped and taps with a long tail, input: 4x8x7x9, filters: 4, groups: 4, window: 7x7, dtype: float32, layout: channels_first}
+  - {name: padding even and dy_layout channels_first, input: 3x256x1x1, filters: 36, groups: 4, window: 1x1, pad: "0x1", layout: channels_last, dy_layout: channels_first, dtype: float32}
+  - {name: form depthwise with a multiplier and batch past 32, input: 33x3x5x5, filters: 6, groups: 3, dtype: float32, layout: channels_first}
+  - {name: form grouped and taps past 128, input: 3x6x3x45, filters: 12, groups: 3, window: 3x43, dtype: float32, layout: channels_first}
+  - {name: form depthwise with a multiplier and plane past 128, input: 1x3x39x45, filters: 9, groups: 3, stride: 3x3, dtype: float32, layout: channels_first}
+  - {name: form depthwise with a multiplier and batch past 1024, input: 1025x3x1x1, filters: 6, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: form depthwise with a multiplier and plane past 1024, input: 1x3x31x47, filters: 6, groups: 3, window: 7x7, dtype: float32, layout: channels_first}
+  - {name: form grouped and plane past 1024, input: 1x6x40x40, filters: 9, groups: 3, window: 8x8, dtype: float32, layout: channels_first}
+  - {name: form grouped and batch past 8192, input: 8193x6x1x1, filters: 3, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: form grouped and filters past 8192, input: 1x6x1x1, filters: 24771, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: form depthwise with a multiplier and batch past 8192, input: 8257x3x1x1, filters: 6, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: form depthwise with a multiplier and plane past 8192, input: 1x3x87x111, filters: 6, groups: 3, window: 8x8, y_layout: padded, dy_layout: padded, dtype: float32, layout: channels_first}
+  - {name: form depthwise with a multiplier and plane past 65536, input: 1x3x198x416, filters: 9, groups: 3, window: 3x43, pad_end: 1x1, dilation: 1x2, layout: padded, dtype: float32}
+  - {name: form grouped and batch past 65536, input: 65664x6x1x1, filters: 3, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: form grouped and filters past 65536, input: 1x6x1x1, filters: 196992, groups: 3, window: 1x1, dtype: float32, layout: channels_first}
+  - {name: form depthwise with a multiplier and batch past 65536, input: 65664x3x1x1x1, filters: 6, groups: 3, window: 1x1x1, dx_layout: channels_last, dtype: float32, layout: channels_first}
 
   # Two large sizes, with the other features plain.
   - {name: filters 2 to 32 and plane past 65536, input: 1x1x199x343, filters: 3, window: 3x11, dtype: float32, layout: channels_first}

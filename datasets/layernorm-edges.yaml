@@ -79,6 +79,7 @@ cases:
   - {name: odd sizes, input: 195x49, width: auto}
   - {name: odd sizes, input: 195x195, width: auto}
   - {name: odd sizes, input: 1089x49, width: auto}
+  - {name: many dimensions, input: 2x3x2x3x2x3x5, axis: 5, width: auto, layout: padded}
 
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: row_dimensions up to 1 and dy_layout channels_last, input: 1x1x3, axis: 1, width: auto, rms: false, dtype: float32, y_layout: offset, dy_layout: channels_last, dx_layout: channels_last}
@@ -135,6 +136,9 @@ cases:
   - {name: rows past 8192 and length past 32, input: 8257x33, width: auto, epsilon: 0.1, rms: false, dtype: float16, layout: padded, y_layout: channels_first, dy_layout: offset, dx_layout: offset}
   - {name: rows past 1024 and length past 128, input: 1152x16x16, axis: 1, width: auto, rms: false, parameters: weight, dtype: bfloat16, layout: padded, y_layout: channels_last, dy_layout: "0x16x1", dx_layout: channels_first}
   - {name: dy_layout broadcast and length past 1024, input: 3x1089, width: auto, rms: false, dtype: float32, dy_layout: "0x1"}
+  - {name: y_layout channels_first and dx_layout channels_last, input: 1x1x64, layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_last, dtype: float32, rms: false, width: auto}
+  - {name: y_layout channels_first and dy_layout channels_last, input: 8x8x49, layout: padded, y_layout: channels_first, dy_layout: channels_last, dx_layout: channels_first, dtype: float32, rms: false, width: auto}
+  - {name: y_layout channels_last and dy_layout channels_first, input: 13x15x33, layout: padded, y_layout: channels_last, dy_layout: channels_first, dtype: float32, rms: false, width: auto}
 
   # Two large sizes, with the other features plain.
   - {name: rows 2 to 32 and length past 65536, input: 4x65601, width: auto, rms: false, dtype: float32}

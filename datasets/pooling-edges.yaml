@@ -442,6 +442,8 @@ cases:
   - {name: odd sizes, input: 2x195x7x9, window: 3, stride: 2, pad: 1, dtype: bfloat16}
   - {name: odd sizes, input: 2x195x7x9, window: 3, stride: 2, pad: 1, dtype: int8}
   - {name: odd sizes, input: 2x195x7x9, window: 3, stride: 2, pad: 1, dtype: uint8}
+  - {name: windows that overlap only by dilation, input: 2x3x13, window: 2, stride: 2, dilation: 2}
+  - {name: windows that overlap only by dilation, input: 2x3x7x7x9, window: 2, stride: 2, dilation: 2}
 
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: plane with a long tail and taps with a long tail, input: 1x1x7x7, window: 7x7, pad_mode: same_lower, mode: max, index_type: uint32, dtype: float32, layout: channels_first}
@@ -532,6 +534,7 @@ cases:
   - {name: batch past 32 and channels past 8192, input: 33x8257x1x3, window: 1x3, mode: max, index_type: uint32, dtype: float32, layout: channels_first, y_layout: padded}
   - {name: batch past 1024 and channels past 32, input: 1089x33x3x11, window: 1x3, pad_mode: same_lower, mode: max, dtype: float32, layout: 1122x33x11x1, y_layout: padded, dy_layout: offset, dx_layout: offset}
   - {name: batch past 32 and channels past 1024, input: 33x1089x7x7, window: 7x7, pad_mode: valid, mode: max, index_type: uint64, index_mode: image, dtype: float64, layout: 53410x49x7x1, y_layout: channels_last, dy_layout: "0x0x0x0", dx_layout: padded}
+  - {name: padding same and y_layout channels_first, input: 1x3x2x2, pad_mode: same, index_type: uint32, layout: channels_last, y_layout: channels_first, dtype: float32, mode: max}
 
   # Two large sizes, with the other features plain.
   - {name: plane past 1024 and taps past 1024, input: 1x1x49x81, window: 25x41, mode: max, index_type: uint32, dtype: float32, layout: channels_first}

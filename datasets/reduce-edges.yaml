@@ -88,6 +88,8 @@ cases:
   - {name: two long rows, input: 2x65603, axes: 1, layout: padded}
   - {name: odd sizes, input: 195x49, axes: 0}
   - {name: odd sizes, input: 195x49, axes: 1}
+  - {name: many dimensions, input: 2x3x2x3x2x3x5, axes: 1x4x5, layout: padded}
+  - {name: three long columns, input: 65603x3, axes: 0}
 
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: outer past 128 and length past 32, input: 129x33x3, axes: 1, mode: product, dtype: float32, y_layout: offset}
@@ -127,6 +129,8 @@ cases:
   - {name: outer past 128 and inner past 1024, input: 256x4x1152, axes: 1, mode: sum, dtype: float16, layout: offset}
   - {name: outer past 1024 and inner past 128, input: 1089x9x129, axes: 1, mode: norm_inf, index_type: int32, dtype: float32, layout: 1290x129x1, y_layout: offset}
   - {name: outer past 32 and inner past 8192, input: 64x3x8257, axes: 1, mode: norm_inf, index_type: int32, dtype: float64, layout: channels_last, y_layout: offset}
+  - {name: index_type int32 and y_layout channels_last, input: 9x195x4, axes: 1, mode: min, index_type: int32, y_layout: channels_last, dtype: float32}
+  - {name: with_indices false and y_layout channels_first, input: 4x4x1152, axes: 1, mode: min, with_indices: false, layout: channels_last, y_layout: channels_first, dtype: float32}
 
   # Two large sizes, with the other features plain.
   - {name: length past 65536 and inner 2 to 32, input: 1x65601x3, axes: 1, mode: sum, dtype: float32}

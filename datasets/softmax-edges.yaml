@@ -73,6 +73,7 @@ cases:
   - {name: odd sizes, input: 195x49, length: auto}
   - {name: odd sizes, input: 195x195, length: auto}
   - {name: odd sizes, input: 1089x49, length: auto}
+  - {name: many dimensions, input: 2x3x2x3x2x3x5, axis: 3, length: auto, layout: padded}
 
   # Each row is named for the hardest of the pairs of features that it meets: see `audit --coverage`.
   - {name: outer past 128 and inner 2 to 32, input: 129x9x4, axis: 1, length: auto, log: false, dtype: float32}
@@ -117,6 +118,9 @@ cases:
   - {name: outer past 1024 and inner past 32, input: 1025x9x49, axis: 1, length: auto, log: false, dtype: bfloat16, y_layout: channels_last, dx_layout: channels_last}
   - {name: dy_layout padded and outer past 65536, input: 65601x3x3, axis: 1, length: auto, log: false, dtype: float64, y_layout: channels_last, dy_layout: padded, dx_layout: channels_last}
   - {name: outer past 8192 and inner past 32, input: 8320x3x33, axis: 1, length: auto, log: false, dtype: float16, layout: padded, dy_layout: "0x33x1", dx_layout: channels_first}
+  - {name: y_layout channels_first and dx_layout channels_last, input: 49x4x9, axis: 1, layout: padded, y_layout: channels_first, dy_layout: channels_first, dx_layout: channels_last, dtype: float32, log: false, length: auto}
+  - {name: y_layout channels_first and dy_layout channels_last, input: 49x3x64, axis: 1, layout: padded, y_layout: channels_first, dy_layout: channels_last, dx_layout: channels_first, dtype: float32, log: false, length: auto}
+  - {name: y_layout channels_last and dy_layout channels_first, input: 30x3x195, axis: 1, layout: padded, y_layout: channels_last, dy_layout: channels_first, dx_layout: channels_first, dtype: float32, log: false, length: auto}
 
   # Two large sizes, with the other features plain.
   - {name: length past 65536 and inner 2 to 32, input: 1x65601x4, axis: 1, length: auto, log: false, dtype: float32}

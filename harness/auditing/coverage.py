@@ -24,7 +24,7 @@ def unmet_lines(pairs: Pairs, unmet: Mapping[Pair, Trial]) -> Iterator[str]:
         yield for_log([f"{feature} never meets:", *listed])
 
 
-def score(dataset: str, cases: int, met: int, unmet: int) -> str:
-    return for_log(
-        [f"{dataset}: {met} of {counted(met + unmet, 'pair')} of features met, in {counted(cases, 'case')}"]
-    )
+def score(dataset: str, cases: int, met: int, unmet: int, unreached: int) -> str:
+    left_out = f"not counted: {counted(unreached, 'pair')} for which no case within the limits was found"
+    total = f"{dataset}: {met} of {counted(met + unmet, 'pair')} of features met, in {counted(cases, 'case')}"
+    return for_log([left_out] * bool(unreached) + [total])

@@ -78,6 +78,7 @@ class Pairs:
                 for feature in self._named(name, value):
                     self._ways.setdefault(feature, []).append({name: value})
         self._ways[GRID] = [{}]
+        self._needs: dict[Feature, tuple[tuple[str, Any], ...]] = {GRID: ()}
         self._plain = {name: values[0] for name, values in self.settings.items()}
         self._order = {feature: number for number, feature in enumerate(self._ways)}
 
@@ -98,12 +99,13 @@ class Pairs:
             one for one in named + [GRID] * (own.get("threads", 0) > FULL_GRID) if one in self._ways
         )
 
-    def unmet(self, cases: Iterable[Case]) -> tuple[int, dict[Pair, Trial]]:
-        """How many pairs these cases meet; and those that only others do, each with a case that does."""
+    def unmet(self, cases: Iterable[Case]) -> tuple[int, dict[Pair, Trial], int]:
+        """How many pairs these cases meet; those that others do, with such a case; and how many are left."""
         met = {pair for features in set(map(self.met_by, cases)) for pair in pairs_in(features)}
         wanted = list(filter(self._is_wanted, pairs_in(self._ways)))
         trials = {pair: self._smallest(pair) for pair in wanted if pair not in met}
-        return len(met.intersection(wanted)), {pair: trial for pair, trial in trials.items() if trial}
+        found = {pair: trial for pair, trial in trials.items() if trial}
+        return len(met.intersection(wanted)), found, len(trials) - len(found)
 
     def tried(self, draft: Draft) -> Trial:
         values = {name: value for name, value in draft.items() if name in self.op.defaults}
@@ -127,30 +129,44 @@ class Pairs:
     def _is_wanted(self, pair: Pair) -> bool:
         """A tail is not crossed with the class of another size, which would triple the largest cases."""
         names, tails = {name for name, _ in pair}, sum(words in TAILS for _, words in pair)
+        if len(names) == 1:
+            return tails == 1
         return tails != 1 or len(names & {*self.declared.sizes, GRID[0]}) == 1
 
     def _smallest(self, pair: Pair) -> Trial | None:
-        """Looks at the plainest cases with both features, and then at those that differ in one more."""
+        """Looks at the plainest cases that have both features, and then at those that differ in one more."""
         one, other = self.ordered(pair)
         ways = [
             {**first, **second}
             for first, second in itertools.product(self._ways[one], self._ways[other])
             if one[0] != other[0] or first == second
         ]
-        changes = [
-            {name: value}
-            for name, values in self.settings.items()
-            for value in values[1:]
-            if name not in (one[0], other[0]) and (name in self.declared.choices or value <= LIMITS[2])
-        ]
-        for change, count in (({}, 3), *((change, 1) for change in changes)):
-            drafts: list[Draft] = [{**self._plain, **change, **way} for way in ways[:count]]
-            if GRID in pair:
-                drafts = [grown for draft in drafts for grown in self.grown(draft)]
-            trials = [trial for trial in map(self.tried, drafts) if pair <= trial.features]
-            if trials:
-                return min(trials, key=lambda trial: trial.cost)
+        for start in dict.fromkeys([(), (*self._needed_by(one), *self._needed_by(other))]):
+            for change in self._changes(one[0], other[0]):
+                drafts: list[Draft] = [
+                    {**self._plain, **dict(start), **change, **way} for way in ways[: 1 if change else 3]
+                ]
+                if GRID in pair:
+                    drafts = [grown for draft in drafts for grown in self.grown(draft)]
+                if trials := [trial for trial in map(self.tried, drafts) if pair <= trial.features]:
+                    return min(trials, key=lambda trial: trial.cost)
         return None
+
+    def _changes(self, *kept: str) -> Iterator[Draft]:
+        yield {}
+        for name, values in self.settings.items():
+            for value in values[1:]:
+                if name not in kept and (name in self.declared.choices or value <= LIMITS[2]):
+                    yield {name: value}
+
+    def _needed_by(self, feature: Feature) -> tuple[tuple[str, Any], ...]:
+        """The change without which a case cannot have it, as indices need a maximum."""
+        if feature not in self._needs:
+            way = self._ways[feature][0]
+            changes = self._changes(feature[0])
+            enough = (one for one in changes if feature in self.tried({**self._plain, **one, **way}).features)
+            self._needs[feature] = tuple(next(enough, {}).items())
+        return self._needs[feature]
 
     def _described(self, case: Case) -> dict[str, Any]:
         return {**vars(case.config), **self.declared.of(case.config)}

@@ -18,6 +18,7 @@ from kernsweep.harness.auditing.pairs import Pairs, features_of
 from kernsweep.harness.auditing.planted import Planted
 from kernsweep.harness.base import interrupts
 from kernsweep.harness.base.errors import ExitStatus, UsageError, suggestion
+from kernsweep.harness.model.axes import Several
 from kernsweep.harness.model.option import Place
 from kernsweep.harness.options.parser import Parser
 from kernsweep.harness.options.run_flags import parse_run
@@ -68,19 +69,38 @@ def _cover(request: Request, options: argparse.Namespace, say: Callable[[str], N
     if options.only or options.faults or options.variants:
         raise UsageError("--coverage runs no planted kernel; leave out --only, --faults and --variants")
     op, pins = request.dataset.op, request.selection.pins
+    features = features_of(op)
     if options.save:
         check_appendable(options.save, op)
+        varied = [
+            name for name, pin in pins.items() if isinstance(pin, Several) and name not in features.choices
+        ]
+        if changing := ["--batch-factor"] * (request.selection.batch_factor > 1) + varied:
+            raise UsageError(
+                f"--save cannot allow for {changing[0]}, which would change the rows; leave it out"
+            )
     selected = select(Space(request.dataset, request.selection))
-    pairs = Pairs(op, features_of(op), pins)
-    met, unmet = pairs.unmet(selected)
+    pairs = Pairs(op, features, pins)
+    met, unmet, unreached = pairs.unmet(selected)
     status = ExitStatus.FAILED if unmet else ExitStatus.PASSED if met else ExitStatus.NOTHING_VERIFIED
-    summary = {"type": "summary", "counts": {"met": met, "unmet": len(unmet)}, "exit_status": status}
+    summary = {
+        "type": "summary",
+        "counts": {"met": met, "unmet": len(unmet), "unreached": unreached},
+        "exit_status": status,
+    }
     with contextlib.ExitStack() as stack:
         write = _record_writer(request.jsonl, stack)
         for record in (_opening_record(request, selected.count), *unmet_records(pairs, unmet), summary):
             write(record)
-    say("\n".join([*unmet_lines(pairs, unmet), score(request.dataset.name, selected.count, met, len(unmet))]))
-    if unmet and options.save:
+    say(
+        "\n".join(
+            [
+                *unmet_lines(pairs, unmet),
+                score(request.dataset.name, selected.count, met, len(unmet), unreached),
+            ]
+        )
+    )
+    if unmet and options.save and not request.dry_run:
         added = append_cases(options.save, op, rows_meeting(pairs, unmet))
         say(for_log([f"added {counted(added, 'row')} to {options.save} that meet the rest"]))
     elif unmet:

@@ -28,6 +28,8 @@ _INVERSE_ROOT = 1 + 2 * ULP + DIVISION
 _MERGE = 4
 # x * scale + (bias - mean * scale) rounds three numbers as large as mean * scale.
 _FOLDING = 3
+# More than float64's exp and log are off by.
+_LEVEL_ERROR = 2.0**-42
 # A long sum's stretches are added up in this many shares, so that no result depends on the number of cores.
 _SHARES = 16
 
@@ -72,6 +74,7 @@ def measured(x: np.ndarray, dims: Dims, epsilon: float, centred: bool, arithmeti
         # Deviations from the first element add j of that.
         growth = arithmetic.after((count + 1) / 2)
         running = np.minimum(arithmetic.unit * magnitude + growth * np.abs(first), growth * peak)
+        running = np.minimum(running, _near_a_level(mean, peak, first, count, arithmetic))
         merging = arithmetic.after(_MERGE * math.log2(count) + DIVISION) * peak
         mean_error = running + merging + misread + arithmetic.underflow
     squares = np.square(x - mean)
@@ -90,6 +93,20 @@ def measured(x: np.ndarray, dims: Dims, epsilon: float, centred: bool, arithmeti
     overflows = (np.maximum(count * span[1], magnitude) > arithmetic.working.max) | (rstd.error == np.inf)
     free = overflows | np.isinf(x).any(dims, keepdims=True) | (x.size == 0)
     return Statistics(Inexact(mean, mean_error), Inexact(variance, span[1] - variance), rstd, free)
+
+
+def _near_a_level(mean: np.ndarray, peak: np.ndarray, first: Any, count: int, arithmetic: Arithmetic) -> Any:
+    """A mean's error in a group that falls short of c, a power of two, by A in all.
+
+    Multiples of c are exact, so a sum loses little more than A. Welford's j-th mean lies A / j below c, and
+    stalls once its steps are under u c. So it is off by at most 3 A / j + j u c / 2, for any j.
+    """
+    if count * arithmetic.unit > 1 / 4:
+        return np.inf
+    level = np.exp(np.rint(np.log(peak) / math.log(2)) * math.log(2)) * (1 + _LEVEL_ERROR)
+    short = level - mean
+    error = np.sqrt(6 * count * short * arithmetic.unit * level) + 2 * short
+    return np.where(peak <= level, error + arithmetic.after(count / 2) * (level - first), np.inf)
 
 
 def given(mean: np.ndarray, variance: np.ndarray, epsilon: float, arithmetic: Arithmetic) -> Statistics:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from kernsweep.harness.opkit import DTYPES, Fill, Made, Pattern
 from kernsweep.ops._shared import aimed
 
+_PLACED = ("aimed", "drift", "level")
 NAMES = (
     "signed",
     "offset",
@@ -19,12 +20,11 @@ NAMES = (
     "flat",
     "constant",
     "nan",
-    "aimed",
-    "drift",
+    *_PLACED,
 )
 
 _LARGE = 2**18
-_FOR_LARGE_CASES = ("signed", "offset", "impulse", "whole", "aimed", "drift")
+_FOR_LARGE_CASES = ("signed", "offset", "impulse", "whole", *_PLACED)
 # The RMS rule holds for right kernels only between these counts. With fewer terms or results a whole
 # output can cancel, and with more terms adding the same few values in sequence drifts.
 _RMS_COUNTS = range(8, 1025)
@@ -32,7 +32,9 @@ _RMS_COUNTS = range(8, 1025)
 _IMPULSES = 32
 # Past this, a right variance may be off by as much as one aimed term adds to it.
 _MOST_AIMED_AT = 2**19
-_FAR_COUNTS = range(2**11, 2**20)
+# Below these counts `offset` shows a variance by E[x^2] - E[x]^2. Past them a right one may be as far off.
+_LEVEL_COUNTS = range(2**11, 70_000)
+_LEVEL = 2.0**14
 
 _SIGNED = Pattern(-2, 2)
 _POSITIVE = Pattern(1, 2)
@@ -114,6 +116,8 @@ def blind_spot(groups: Groups) -> str | None:
     if groups.dtype == "float64":
         return None
     is_aimed = groups.grouping.can_be_made and groups.members <= _MOST_AIMED_AT
+    if groups.centred and groups.members >= _LEVEL_COUNTS.stop and is_aimed:
+        return "its groups are too long to tell a variance by E[x^2] - E[x]^2 from a right one"
     return aimed.unseen(groups.longest_sum, is_aimed)
 
 
@@ -123,22 +127,13 @@ def _placed(groups: Groups) -> dict[str, Fill]:
     sparse = aimed.terms(grouping, dtype, from_zero=groups.centred and groups.members > aimed.LONG)
     made = {"aimed": _fill(sparse, dy=dy, weight=_POSITIVE, running_mean=_SIGNED)}
     if groups.members > aimed.LONG and groups.centred:
-        x, dy = (grouping.made(partial(write, _far(groups)), dtype) for write in (_drifting, _where_near))
-        made["drift"] = _fill(x, dy=dy, running_mean=_SIGNED)
+        made["drift"] = _fill(grouping.made(_drifting, dtype), running_mean=_SIGNED)
+    if groups.members in _LEVEL_COUNTS and groups.centred and dtype != "float64":
+        made["level"] = _fill(grouping.made(_level, dtype), running_mean=_SIGNED)
     return made
 
 
-def _far(groups: Groups) -> float | None:
-    """A mean at which the squares' sum overflows, and that of the squared deviations is far from it.
-
-    In a long group a right sum may be so far off that no rounding tells E[x^2] - E[x]^2 from it. This does.
-    """
-    if groups.members not in _FAR_COUNTS or groups.dtype == "float16":
-        return None
-    return 2 * math.sqrt(DTYPES[statistics_type(groups.dtype)].max / groups.members)
-
-
-def _drifting(far: float | None, random: Any, matrix: Any) -> None:
+def _drifting(random: Any, matrix: Any) -> None:
     """A slope and a step for each bit of the place, so that stretches and strided lanes differ in mean."""
     import numpy as np
 
@@ -146,14 +141,14 @@ def _drifting(far: float | None, random: Any, matrix: Any) -> None:
     bits = sum((places >> bit) & 1 for bit in range(len(places).bit_length()))
     matrix[...] = random.random(matrix.shape, matrix.dtype)
     matrix += bits + places * (8 / len(places))
-    if far:
-        matrix[::2] = (matrix[::2] - matrix[0].mean()) * (far / 64) + far
 
 
-def _where_near(far: float | None, random: Any, matrix: Any) -> None:
-    """No gradient for the far groups, since a right kernel may form rstd cubed, which underflows there."""
-    near = matrix[1::2] if far else matrix
-    near[...] = 4 * random.random(near.shape, near.dtype) - 2
+def _level(random: Any, matrix: Any) -> None:
+    """A power of two, on which right means are nearly exact, with one dip that E[x^2] has no digit for."""
+    groups, members = matrix.shape
+    dip = _LEVEL * math.sqrt(members * DTYPES["float32"].roundoff) / 1.5
+    matrix[...] = _LEVEL
+    matrix[range(groups), random.integers(1, members, groups)] -= dip * random.uniform(0.75, 1, groups)
 
 
 def _fill(x: Pattern | Made, **others: Pattern | Made) -> Fill:

@@ -68,7 +68,8 @@ def transforms(
 ) -> list[Transform]:
     """Those that the kernel may use, for sums over `planes` pairs of a data plane and a `filter` plane."""
     algorithm, found = conventions["algorithm"], []
-    if algorithm in ("winograd", "any"):
+    # Winograd's transform of a single tap is the direct product.
+    if algorithm == "any" or (algorithm == "winograd" and max(config.window) > 1):
         found.append(_winograd(config, conventions["winograd_points"], filter, planes))
     if algorithm in ("fft", "any"):
         found.append(_fourier(config, planes))

@@ -13,10 +13,19 @@ from kernsweep.ops.convolution.fills import default_fills
 _SLOWER, _PRODUCTS_AN_ELEMENT = 2.5, 8
 
 
+_FORMS = ("dense", "grouped", "depthwise", "depthwise with a multiplier")
+
+
+def _form(config: ConvolutionConfig) -> str:
+    if config.groups == 1 or config.groups < config.input[1]:
+        return _FORMS[config.groups > 1]
+    return _FORMS[2 if config.is_channelwise else 3]
+
+
 def _of(config: ConvolutionConfig) -> dict[str, Any]:
     return {
         **windows_of(config),
-        "depthwise": config.is_channelwise,
+        "form": _form(config),
         "channels": config.input[1] // config.groups,
         "filters": config.filters // config.groups,
     }
@@ -24,8 +33,11 @@ def _of(config: ConvolutionConfig) -> dict[str, Any]:
 
 def _values(features: Mapping[str, Any]) -> dict[str, Value]:
     groups, channels, filters = features["groups"], features["channels"], features["filters"]
-    if features["depthwise"]:
-        groups, channels, filters = max(groups, 3), 1, 1
+    groups, channels, filters = {
+        "grouped": (max(groups, 3), max(channels, 2), filters),
+        "depthwise": (max(groups, 3), 1, 1),
+        "depthwise with a multiplier": (max(groups, 3), 1, max(filters, 2)),
+    }.get(features["form"], (groups, channels, filters))
     return {**windows_with(features, groups * channels), "groups": groups, "filters": groups * filters}
 
 
@@ -36,7 +48,7 @@ def _cost(config: ConvolutionConfig) -> float:
 
 FEATURES = Features(
     {
-        "depthwise": (False, True),
+        "form": _FORMS,
         "bias": (False, True),
         **WINDOW_CHOICES,
         **storage_choices("weight", "y", "dy", "dx"),

@@ -24,6 +24,7 @@ NAMES = (
     "neg_inf",
     "mixed",
     "aimed",
+    "aimed_nan",
 )
 
 # From this size on one mixed tensor stands for all the fills, provided that it has many runs of each.
@@ -50,8 +51,10 @@ def fills(config: PoolingConfig) -> Mapping[str, Fill]:
     if not is_aimed(config):
         return made
     planes, dtype = aimed.Grouping(config.input, tuple(range(2, len(config.input)))), config.dtype
-    x = aimed.peaks(planes, dtype, 4) if config.mode == "max" else aimed.terms(planes, dtype)
-    return {**made, "aimed": {**made["signed"], "x": x}}
+    placed = {"aimed": aimed.terms(planes, dtype)}
+    if config.mode == "max":
+        placed = {"aimed": aimed.peaks(planes, dtype, 4), "aimed_nan": aimed.peaks(planes, dtype, math.nan)}
+    return {**made, **{name: {**made["signed"], "x": x} for name, x in placed.items()}}
 
 
 def is_aimed(config: PoolingConfig) -> bool:
@@ -68,7 +71,7 @@ def default_fills(config: PoolingConfig) -> tuple[str, ...]:
         *["signed"] * (size < _ONE_FILL),
         "mixed",
         *["integer"] * long_sums,
-        *["aimed"] * is_aimed(config),
+        *(name for name in fills(config) if name.startswith("aimed")),
     )
 
 

@@ -28,6 +28,7 @@ NAMES = (
     "extreme",
     "aimed",
     "aimed_next",
+    "aimed_nan",
 )
 
 _LARGE = 2**20
@@ -41,6 +42,7 @@ _FOR_LARGE = (
     "nan",
     "aimed",
     "aimed_next",
+    "aimed_nan",
 )
 # Up to this length any order of adding keeps within the RMS rule's 160 roundoffs, scaled terms or not.
 _RMS_LENGTH = 128
@@ -71,7 +73,8 @@ def _placed(config: ReduceConfig) -> dict[str, Made]:
     height, count = -4 if config.mode == "min" else 4, math.prod(config.output)
     # A row has one extremum, so a few rows get a second turn.
     turns = ("aimed", "aimed_next")[: 1 + (count < _MANY_ROWS)]
-    return {name: aimed.peaks(rows, config.dtype, height, turn * count) for turn, name in enumerate(turns)}
+    peaks = {name: aimed.peaks(rows, config.dtype, height, turn * count) for turn, name in enumerate(turns)}
+    return {**peaks, "aimed_nan": aimed.peaks(rows, config.dtype, math.nan)}
 
 
 def default_fills(config: ReduceConfig) -> list[str]:

@@ -1,3 +1,5 @@
+import textwrap
+
 import numpy as np
 import pytest
 
@@ -32,7 +34,7 @@ def test_each_group_has_one_peak_at_a_place_of_its_own():
             "aimed",
         ),
         ("layernorm", "long_dweight_loses_tail", ("--input", "65663x4"), "aimed"),
-        ("layernorm", "long_mean_of_squares", ("--input", "2x12289"), "drift"),
+        ("layernorm", "long_mean_of_squares", ("--input", "4x12289"), "level"),
         ("batchnorm", "merge_without_delta", ("--input", "1x2x257x257"), "drift"),
     ],
 )
@@ -57,3 +59,36 @@ def test_a_case_that_cannot_show_a_lost_term_says_so(cli, length, is_blind):
 def test_deviations_from_a_first_element_that_stands_alone_are_right(cli):
     impl = "kernsweep.ops.batchnorm.faults:shifted_and_recomputed"
     assert cli("run", "batchnorm", "--input", "1031x6", "--impl", impl, "--fill", "aimed").status == 0
+
+
+MERGING_WITH_EMPTY_LANES = """
+    import numpy as np
+    import kernsweep as ks
+
+    @ks.kernel("layernorm.forward")
+    def forward(config, x, weight, bias):
+        means = np.pad(x, ((0, 0), (0, 8192 - x.shape[1])))
+        counts, squares = np.float32(np.arange(8192) < x.shape[1]), np.zeros_like(means)
+        while len(counts) > 1:
+            left, right, delta = counts[::2], counts[1::2], means[:, 1::2] - means[:, ::2]
+            share = right / np.maximum(left + right, 1)
+            squares = squares[:, ::2] + squares[:, 1::2] + delta * delta * left * share
+            means, counts = means[:, ::2] + delta * share, left + right
+        return (x - means) / np.sqrt(squares / counts + np.float32(config.epsilon)) * weight + bias
+"""
+
+
+def test_welfords_merge_with_empty_lanes_is_right(cli, tmp_path):
+    (tmp_path / "merging.py").write_text(textwrap.dedent(MERGING_WITH_EMPTY_LANES))
+    assert cli("run", "layernorm", "--input", "4x3072", "--impl", tmp_path / "merging.py").status == 0
+
+
+def test_a_nan_in_a_rows_tail_must_be_kept(cli, tmp_path):
+    (tmp_path / "tail.py").write_text(
+        "import numpy as np, kernsweep as ks\n"
+        "@ks.kernel('reduce.forward')\n"
+        "def forward(x): return np.maximum(x[:, :-1].max(1), np.fmax(x[:, -1], -np.inf))[:, None]\n"
+    )
+    flags = "--input", "2x4099", "--axes", 1, "--mode", "max", "--with-indices", "false"
+    (case,) = cli("run", "reduce", *flags, "--impl", tmp_path / "tail.py", records=True).cases
+    assert (case["status"], case["fill"]) == ("failed", "aimed_nan")

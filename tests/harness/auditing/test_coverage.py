@@ -83,3 +83,17 @@ def test_an_op_that_declares_no_features_is_measured_by_its_axes(cli, tmp_path):
     pairs = unmet(cli("audit", tmp_path / "scale.py", "--coverage", "--layout", "contiguous", records=True))
     assert {("rows", "past 65536"), ("width", "past 128")} in pairs
     assert {("twice", "true"), ("dtype", "float16")} not in pairs
+
+
+def test_a_pair_is_found_even_if_each_of_its_features_needs_another(cli, tmp_path):
+    (tmp_path / "one.yaml").write_text("op: reduce\ncases: [{input: 2x40}]\n")
+    result = cli("audit", tmp_path / "one.yaml", "--coverage", "--dtype", "float32", records=True)
+    assert {("with_indices", "false"), ("layout", "channels_last")} in unmet(result)
+    assert f"not counted: {result.records[-1]['counts']['unreached']} pairs" in result.out
+
+
+@pytest.mark.parametrize(("flags", "status"), [(["--dry-run"], 1), (["-n", 4], 2), (["--axis", "0,1"], 2)])
+def test_nothing_is_saved_in_a_dry_run_or_where_the_rows_would_change(cli, thin, flags, status):
+    before = thin.read_text()
+    assert cli("audit", thin, "--coverage", "--save", thin, *flags).status == status
+    assert thin.read_text() == before
