@@ -3,7 +3,7 @@ version: 1
 rules:
   - op: activation
     impl: torch-cpu
-    versions: {torch: "2.13.*"}
+    versions: {torch: ["2.11.*", "2.13.*"]}
     mode: gelu
     dtype: [float32, bfloat16]
     step: forward

@@ -6,5 +6,6 @@ matrix:
   dtype: [float32, float16]
 options:
   mode: max
+  config_iter_end: 800  # Leaves out the large cases, one of which would fill a shard.
   sample: 60
   time_limit: 10m
