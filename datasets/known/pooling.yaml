@@ -48,7 +48,7 @@ rules:
     versions: {torch: ["2.11.*", "2.13.*"]}
     mode: max
     layout: channels_last
-    dilation: [1x1x1, 3x2x1, 2147483647x2147483647x2147483647]
+    dilation: [1x1x1, 2x2x2, 3x2x1, 2147483647x2147483647x2147483647]
     fill: [inf, neg_inf, mixed, impulse, ties, negative]
     kind: value
     reason: channels-last max_pool3d leaves the depth out of the index of a window of the lowest value

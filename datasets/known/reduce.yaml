@@ -7,7 +7,7 @@ rules:
     device: cpu
     versions: {jax: "0.10.*"}
     mode: [min, max, norm_inf]
-    fill: nan
+    fill: [nan, aimed_nan]
     kind: value
     strict: false
     reason: on the CPU, the minimum or maximum of a large array loses NaN
