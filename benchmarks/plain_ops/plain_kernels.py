@@ -89,7 +89,7 @@ class _Shipped(torch.autograd.Function):
     def backward(ctx, dy, *_):
         op, config, names, tensors = ctx.call
         tensors["dy"] = to_numpy(dy)
-        for step in op.steps[1:]:
+        for step in op.steps_for(config)[1:]:
             _run(op, step, config, tensors)
         gradients = (_as_tensor(tensors[f"d{name}"]) if f"d{name}" in tensors else None for name in names)
         return None, None, None, *gradients
