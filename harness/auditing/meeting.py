@@ -19,13 +19,13 @@ def rows_meeting(pairs: Pairs, unmet: Mapping[Pair, Trial]) -> list[Row]:
         budgets = dict.fromkeys(max(slack * left[hardest].cost, _CHEAP) for slack in _SLACKS)
         trials = [_improved(pairs, hardest, budget, left, chance) for budget in budgets]
         trial = max(trials, key=lambda one: _gain(one, left) / max(one.cost, _CHEAP))
-        made.append((trial.cost, Row(trial.case.values, describe(pairs, hardest))))
+        made.append((trial.cost, Row(trial.case.values, _describe(pairs, hardest))))
         for pair in pairs_in(trial.features):
             left.pop(pair, None)
     return [row for _, row in sorted(made, key=lambda one: one[0])]
 
 
-def describe(pairs: Pairs, pair: Pair) -> str:
+def _describe(pairs: Pairs, pair: Pair) -> str:
     return " and ".join(f"{name} {value}" for name, value in pairs.ordered(pair))
 
 

@@ -58,12 +58,10 @@ def _few_values(parse: Any) -> Iterable[Value]:
 
 
 class Pairs:
-    def __init__(
-        self, op: Op, declared: Features, pins: Mapping[str, Pin], most: int = MOST_ELEMENTS
-    ) -> None:
+    def __init__(self, op: Op, declared: Features, pins: Mapping[str, Pin]) -> None:
         """Only the pairs that a case with these pins can meet are asked for."""
         self._pins = {name: pin for name, pin in pins.items() if not isinstance(pin, Several)}
-        self.op, self.declared, self._most = op, declared, most
+        self.op, self.declared = op, declared
         self.settings: dict[str, list[Any]] = {name: [*values] for name, values in declared.choices.items()}
         """What a draft may hold, the plainest first."""
         self.settings |= {name: [n for n in _SIZES if n in sizes] for name, sizes in declared.sizes.items()}
@@ -115,7 +113,7 @@ class Pairs:
         spans = [max(spec.size, spec.span) for spec in self.op.tensors(case.config).values()]
         spans.append(int(self.declared.cost(case.config)))
         cost = sum(spans) * len(self.op.default_fills(case.config))
-        return Trial(draft, case, features if max(spans) <= self._most else frozenset(), cost)
+        return Trial(draft, case, features if max(spans) <= MOST_ELEMENTS else frozenset(), cost)
 
     def grown(self, draft: Draft) -> Iterator[Draft]:
         """With one size after another set so that the case is just past a full grid."""

@@ -89,12 +89,10 @@ def _load(instance: Instance) -> ctypes.CDLL:
     program = instance.program
     if not (nvcc := shutil.which("nvcc")):
         raise Unavailable(f"{program.path} needs nvcc; put the CUDA toolkit's bin folder on PATH")
-    options = [*_OPTIONS, *program.build.options]
+    options = [*_OPTIONS, *program.build.with_standard]
     if arch := target_for(program) if has_driver() else program.build.arch:
         # With -arch, a pass for plain sm_90 would refuse sm_90a's instructions.
         options.append(f"-gencode=arch={arch.replace('sm', 'compute')},code={arch}")
-    if not any(option.lstrip("-").startswith("std") for option in options):
-        options.append("-std=c++17")
 
     def build() -> bytes:
         with tempfile.TemporaryDirectory(prefix="kernsweep-") as scratch:

@@ -107,11 +107,9 @@ def _build(instance: Instance, arch: str) -> bytes:
         for name, text in _STAND_INS.items():
             Path(scratch, name).write_text(text)
         # Ours come last: the folder also holds the CPU's cuda_fp16.h.
-        copies, own = instance.program.searched(Path(scratch, "source")), instance.program.build.options
+        copies, own = instance.program.searched(Path(scratch, "source")), instance.program.build.with_standard
         folders = filter(None, [*copies, scratch, _toolkit_headers(), _cccl_headers(), INCLUDE])
         options = [*_OPTIONS, *own, f"--gpu-architecture={arch}", *(f"-I{folder}" for folder in folders)]
-        if not any(option.lstrip("-").startswith("std") for option in own):
-            options.append("--std=c++17")
         program = ctypes.c_void_p()
         _call("nvrtcCreateProgram", ctypes.byref(program), unit.read_bytes(), b"kernsweep.cu", 0, None, None)
         try:

@@ -27,6 +27,12 @@ class Build:
     options: tuple[str, ...] = ()
     arch: str | None = None
 
+    @property
+    def with_standard(self) -> tuple[str, ...]:
+        """The options, and C++17 unless they name another."""
+        is_named = any(option.lstrip("-").startswith("std") for option in self.options)
+        return self.options if is_named else (*self.options, "--std=c++17")
+
 
 @dataclass(frozen=True)
 class Program:

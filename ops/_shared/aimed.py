@@ -19,6 +19,11 @@ _WARP = 32
 _TILES = (4, 32, 128, 1024, 8192, 65536)
 
 
+def can_be_made(shape: tuple[int, ...]) -> bool:
+    """Such data is made whole on the host, which a larger case should not wait for."""
+    return 0 < math.prod(shape) < _MOST_ELEMENTS
+
+
 class Grouping(NamedTuple):
     """A tensor's elements as a matrix, with a row for each group that shares a sum or a maximum."""
 
@@ -33,11 +38,6 @@ class Grouping(NamedTuple):
     @property
     def members(self) -> int:
         return math.prod(self.shape[dim] for dim in self.dims)
-
-    @property
-    def can_be_made(self) -> bool:
-        """Such data is made whole on the host, which a larger case should not wait for."""
-        return 0 < math.prod(self.shape) < _MOST_ELEMENTS
 
     def risky(self) -> list[int]:
         """Places in a group, the last first. A kernel may walk it whole, or as an outer and an inner loop."""

@@ -7,6 +7,7 @@ from kernsweep.harness.opkit import DTYPES
 from kernsweep.ops._shared.group_axes import GroupedConfig
 
 GRID = 65535
+FULL_GRID = GRID * 256
 """The most blocks along a grid's second or third dimension."""
 
 

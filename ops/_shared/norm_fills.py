@@ -107,7 +107,7 @@ def fills(groups: Groups) -> Mapping[str, Fill]:
     }
     if stored is not working:
         del made["flat"]  # `offset` is already as narrow as a 16-bit type allows.
-    if groups.grouping.can_be_made and groups.longest_sum > aimed.LONG:
+    if aimed.can_be_made(groups.grouping.shape) and groups.longest_sum > aimed.LONG:
         made |= _placed(groups)
     return made
 
@@ -115,7 +115,7 @@ def fills(groups: Groups) -> Mapping[str, Fill]:
 def blind_spot(groups: Groups) -> str | None:
     if groups.dtype == "float64":
         return None
-    is_aimed = groups.grouping.can_be_made and groups.members <= _MOST_AIMED_AT
+    is_aimed = aimed.can_be_made(groups.grouping.shape) and groups.members <= _MOST_AIMED_AT
     if groups.centred and groups.members >= _LEVEL_COUNTS.stop and is_aimed:
         return "its groups are too long to tell a variance by E[x^2] - E[x]^2 from a right one"
     return aimed.unseen(groups.longest_sum, is_aimed)

@@ -8,13 +8,11 @@ from numpy import ndarray
 from numpy.lib.stride_tricks import as_strided
 
 from kernsweep.harness.opkit import Planter, Where, everywhere
-from kernsweep.ops._shared.group_faults import GRID, double, rounded_to
+from kernsweep.ops._shared.group_faults import FULL_GRID, double, rounded_to
 from kernsweep.ops.activation.config import ActivationConfig
 from kernsweep.ops.activation.kernels import with_numpy
 
 plant = Planter("activation")
-
-_THREADS = GRID * 256
 
 
 def _size(config: ActivationConfig) -> int:
@@ -49,22 +47,22 @@ class Right:
         with_numpy.backward(self.config, x, y, dy, dx)
 
 
-@plant.fault("large-path", _past(_THREADS), step="forward")
+@plant.fault("large-path", _past(FULL_GRID), step="forward")
 class full_grid_without_loop(Right):
     """Launches at most 65535 blocks of 256 threads, and does not loop."""
 
     def forward(self, x: ndarray, y: ndarray) -> None:
-        before = y.flat[_THREADS:]
+        before = y.flat[FULL_GRID:]
         super().forward(x, y)
-        y.flat[_THREADS:] = before
+        y.flat[FULL_GRID:] = before
 
 
-@plant.fault("large-path", _past(_THREADS), step="backward")
+@plant.fault("large-path", _past(FULL_GRID), step="backward")
 class grid_loop_leaves_dy_behind(Right):
     """Its loop over a full grid advances every pointer but dy's."""
 
     def backward(self, x: ndarray, y: ndarray, dy: ndarray, dx: ndarray) -> None:
-        super().backward(x, y, np.resize(dy.ravel()[:_THREADS], dy.shape), dx)
+        super().backward(x, y, np.resize(dy.ravel()[:FULL_GRID], dy.shape), dx)
 
 
 @plant.fault("large-path", _past(8192, lambda c: _size(c) % 1024 == 1), step="backward")

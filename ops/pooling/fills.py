@@ -59,7 +59,7 @@ def fills(config: PoolingConfig) -> Mapping[str, Fill]:
 
 def is_aimed(config: PoolingConfig) -> bool:
     is_long = math.prod(config.window) > aimed.LONG
-    return is_long and DTYPES[config.dtype].is_float and aimed.Grouping(config.input, ()).can_be_made
+    return is_long and DTYPES[config.dtype].is_float and aimed.can_be_made(config.input)
 
 
 def default_fills(config: PoolingConfig) -> tuple[str, ...]:

@@ -63,7 +63,7 @@ def fills(config: ReduceConfig) -> Mapping[str, Fill]:
 
 
 def is_aimed(config: ReduceConfig) -> bool:
-    return config.length > aimed.LONG and aimed.Grouping(config.input, ()).can_be_made
+    return config.length > aimed.LONG and aimed.can_be_made(config.input)
 
 
 def _placed(config: ReduceConfig) -> dict[str, Made]:

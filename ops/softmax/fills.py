@@ -49,7 +49,7 @@ def fills(config: SoftmaxConfig) -> Mapping[str, Fill]:
 
 
 def is_aimed(config: SoftmaxConfig) -> bool:
-    return config.length > aimed.LONG and aimed.Grouping(config.input, ()).can_be_made
+    return config.length > aimed.LONG and aimed.can_be_made(config.input)
 
 
 def _beyond(dtype: str) -> float:

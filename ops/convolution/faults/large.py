@@ -8,13 +8,11 @@ import numpy as np
 from numpy import ndarray
 
 from kernsweep.harness.opkit import Where
-from kernsweep.ops._shared.group_faults import GRID, rounded_to
+from kernsweep.ops._shared.group_faults import FULL_GRID, rounded_to
 from kernsweep.ops.convolution.config import ConvolutionConfig
 from kernsweep.ops.convolution.faults import slices as on
 from kernsweep.ops.convolution.faults.model import plant
 from kernsweep.ops.convolution.kernels import with_numpy
-
-_THREADS = GRID * 256
 
 
 def _fault(kind: str, step: str, where: Where) -> Any:
@@ -118,14 +116,14 @@ class channel_tail_reads_next_pixel(Right):
         super().forward(np.moveaxis(moved, -1, 1), weight, y)
 
 
-@_fault("large-path", "backward_data", lambda c: math.prod(c.input) > _THREADS)
+@_fault("large-path", "backward_data", lambda c: math.prod(c.input) > FULL_GRID)
 class data_gradient_past_full_grid(Right):
     """Has a thread for each element of dx, in at most 65535 blocks of 256."""
 
     def backward_data(self, dy: ndarray, weight: ndarray, dx: ndarray) -> None:
-        before = dx.flat[_THREADS:]
+        before = dx.flat[FULL_GRID:]
         super().backward_data(dy, weight, dx)
-        dx.flat[_THREADS:] = before
+        dx.flat[FULL_GRID:] = before
 
 
 @_fault("long-sum", "backward_data", lambda c: c.groups == 1 and c.filters > 1024 and c.filters % 32 > 0)

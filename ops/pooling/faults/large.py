@@ -8,13 +8,11 @@ import numpy as np
 from numpy import ndarray
 
 from kernsweep.harness.opkit import DTYPES, Where
-from kernsweep.ops._shared.group_faults import GRID
+from kernsweep.ops._shared.group_faults import FULL_GRID
 from kernsweep.ops.pooling.config import PoolingConfig
 from kernsweep.ops.pooling.faults import slices as on
 from kernsweep.ops.pooling.faults.model import plant
 from kernsweep.ops.pooling.kernels import with_numpy
-
-_THREADS = GRID * 256
 
 
 def _fault(kind: str, step: str, *tests: Where) -> Any:
@@ -135,14 +133,14 @@ class uint8_channel_tail_is_signed(Right):
         y[tail] ^= 0x80
 
 
-@_fault("large-path", "backward", lambda c: math.prod(c.input) > _THREADS)
+@_fault("large-path", "backward", lambda c: math.prod(c.input) > FULL_GRID)
 class gradient_past_full_grid(Right):
     """Backward has a thread for each element of dx, in at most 65,535 blocks of 256."""
 
     def backward(self, dy: ndarray, indices: ndarray, dx: ndarray) -> None:
-        before = dx.flat[_THREADS:]
+        before = dx.flat[FULL_GRID:]
         super().backward(dy, indices, dx)
-        dx.flat[_THREADS:] = before
+        dx.flat[FULL_GRID:] = before
 
 
 @_fault(

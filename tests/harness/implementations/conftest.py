@@ -3,7 +3,6 @@ import textwrap
 import pytest
 
 from kernsweep.harness.sweep import sweep
-from kernsweep.harness.workers.fork_client import ForkClient
 
 PREAMBLE = """\
 import numpy as np
@@ -28,19 +27,13 @@ axes:
 """
 
 
-@pytest.fixture(scope="session")
-def shared_fork_client():
-    with ForkClient() as fork_client:
-        yield fork_client
-
-
 @pytest.fixture
-def in_a_folder(tmp_path, monkeypatch, shared_fork_client):
+def in_a_folder(tmp_path, monkeypatch, pooling_fork_client):
     """Every run shares one fork server, whose start is most of a small run's cost."""
     monkeypatch.chdir(tmp_path)
     start = sweep.Runner
     monkeypatch.setattr(
-        sweep, "Runner", lambda op, settings, _=None, **rest: start(op, settings, shared_fork_client, **rest)
+        sweep, "Runner", lambda op, settings, _=None, **rest: start(op, settings, pooling_fork_client, **rest)
     )
 
 
