@@ -17,8 +17,8 @@ class Ready:
     on_gpu: bool
     interleaves: bool
     conventions: Mapping[str, Mapping[str, Any]]
-    judging_memory: int
-    """The bytes of the GPU that judges its large cases, or 0 if the CPU does."""
+    gpu_memory: int
+    judges_on_gpu: bool
     takes: Takes
     params: Params
     declarations: Mapping[str, Mapping[str, str]]

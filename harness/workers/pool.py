@@ -25,7 +25,7 @@ from kernsweep.harness.workers.output import last_part, limit_output, take_outpu
 
 _POLL_SECONDS = 0.1
 _BATCH_SECONDS, _LARGEST_BATCH = 0.05, 64
-_LEAST_LOAD_SECONDS = 120
+_LEAST_LOAD_SECONDS, _SLOW_SECONDS = 120, 0.2
 _MOST_SHARERS, _CASES_FOR_A_SHARER = 8, 4
 _OUT_OF_MEMORY = re.compile("out of memory|alloc_failed|the memory that is free", re.IGNORECASE)
 _GRACE_SECONDS, _SECONDS_BETWEEN_NEWS = 5, 10
@@ -71,7 +71,8 @@ class _Worker:
 
 class WorkerPool:
     def __init__(self, op: Op, settings: Settings, fork_client: ForkClient, preload: Sequence[str]) -> None:
-        self.size, self.preload = 1, list(preload)
+        self.size = self.largest_size = 1
+        self.preload = list(preload)
         self.info: Ready | None = None
         self.read_files: dict[str, str] = {}
         """A digest of each file and package that any worker has read."""
@@ -241,6 +242,9 @@ class WorkerPool:
             if not suspicion.left and not suspicion.explained:
                 outcome = suspicion.outcome
                 outcome.notes.append("this came while several cases were running, and none repeated it alone")
+        # A small case that is slow waits for the host, most often for a compiler. A worker's first always is.
+        if worker.ran and not ticket.large and outcome.seconds > _SLOW_SECONDS:
+            self.size += self.size < self.largest_size
         ticket.outcome, ticket.earlier = outcome, worker.ran
         worker.ran = (worker.ran[0] if worker.ran else ticket.case.index), ticket.case.index
 

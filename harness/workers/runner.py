@@ -27,7 +27,8 @@ _WINDOW, _READ_AT_ONCE = 2048, 128
 _LARGE_BYTES = 2**26
 # Of the card, for the tensors of cases that run together. Copies and temporaries take several times as much.
 _SHARED = 1 / 8
-_MOST_GPU_JOBS, _MOST_JOBS = 8, 16
+# More workers only slow a GPU that they keep busy, and each takes some of its memory.
+_USUAL_GPU_JOBS, _GPU_BYTES_FOR_A_JOB, _MOST_JOBS = 8, 2**31, 16
 _CASES_FOR_A_JOB = 32
 # Crashes are always confirmed. Of other failures the first few are, unless workers are slow to start.
 _FAILURES_CONFIRMED, _CONFIRM_SECONDS = 10, 3
@@ -82,6 +83,7 @@ class Runner:
             self._close()
             raise
         self._pool.size, self.read_files = self._jobs(self.info.on_gpu), self._pool.read_files
+        self._pool.largest_size = self._jobs(self.info.on_gpu, self.info.gpu_memory // _GPU_BYTES_FOR_A_JOB)
         self._repro = Repro(self._op, self.info.impl, self._settings, self._space_words)
         return self
 
@@ -125,11 +127,11 @@ class Runner:
             return (*find_target(self._op, self._settings.impl).requires, *judging)
         return ("cupy",) if has_driver() else ()
 
-    def _jobs(self, on_gpu: bool) -> int:
+    def _jobs(self, on_gpu: bool, on_each_gpu: int = _USUAL_GPU_JOBS) -> int:
         settings, devices = self._settings, max(len(self._settings.devices), 1)
         if settings.time:
             return devices  # Nothing else may use a device while a kernel is timed on it.
-        usual = min(core_count(), _MOST_GPU_JOBS * devices if on_gpu else _MOST_JOBS)
+        usual = min(core_count(), on_each_gpu * devices if on_gpu else _MOST_JOBS)
         return max(settings.jobs or usual, devices)
 
     def _admit(self, case: Case) -> Ticket:
@@ -139,7 +141,8 @@ class Runner:
         else:
             size = sum([spec.nbytes for spec in self._op.tensors(case.config).values()])
             if size > _LARGE_BYTES:
-                ticket.large, ticket.sharers = True, max(int(_SHARED * self.info.judging_memory / size), 1)
+                room = _SHARED * self.info.gpu_memory * self.info.judges_on_gpu
+                ticket.large, ticket.sharers = True, max(int(room / size), 1)
             self._pool.submit(ticket)
         return ticket
 

@@ -100,8 +100,8 @@ class Worker:
             for step, kernel in context.kernels.items()
             if kernel.written is not None
         }
-        memory = context.capacity["GPU"] if context.judges_on_gpu() else 0
-        self._send(Ready(*about, memory, loaded.takes, loaded.params, declarations))
+        gpu = context.capacity["GPU"], context.judges_on_gpu()
+        self._send(Ready(*about, *gpu, loaded.takes, loaded.params, declarations))
         while True:
             self._receive(wait=not self._queue)
             group = self._next_group()
