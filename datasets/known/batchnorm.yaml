@@ -38,6 +38,37 @@ rules:
     strict: false
     reason: channels-first backward loses float32's precision in its sums
 
+  # In inference, float16 does not go to cuDNN, and so has the bug too.
+  - op: batchnorm
+    impl: torch-cuda
+    versions: {torch: "2.11.*"}
+    dtype: [float16, bfloat16]
+    mode: spatial
+    layout: [channels_first, offset]
+    step: backward_inference
+    kind: value
+    strict: false
+    reason: channels-first backward loses float32's precision in its sums
+
+  # The same kernel runs for whatever PyTorch does not take for channels last.
+  - op: batchnorm
+    impl: torch-cuda
+    versions: {torch: "2.11.*"}
+    id: [b8926ed543cc, 5592953ee70d, b2ba4afcfec0, f1171ba3f088, 1e7c636f9f67, e07b79b06736, ece411ef86d2,
+         a158ba96907b, bc7ad577898e, 5ed1f54bce0f, 9ebaf13f3c9b, 6819929971d1, a3c8fd35f4e8, 5dfc7df5150e,
+         a15065737e47, c4408b302fd8, 2ee35ba62acc]
+    direction: backward
+    kind: value
+    reason: with a strided x or dy, backward loses float32's precision in its sums
+
+  - op: batchnorm
+    impl: torch-cuda
+    versions: {torch: "2.11.*"}
+    id: [7282f281f82f]
+    step: forward
+    kind: value
+    reason: the mean of a strided float16 tensor is rounded to float16
+
   - op: batchnorm
     impl: torch-cuda
     versions: {torch: "2.11.*"}

@@ -23,6 +23,14 @@ rules:
     reason: a NaN in one small group reaches its neighbours' outputs
 
   - op: convolution
+    impl: cudnn
+    versions: {cudnn: "9.19.*"}
+    id: [547ada48a5b6, eec8337dd00f]
+    step: backward_data
+    kind: value
+    reason: one kernel of the data gradient adds in 16 bits
+
+  - op: convolution
     impl: jax
     device: cpu
     versions: {jax: ["0.10.*", "0.11.*"]}

@@ -26,8 +26,11 @@ def run_together(context: WorkerContext, planned: Sequence[CaseRun | Outcome]) -
     runs, started = [run for run in planned if isinstance(run, CaseRun)], time.perf_counter()
     try:
         _drive(context, runs)
-    except MemoryError as error:
-        if len(runs) > 1:
+    except Exception as error:
+        # An error left on the device breaks whatever touches it next, and is still the kernel's.
+        if context.driver:
+            context.driver.synchronize()
+        if len(runs) > 1 or not isinstance(error, MemoryError):
             raise
         needed = sum((Counter(needs) for needs in runs[0].plan.needs.values()), Counter())
         sizes = " and ".join(f"{format_bytes(size)} of {place} memory" for place, size in needed.items())

@@ -11,6 +11,8 @@ from kernsweep.harness.reporting.fixes import NAME_LISTS
 from kernsweep.harness.reporting.run_facts import is_function
 from kernsweep.harness.reporting.text import counted
 
+NOT_EMPTY = "lambda c: 0 not in c.input"
+
 
 class Change(NamedTuple):
     step: str
@@ -32,7 +34,7 @@ def advice_of(run: RunRecord, changes: Sequence[Change]) -> dict[str, Any] | Non
         is_list = keyword in NAME_LISTS and isinstance(change.value, tuple)
         value = list(change.value) if is_list else change.value
         keywords[keyword] = _merged(keywords.get(keyword), keyword, value)
-        written = f"{keyword}={source_of(value)}"
+        written = keyword_source(keyword, value)
         needing[written] |= change.needing
         sentences[written] = change.gives_up
         settled |= change.needing & change.settled
@@ -51,6 +53,10 @@ def advice_of(run: RunRecord, changes: Sequence[Change]) -> dict[str, Any] | Non
     }
 
 
+def keyword_source(keyword: str, value: Any) -> str:
+    return f"{keyword}={_merged(None, keyword, value)}"
+
+
 def _decorated_step(run: RunRecord, change: Change) -> str:
     """A step that is made by autograd has no decorator of its own, and a shared convention needs only one."""
     if change.step in run.declarations and not change.is_shared:
@@ -60,6 +66,8 @@ def _decorated_step(run: RunRecord, change: Change) -> str:
 
 def _merged(source: str | None, keyword: str, value: Any) -> str:
     """The keyword's new source. Tensors and axes that it names already stay."""
+    if keyword == "where":
+        return value if source in (None, "None", value) else _both(value, str(source))
     if source is None or keyword not in (*NAME_LISTS, "takes"):
         return source_of(value)
     try:
@@ -69,6 +77,12 @@ def _merged(source: str | None, keyword: str, value: Any) -> str:
         return source_of(list(dict.fromkeys([*([old] if isinstance(old, str) else old or ()), *value])))
     except (ValueError, TypeError, SyntaxError):  # As with `torch.float16`.
         return f"{{**{source}, {source_of(value)[1:]}" if keyword == "takes" else source_of(value)
+
+
+def _both(test: str, source: str) -> str:
+    """`test` is a lambda of `c`, and `source` anything that can be called."""
+    rest = source.removeprefix("lambda c:") if source.startswith("lambda c:") else f"({source})(c)"
+    return ast.unparse(ast.parse(f"{test} and ({rest})"))
 
 
 def _decorator(run: RunRecord, step: str, keywords: dict[str, str]) -> str:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from kernsweep.harness.reporting.causes import Condition
+from kernsweep.harness.reporting.causes import Condition, Rule, meeting
 from kernsweep.harness.reporting.traits import BOUND, Traits
 
 _BLOCK = 256
@@ -80,6 +80,17 @@ class Table:
                 if rival is None or condition.kind < rival.kind or _is_tighter(condition, rival):
                     plainest[condition.cases] = condition
         return list(plainest.values())
+
+    def phrases(self, rule: Rule) -> list[str]:
+        """A code reads better by its few values: `kernel 6 or 8`, and not by what bounds them."""
+        phrases = [condition.phrase for condition in rule]
+        for name, bits in self._traits.codes():
+            own = [condition for condition in rule if condition.phrase.startswith(f"{name} ")]
+            values = [str(value) for value, bit in bits.items() if meeting(own, self._columns[bit])]
+            if own and len(values) <= len(own) + 1 < len(bits):
+                phrases[phrases.index(own[0].phrase)] = f"{name} {' or '.join(values)}"
+                phrases = [one for one in phrases if one not in [other.phrase for other in own[1:]]]
+        return phrases
 
 
 def select(labelled: Mapping[Label, int], test: Callable[[Label], object]) -> int:

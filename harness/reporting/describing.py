@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from kernsweep.harness.model.records import STATUSES, CaseRecord
-from kernsweep.harness.model.spelling import source_of
+from kernsweep.harness.reporting.advice import keyword_source
 from kernsweep.harness.reporting.symptoms import NEAR, deepest, wrong_checks
 from kernsweep.harness.reporting.text import axis_value, block, counted, marked, number, one_line, shell_line
 
@@ -33,9 +33,7 @@ def rank(group: Mapping[str, Any]) -> tuple[int, int]:
 def group_line(group: Mapping[str, Any]) -> str:
     shared = ", ".join(group.get("shared", ())) or "nothing in common that passing cases lack"
     alike = f" ({group['also_passed']} like them passed)" if group.get("also_passed") else ""
-    keywords = ", ".join(
-        f"{name}={source_of(one)}" for name, one in (group.get("explained_by") or {}).items()
-    )
+    keywords = ", ".join(keyword_source(*one) for one in (group.get("explained_by") or {}).items())
     return (
         f"{group.get('count')} {group.get('status')}: {shared}{alike}"
         + f"; explained by {keywords}" * bool(keywords)

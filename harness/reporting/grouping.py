@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from kernsweep.harness.reporting.advice import Change
+from kernsweep.harness.reporting.advice import NOT_EMPTY, Change
 from kernsweep.harness.reporting.case_table import select
 from kernsweep.harness.reporting.causes import (
     Condition,
@@ -166,8 +166,22 @@ class Grouping:
         wrong = self._where(lambda label: label.symptom.kind == "value")
         return rounded | (doubles & wrong & self._controls(commonest))
 
+    def _by_emptiness(self, impl: str, own: int, raised: int) -> int:
+        """The exceptions that only an empty input gets, unless skipping those would hide a worse failure."""
+        empty = own & self._where(lambda label: label.storage.is_empty)
+        if own == empty or any(group.members & empty for group in self.groups):
+            return 0
+        errors = self._split(own & raised, lambda label: label.symptom).values()
+        refused = sum(cases for cases in errors if not cases & ~empty)
+        self._explained(refused, lambda label: label.symptom, {"where": NOT_EMPTY}, False)
+        for step, cases in self._split(refused, lambda label: label.symptom.step).items():
+            lost = "a case with an empty input is skipped"
+            self.changes[impl].append(Change(step, False, "where", NOT_EMPTY, cases, cases, lost))
+        return refused
+
     def _by_refusal(self, impl: str, raised: int, rounded: int) -> None:
         own = self._where(lambda label: label.impl == impl)
+        own &= ~self._by_emptiness(impl, own, raised)
         stored = self._split(own, lambda label: label.storage)
         errors = list(self._split(own & raised, lambda label: label.symptom).values())
         right = self.passing | (self._left & self._where(lambda label: label.is_explained))

@@ -58,7 +58,7 @@ class FailureGroups:
         numbered |= table.extend(self._passing)
         cases = {labels[number]: own for number, own in numbered.items()}
         grouping = Grouping(cases, table.conditions(), self._fixes)
-        found = [(self._fields(group, grouping), _in_order(group)) for group in grouping.groups]
+        found = [(self._fields(group, grouping, table), _in_order(group)) for group in grouping.groups]
         found.sort(key=lambda pair: describing.rank(pair[0]))
         wanted = {position for _, members in found for position in members[:EXAMPLES]}
         rows = enumerate(row for block in self._failing.blocks() for row in block)
@@ -76,7 +76,7 @@ class FailureGroups:
             label = label._replace(symptom=label.symptom._replace(message=""))
         return self._labels.setdefault(label, len(self._labels))
 
-    def _fields(self, group: Group, grouping: Grouping) -> dict[str, Any]:
+    def _fields(self, group: Group, grouping: Grouping, table: Table) -> dict[str, Any]:
         rule, alike = grouping.traits_of(group)
         is_hidden = group.is_precision and group.symptoms[0].kind != "value"
         imprecise = [f"{' or '.join(sorted(map(str, group.wrong)))} imprecise"] * is_hidden
@@ -87,7 +87,7 @@ class FailureGroups:
             "count": group.members.bit_count(),
             "status": group.symptoms[0].status,
             "nature": _nature(group, grouping.near),
-            "shared": [*phrases_of(group.symptoms), *imprecise, *(one.phrase for one in rule)],
+            "shared": [*phrases_of(group.symptoms), *imprecise, *table.phrases(rule)],
             "also_passed": alike.bit_count() * self._passing.thinning,
             "explained_by": group.explained_by,
         }

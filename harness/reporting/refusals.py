@@ -15,6 +15,7 @@ class Storage(NamedTuple):
     """Of the dtype axis and the layout axes. Strides suit only one shape, so they are all alike."""
     may_be_dense: bool
     """Whatever its layouts are called, as with a single row."""
+    is_empty: bool
 
 
 def storage_of(config: Mapping[str, Any]) -> Storage:
@@ -24,7 +25,9 @@ def storage_of(config: Mapping[str, Any]) -> Storage:
     shape = config.get("input")
     sizes = [size for size in (shape if type(shape) is list else config.values()) if type(size) is int]
     least_rank = 3 if config.get("layout") == "channels_last" else 2
-    return Storage(tuple(values), len(sizes) < least_rank or min(sizes) <= 1)
+    return Storage(
+        tuple(values), len(sizes) < least_rank or min(sizes) <= 1, type(shape) is list and 0 in shape
+    )
 
 
 def refusals(

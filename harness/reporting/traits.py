@@ -63,6 +63,12 @@ class Traits:
         codes = tuple(f"{name} not a multiple" for name in self._exact.keys() - self._sizes)
         return {trait: bit for trait, bit in self.bits.items() if not trait.phrase.startswith(codes)}
 
+    def codes(self) -> Iterator[tuple[str, dict[int, int]]]:
+        """Each number that stays small, with the bit of each of its values."""
+        for name, values in self._exact.items():
+            if name not in self._sizes and all(type(value) is int for value in values):
+                yield name, {value: self.bits[next(_exactly(name, value))] for value in sorted(values)}
+
     def _numbered(self, make: Callable[..., Iterator[Trait]], *arguments: Any) -> int:
         return sum({1 << self.bits.setdefault(trait, len(self.bits)) for trait in make(*arguments)})
 

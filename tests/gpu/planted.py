@@ -50,6 +50,17 @@ def traps_among_others(x, y):
 
 
 @on_gpu
+def returns_a_copy(x):
+    return x.copy()
+
+
+@ks.kernel("pooling.backward", arrays="cupy")
+def raises_its_trap(dy, dx):
+    traps(dy, dx)
+    cupy.cuda.runtime.deviceSynchronize()
+
+
+@on_gpu
 def races(x, y):
     copy(x, y)
     if struck(x):

@@ -49,7 +49,7 @@ def test_guards_catch_strays_and_both_repro_lines_repeat_them(sweep, cli, name, 
         assert (again.cases[0]["reason"], again.cases[0]["checks"]) == (failure["reason"], failure["checks"])
 
 
-@pytest.mark.parametrize("name", ["traps", "traps_among_others"])
+@pytest.mark.parametrize("name", ["traps", "traps_among_others", "returns_a_copy,raises_its_trap"])
 def test_a_trap_costs_one_case(sweep, name):
     result = sweep(name)
     only_the_struck_cases(result, "crashed", "crash")

@@ -28,10 +28,11 @@ _INT_MAX = 2**31 - 1
 # Of the NOT_SUPPORTED statuses, 3005 to 3009 are about the installation: no case could run.
 _NOT_SUPPORTED = range(3000, 4000)
 _BAD_INSTALLATION = range(3005, 3010)
+_MISALIGNED_POINTER = 2003
 
 
 class CudnnError(RuntimeError):
-    """A call returned neither success nor NOT_SUPPORTED."""
+    """A call returned neither success nor a refusal."""
 
 
 def _load() -> ctypes.CDLL:
@@ -55,12 +56,12 @@ def versions() -> dict[str, str]:
 
 
 def call(function: str, *arguments: Any) -> None:
-    """Calls a function that returns a status. NOT_SUPPORTED skips the case; any other failure raises."""
+    """Calls a function that returns a status. A refusal skips the case; any other failure raises."""
     status = getattr(_library, function)(*arguments)
     if status == 0:
         return
     outcome = f"{function} returned {_library.cudnnGetErrorString(status).decode()}"
-    if status in _NOT_SUPPORTED and status not in _BAD_INSTALLATION:
+    if status == _MISALIGNED_POINTER or (status in _NOT_SUPPORTED and status not in _BAD_INSTALLATION):
         raise ks.Unsupported(outcome)
     detail = ctypes.create_string_buffer(1024)
     _library.cudnnGetLastErrorString(detail, ctypes.c_size_t(len(detail)))

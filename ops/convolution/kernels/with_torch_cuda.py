@@ -13,10 +13,10 @@ __all__ = ["backward_data", "backward_weight", "forward", "versions"]
 # cuDNN chooses the algorithm. The bound for Winograd's in TF32 would exclude almost nothing.
 torch.backends.cudnn.allow_tf32 = False
 
-# `--impl torch` comes here too, and runs on the CPU where there is no GPU. A GPU's atomic additions flush.
-# The bias is added to the y that cuDNN has stored.
+# `--impl torch` comes here too, and runs on the CPU where there is no GPU.
+# Some of cuDNN's kernels flush, as atomic additions do. The bias is added to the y that cuDNN has stored.
 _FLUSHES, _ON_GPU = {"flush_subnormals": True}, torch.cuda.is_available()
-_FORWARD: dict[str, Any] = {"algorithm": "any", "affine": "input"} if _ON_GPU else _FLUSHES
+_FORWARD: dict[str, Any] = {**_FLUSHES, **({"algorithm": "any", "affine": "input"} if _ON_GPU else {})}
 _BACKWARD: dict[str, Any] = {**_FLUSHES, **({"algorithm": "any"} if _ON_GPU else {"accumulate": "input"})}
 
 

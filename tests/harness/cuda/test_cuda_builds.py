@@ -26,7 +26,10 @@ __global__ void sum(float* x) {
     if (threadIdx.x == 0) *x = total;
 }
 """
-HOPPER_ONLY = '__global__ void sum(float* x) { asm volatile("wgmma.fence.sync.aligned;"); *x = 32; }'
+# The instruction needs four warps, so it is compiled and never reached.
+HOPPER_ONLY = (
+    '__global__ void sum(float* x) { if (*x < 0) asm volatile("wgmma.fence.sync.aligned;"); *x = 32; }'
+)
 
 
 def cubin(nvrtc, source):

@@ -230,3 +230,28 @@ def test_a_bug_is_not_excused_behind_a_real_difference_of_precision(make):
         case = make.wrong(0, {"dtype": "float16", "rms": rms}, fixes=[AFFINE, ACCUMULATE])
         cases.append(case if rms else replace(case, needs=[*case.needs, later]))
     assert added(make, cases) == 'affine="input"'
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        (None, "lambda c: 0 not in c.input"),
+        ("lambda c: c.rms or c.width < 9", "lambda c: 0 not in c.input and (c.rms or c.width < 9)"),
+        ("lambda config: config.rms", "lambda c: 0 not in c.input and (lambda config: config.rms)(c)"),
+        ("fits", "lambda c: 0 not in c.input and fits(c)"),
+    ],
+)
+def test_an_exception_that_only_empty_inputs_get_is_settled_by_where(make, where, expected):
+    cases = [make.case(n, config=config) for n, config in enumerate([*CONFIGS, {"input": [0, 3]}])]
+    cases.append(raising(make, 99, {"input": [3, 0]}))
+    found = advice(make, cases, declarations={"forward": {"where": where} if where else {}})
+    assert found["decorators"] == [f'@ks.kernel("toy.forward", where={expected})']
+
+
+@pytest.mark.parametrize("other", ["the same exception", "a wrong empty case"])
+def test_where_hides_nothing(make, other):
+    cases = [make.case(n, config=config) for n, config in enumerate(CONFIGS)]
+    cases.append(raising(make, 98, {"input": [3, 0]}))
+    is_same = other == "the same exception"
+    cases.append(raising(make, 99, {"input": [3, 1]}) if is_same else make.wrong(99, {"input": [0, 3]}))
+    assert advice(make, cases) is None

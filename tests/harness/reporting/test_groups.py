@@ -168,3 +168,10 @@ def test_a_kernels_parameters_count_as_axes(make):
     cases = [make.case(n, params={"BLOCK": 256}) for n in range(9)]
     cases += [make.case(n, "crashed", params={"BLOCK": 1024}) for n in range(9)]
     assert lines(cases) == ["9 crashed: BLOCK above 1023"]
+
+
+@pytest.mark.parametrize("failing", [(8,), (6, 8), (5, 6, 8)])
+def test_a_code_is_named_by_its_values(make, failing):
+    configs = [{"kernel": kernel, "width": width} for kernel in range(1, 9) for width in range(20, 60)]
+    groups = grouped(make, lambda config: config["kernel"] in failing, configs)
+    assert phrases(groups) == {f"kernel {' or '.join(map(str, failing))}"}
