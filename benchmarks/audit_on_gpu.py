@@ -1,13 +1,13 @@
 """Repeats audits with the GPU as judge, and lists each planted kernel whose result differs.
 
-    kernsweep audit pooling-edges --all --judge cpu --jsonl pooling.jsonl
+    kernsweep audit pooling-edges --all --judge cpu --jobs 1 --jsonl pooling.jsonl
     python benchmarks/audit_on_gpu.py [--every N] pooling.jsonl ...
 
 `audit --judge gpu` does the same, but starts CUDA anew for each of hundreds of kernels. Here each core keeps
 one process for its share of the cases, and outputs that have passed are not judged again, since most kernels
 agree bit for bit on most cases. A kernel that crashes, or whose result differs here (it may keep state from
 case to case), goes through the command itself. `--every N` takes every Nth case, and the one that
-caught each fault.
+caught each fault. The audit may have had `-e`, but no other choice of cases.
 """
 
 import argparse
@@ -58,10 +58,10 @@ def set_up_process():
     GpuJudge.start = GpuJudge.while_waiting = lambda self: None  # The sample is computed when it is needed.
 
 
-def first_failures(dataset, findings, every, share):
+def first_failures(dataset, end, findings, every, share):
     """Of each kernel on this share of the cases; and how many steps passed on the GPU and on the CPU."""
     loaded, failures = load_dataset(dataset), {}
-    cases = [case for case in select(Space(loaded, Selection(all=True))) if not case.skip_reason]
+    cases = [case for case in select(Space(loaded, Selection(all=True, end=end))) if not case.skip_reason]
     os.ftruncate(page := fork_server.scratch_file(), progress.SIZE)
     planted = planted_in(loaded.op)
     for finding in findings:
@@ -84,8 +84,8 @@ def ending(case):
     return case and tuple(case.get(field) for field in ("index", "status", "kind", "step", "fill"))
 
 
-def by_the_command(dataset, name):
-    flags = "--all", "--judge", "gpu", "--jobs", "1", "--only", name, "--jsonl", "-"
+def by_the_command(dataset, end, name):
+    flags = "--all", "-e", str(end), "--judge", "gpu", "--jobs", "1", "--only", name, "--jsonl", "-"
     ran = subprocess.run([sys.executable, "-m", "kernsweep", "audit", dataset, *flags], capture_output=True)
     lines = ran.stdout.splitlines()
     return ending(json.loads(lines[1])["case"]) if len(lines) > 1 else ran.stderr.decode()
@@ -97,15 +97,15 @@ def main(paths, every):
         commands = []
         for path in paths:
             opening, *findings, _ = map(json.loads, Path(path).read_text().splitlines())
-            dataset = opening["dataset"]
+            dataset, end = opening["dataset"], opening["selected"]
             harmless = [one for one in findings if not one["case"] or one["case"]["status"] == "failed"]
-            shares = list(processes.map(partial(first_failures, dataset, harmless, every), range(CORES)))
+            shares = list(processes.map(partial(first_failures, dataset, end, harmless, every), range(CORES)))
             rest = []
             for one in findings:
                 first = min((own[one["name"]] for own, *_ in shares if one["name"] in own), default=None)
                 if first != ending(one["case"]):
                     rest.append(one["name"])
-                    commands.append((dataset, one, threads.submit(by_the_command, dataset, one["name"])))
+                    commands.append((dataset, one, threads.submit(by_the_command, dataset, end, one["name"])))
             judged, left = (sum(share[place] for share in shares) for place in (1, 2))
             print(
                 f"{dataset}: {len(findings) - len(rest)} of {len(findings)} the same, {rest} to run again; "

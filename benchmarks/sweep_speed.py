@@ -178,15 +178,16 @@ def small():
         for stride in axes["stride"]
         for pad in axes["pad"]
     ]
-    # Each side first runs a few, since it may find PyTorch's files cold or have to compile.
-    _, plain = (
+    # Each side first runs a few twice, since it may find PyTorch's files cold or have to compile.
+    _, start, plain = (
         process_seconds([sys.executable, HERE / "plain_loop.py", write("cases.json", some), "cuda"])
-        for some in (cases[:8], cases)
+        for some in (cases[:8], cases[:8], cases)
     )
     for name, impl in KERNELS.items():
         command = [*KERNSWEEP, "run", dataset, "--all", "--impl", impl, *ONE_FILL]
-        _, ours = (process_seconds([*command, *some]) for some in (["-e", 8], []))
+        _, our_start, ours = (process_seconds([*command, *some]) for some in (["-e", 8], ["-e", 8], []))
         compare(f"{len(cases)} small cases, whole processes, {name}", ours, plain)
+        compare("the first 8 alone", our_start, start)
 
 
 def cold():

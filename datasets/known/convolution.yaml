@@ -31,6 +31,13 @@ rules:
     reason: one kernel of the data gradient adds in 16 bits
 
   - op: convolution
+    impl: torch-cuda
+    versions: {torch: "2.11.*"}
+    id: [263e2b4fbda4]
+    status: crashed
+    reason: the weight gradient faults on an input that is not aligned
+
+  - op: convolution
     impl: jax
     device: cpu
     versions: {jax: ["0.10.*", "0.11.*"]}
