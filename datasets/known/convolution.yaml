@@ -56,3 +56,14 @@ rules:
     kind: value
     strict: false
     reason: one value times more than 32768 weights gives uninitialised memory
+
+  # XLA chooses a kernel by timing.
+  - op: convolution
+    impl: jax
+    device: cuda
+    versions: {jax: "0.11.*"}
+    id: [4035b830ba0b]
+    step: backward_data
+    kind: value
+    strict: false
+    reason: a bfloat16 data gradient of whole numbers is an ulp off, as when partial sums are rounded

@@ -17,3 +17,23 @@ rules:
     kind: value
     strict: false
     reason: past 65536 rows, the partial sums of the parameters' gradients are rounded to 16 bits
+
+  - op: layernorm
+    impl: jax
+    versions: {jax: ["0.10.*", "0.11.*"]}
+    id: [c3a6c6c91ff7]
+    step: backward
+    kind: value
+    strict: false
+    reason: the gradient cubes rstd in float16, which overflows for a variance under 0.0006
+
+  - op: layernorm
+    impl: cudnn
+    versions: {cudnn: "9.19.*"}
+    width: 1
+    rms: false
+    step: forward
+    fill: nan
+    kind: value
+    strict: false
+    reason: a row of one NaN gets a finite rstd

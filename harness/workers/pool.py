@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import select
+import statistics
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -83,6 +84,7 @@ class WorkerPool:
         self._small: deque[Ticket] = deque()
         self._large: deque[Ticket] = deque()
         self._seconds_per_case, self._sharers = _BATCH_SECONDS, _MOST_SHARERS
+        self._recent_seconds, self._start_seconds = deque[float](maxlen=_LARGEST_BATCH), 0.0
 
     def start(self, count: int, meanwhile: Callable[[], bool]) -> Ready:
         """Waits until one worker has loaded the implementation. `meanwhile` says if it had work to do."""
@@ -215,6 +217,7 @@ class WorkerPool:
             if isinstance(message, Ready):
                 worker.ready, self.info = True, self.info or message
                 self.preload = list(message.versions)
+                self._start_seconds = time.monotonic() - worker.process.started
             elif isinstance(message, Read):
                 self._note_read(message)
             elif isinstance(message, Finished):
@@ -242,11 +245,18 @@ class WorkerPool:
             if not suspicion.left and not suspicion.explained:
                 outcome = suspicion.outcome
                 outcome.notes.append("this came while several cases were running, and none repeated it alone")
-        # A small case that is slow waits for the host, most often for a compiler. A worker's first always is.
-        if worker.ran and not ticket.large and outcome.seconds > _SLOW_SECONDS:
-            self.size += self.size < self.largest_size
+        if worker.ran and not ticket.large:  # A worker's first case is slow in any event.
+            self._grow(outcome.seconds)
         ticket.outcome, ticket.earlier = outcome, worker.ran
         worker.ran = (worker.ran[0] if worker.ran else ticket.case.index), ticket.case.index
+
+    def _grow(self, seconds: float) -> None:
+        """A small case that is slow waits for the host, most often for a compiler. Another core then helps,
+        if the cases that wait will outlast a worker's start."""
+        self._recent_seconds.append(seconds)
+        wait = len(self._small) * statistics.fmean(self._recent_seconds) / self.size
+        if seconds > _SLOW_SECONDS and wait > self._start_seconds:
+            self.size += self.size < self.largest_size
 
     def _check_hang(self, worker: _Worker) -> None:
         process, limit = worker.process, self._settings.timeout

@@ -2,36 +2,34 @@
 
 import pytest
 
-from kernsweep.harness.model.case import make_case
 from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.model.settings import Settings
-from kernsweep.harness.workers import pool as pools
+from kernsweep.harness.workers.pool import WorkerPool
 
 
-@pytest.mark.parametrize(("slow_from", "size"), [(0.01, 3), (60, 1)])
-def test_slow_cases_bring_workers_up_to_the_limit(
-    kernel_file, pooling_fork_client, monkeypatch, slow_from, size
-):
-    monkeypatch.setattr(pools, "_SLOW_SECONDS", slow_from)
-    op, source = (
-        find_op("pooling"),
-        """
+@pytest.mark.parametrize(
+    ("seconds", "waiting", "size"),
+    [(1, 1000, 16), (0.1, 2000, 8), (1, 50, 8), (1, 115, 12)],
+    ids=["slow", "quick", "nearly done", "as many as can still help"],
+)
+def test_slow_cases_bring_workers_that_would_start_in_time(seconds, waiting, size):
+    pool = WorkerPool(find_op("pooling"), Settings(), None, ())
+    pool.size, pool.largest_size, pool._start_seconds = 8, 16, 10
+    pool._small += [None] * waiting
+    for _ in range(40):
+        pool._grow(seconds)
+    assert pool.size == size
+
+
+def test_a_sweep_takes_in_the_workers_that_join(run_kernel, monkeypatch):
+    monkeypatch.setattr(WorkerPool, "_grow", lambda pool, seconds: setattr(pool, "size", 2))
+    source = """
         @ks.kernel("pooling.forward")
         def forward(config, x):
-            time.sleep(0.02)
+            time.sleep(0.1)
+            print(os.getpid())
             return right(config, x)
-    """,
-    )
-    pool = pools.WorkerPool(
-        op, Settings(impl=kernel_file(source), fills=("signed",)), pooling_fork_client, ()
-    )
-    pool.largest_size = 3
-    tickets = [pools.Ticket(n, make_case(op, {"input": (1, 1, 4 + n)}, n)) for n in range(1, 9)]
-    try:
-        for ticket in tickets:
-            pool.submit(ticket)
-        while not all(ticket.outcome for ticket in tickets):
-            pool.work(block=True)
-    finally:
-        pool.close()
-    assert ({ticket.outcome.status for ticket in tickets}, pool.size) == ({"passed"}, size)
+    """
+    records = run_kernel(source, *[""] * 40, fills=("signed",))
+    assert {record.status for record in records} == {"passed"}
+    assert len({record.output for record in records}) == 2
