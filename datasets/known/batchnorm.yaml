@@ -64,7 +64,7 @@ rules:
   - op: batchnorm
     impl: torch-cuda
     versions: {torch: "2.11.*"}
-    id: [7282f281f82f]
+    id: [7282f281f82f, 0726eb1638b1]
     step: forward
     kind: value
     reason: the mean of a strided float16 tensor is rounded to float16

@@ -21,7 +21,7 @@ rules:
   - op: layernorm
     impl: jax
     versions: {jax: ["0.10.*", "0.11.*"]}
-    id: [c3a6c6c91ff7]
+    id: [c3a6c6c91ff7, 0eeaa27b35da]
     step: backward
     kind: value
     strict: false

@@ -107,10 +107,7 @@ class _Rejudging:
                 is_blind = name not in again.telling and convention.name != "flush_subnormals"
                 found[name].append({**fix, "blind": convention.precision and is_blind})
         return {
-            name: sorted(
-                [fix for fix in fixes if not fix["blind"]] or fixes,
-                key=lambda fix: (fix["precision"], fix["widens"]),
-            )
+            name: sorted(fixes, key=lambda fix: (fix["precision"], fix["widens"]))
             for name, fixes in found.items()
         }
 

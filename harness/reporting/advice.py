@@ -81,8 +81,8 @@ def _merged(source: str | None, keyword: str, value: Any) -> str:
 
 def _both(test: str, source: str) -> str:
     """`test` is a lambda of `c`, and `source` anything that can be called."""
-    rest = source.removeprefix("lambda c:") if source.startswith("lambda c:") else f"({source})(c)"
-    return ast.unparse(ast.parse(f"{test} and ({rest})"))
+    is_alike = source.startswith("lambda c: ")
+    return f"{test} and ({source.removeprefix('lambda c: ')})" + "(c)" * (not is_alike)
 
 
 def _decorator(run: RunRecord, step: str, keywords: dict[str, str]) -> str:

@@ -86,8 +86,9 @@ class Table:
         phrases = [condition.phrase for condition in rule]
         for name, bits in self._traits.codes():
             own = [condition for condition in rule if condition.phrase.startswith(f"{name} ")]
-            values = [str(value) for value, bit in bits.items() if meeting(own, self._columns[bit])]
-            if own and len(values) <= len(own) + 1 < len(bits):
+            cases = meeting(own, (1 << self._height) - 1)
+            values = {str(value): part for value, bit in bits.items() if (part := cases & self._columns[bit])}
+            if own and len(values) <= len(own) + 1 < len(bits) and sum(values.values()) == cases:
                 phrases[phrases.index(own[0].phrase)] = f"{name} {' or '.join(values)}"
                 phrases = [one for one in phrases if one not in [other.phrase for other in own[1:]]]
         return phrases

@@ -95,12 +95,14 @@ class Fixes:
         return fix
 
     def width(self, fix: Fix) -> tuple[bool, float, int]:
-        return self.costs[fix].is_precision, self.costs[fix].widening, list(self.costs).index(fix)
+        """Flushing widens only the bounds of tiny values, and is offered only where the output shows it."""
+        widening = 1.0 if fix.keyword == "flush_subnormals" else self.costs[fix].widening
+        return self.costs[fix].is_precision, widening, list(self.costs).index(fix)
 
     def is_wide(self, fix: Fix) -> bool:
-        """It has room for a real bug. Flushing is offered only where the output shows it."""
-        cost = self.costs[fix]
-        return cost.is_precision and cost.widening > NEAR and fix.keyword != "flush_subnormals"
+        """It has room for a real bug."""
+        is_precision, widening, _ = self.width(fix)
+        return is_precision and widening > NEAR
 
     def is_needed(self, fix: Fix, wants: Iterable[Want]) -> bool:
         """Whether no narrower one would do for one of them."""

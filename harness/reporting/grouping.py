@@ -169,14 +169,14 @@ class Grouping:
     def _by_emptiness(self, impl: str, own: int, raised: int) -> int:
         """The exceptions that only an empty input gets, unless skipping those would hide a worse failure."""
         empty = own & self._where(lambda label: label.storage.is_empty)
-        if own == empty or any(group.members & empty for group in self.groups):
+        if own == empty or empty & ~self.passing & ~raised:
             return 0
         errors = self._split(own & raised, lambda label: label.symptom).values()
         refused = sum(cases for cases in errors if not cases & ~empty)
         self._explained(refused, lambda label: label.symptom, {"where": NOT_EMPTY}, False)
         for step, cases in self._split(refused, lambda label: label.symptom.step).items():
             lost = "a case with an empty input is skipped"
-            self.changes[impl].append(Change(step, False, "where", NOT_EMPTY, cases, cases, lost))
+            self.changes[impl].append(Change(step, False, "where", NOT_EMPTY, empty, cases, lost))
         return refused
 
     def _by_refusal(self, impl: str, raised: int, rounded: int) -> None:

@@ -44,6 +44,7 @@ def raising(make, index, config, message="no"):
         ([[AFFINE, ACCUMULATE]] * 2, 'affine="input"'),
         ([[FLUSH, ACCUMULATE]] * 2 + [[ACCUMULATE]], 'accumulate="input"'),
         ([[FLUSH, ACCUMULATE], [AFFINE, ACCUMULATE]], 'accumulate="input"'),
+        ([[ACCUMULATE, {**FLUSH, "widens": 1e6}]], "flush_subnormals=True"),
         ([[FLUSH], [AFFINE]], 'flush_subnormals=True, affine="input"'),
         ([[fix("mode", one, 9), fix("mode", ["a", "b"], 9)] for one in "ab"], "mode=('a', 'b')"),
         ([[fix("mode", one)] for one in "ab"], None),
@@ -238,7 +239,8 @@ def test_a_bug_is_not_excused_behind_a_real_difference_of_precision(make):
         (None, "lambda c: 0 not in c.input"),
         ("lambda c: c.rms or c.width < 9", "lambda c: 0 not in c.input and (c.rms or c.width < 9)"),
         ("lambda config: config.rms", "lambda c: 0 not in c.input and (lambda config: config.rms)(c)"),
-        ("fits", "lambda c: 0 not in c.input and fits(c)"),
+        ("fits", "lambda c: 0 not in c.input and (fits)(c)"),
+        ("<a partial>", "lambda c: 0 not in c.input and (<a partial>)(c)"),
     ],
 )
 def test_an_exception_that_only_empty_inputs_get_is_settled_by_where(make, where, expected):
@@ -246,12 +248,19 @@ def test_an_exception_that_only_empty_inputs_get_is_settled_by_where(make, where
     cases.append(raising(make, 99, {"input": [3, 0]}))
     found = advice(make, cases, declarations={"forward": {"where": where} if where else {}})
     assert found["decorators"] == [f'@ks.kernel("toy.forward", where={expected})']
+    assert (found["settles"], "(2 cases)" in found["gives_up"][0]) == (1, True)
 
 
-@pytest.mark.parametrize("other", ["the same exception", "a wrong empty case"])
+@pytest.mark.parametrize(
+    "other",
+    [
+        lambda make: raising(make, 99, {"input": [3, 1]}),
+        lambda make: make.wrong(99, {"input": [0, 3]}),
+        lambda make: make.wrong(99, {"input": [0, 3]}, fixes=[fix("zeroed", ["y"], precision=False)]),
+    ],
+    ids=["the same exception", "a wrong empty case", "an empty case that a keyword explains"],
+)
 def test_where_hides_nothing(make, other):
     cases = [make.case(n, config=config) for n, config in enumerate(CONFIGS)]
-    cases.append(raising(make, 98, {"input": [3, 0]}))
-    is_same = other == "the same exception"
-    cases.append(raising(make, 99, {"input": [3, 1]}) if is_same else make.wrong(99, {"input": [0, 3]}))
-    assert advice(make, cases) is None
+    cases += [raising(make, 98, {"input": [3, 0]}), other(make)]
+    assert "where" not in (added(make, cases) or "")

@@ -175,3 +175,10 @@ def test_a_code_is_named_by_its_values(make, failing):
     configs = [{"kernel": kernel, "width": width} for kernel in range(1, 9) for width in range(20, 60)]
     groups = grouped(make, lambda config: config["kernel"] in failing, configs)
     assert phrases(groups) == {f"kernel {' or '.join(map(str, failing))}"}
+
+
+def test_a_code_is_not_named_by_only_some_of_its_values(make):
+    configs = [
+        {"kernel": kernel, "width": width} for kernel in (False, 2, 3, 4, 5) for width in range(20, 60)
+    ]
+    assert phrases(grouped(make, lambda config: config["kernel"] <= 2, configs)) == {"kernel at most 2"}
