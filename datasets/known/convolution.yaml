@@ -31,6 +31,16 @@ rules:
     reason: one kernel of the data gradient adds in 16 bits
 
   - op: convolution
+    impl: torch-cpu
+    versions: {torch: ["2.11.*", "2.13.*"]}
+    id: [eec8337dd00f, ca07548934cf]
+    step: backward_weight
+    fill: [nan, inf]
+    kind: value
+    strict: false
+    reason: with AVX-512 BF16, a NaN reaches the gradients of taps that never meet it
+
+  - op: convolution
     impl: torch-cuda
     versions: {torch: "2.11.*"}
     id: [263e2b4fbda4]
