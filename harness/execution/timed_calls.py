@@ -55,6 +55,8 @@ class _TimedCalls:
             lambda: self._next(primer), settings.warmup_iter, settings.time_iter, moved
         )
         self._judge_the_last()
+        if flops := context.op.flops(self._step.judge.question.config, call.kernel.step):
+            timing["tflop_per_s"] = flops / max(timing["median_ms"], 1e-6) / 1e9
         return timing
 
     def _next(self, primer: Call | None) -> Launch:

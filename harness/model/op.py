@@ -182,6 +182,10 @@ class Op(ABC):
         """About how many inner-loop iterations one step's reference takes, for shards and tiles."""
         return sum(spec.size for spec in self.tensors(config).values())
 
+    def flops(self, config: Any, step: Step) -> float:
+        """The floating-point operations that a kernel is credited with, for `--time`. 0 gives no TFLOP/s."""
+        return 0
+
     def independent_dims(self, config: Any, step: Step) -> Mapping[str, tuple[int | None, ...]]:
         """The dimensions along which the step falls into separate problems, outermost first.
 

@@ -118,7 +118,7 @@ class CaseRecord:
     """The median of each step under `--time`, if every timed call was judged and passed."""
     timing: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """For each step: `median_ms`, `spread_ms` (the interquartile range), `min_ms`, `wall_ms` (by the
-    host's clock), `iterations`, `gb_per_s` and `copy_share`."""
+    host's clock), `iterations`, `gb_per_s`, `copy_share`, and `tflop_per_s` if the op counts them."""
     against: Mapping[str, Any] | None = None
     """Under `--against`: the other implementation's `impl`, `status`, `reason`, `time_ms` and `timing`."""
     known: Mapping[str, Any] | None = None

@@ -152,8 +152,9 @@ def _timing(median: float, timing: Mapping[str, float]) -> str:
     parts = [f"median {number(median, 4)} ms"]
     if timing.get("spread_ms") is not None:
         parts.append(f"spread {number(timing['spread_ms'], 2)} ms")
-    if timing.get("gb_per_s") is not None:
-        parts.append(f"{number(timing['gb_per_s'], 4)} GB/s")
+    for key, unit in (("tflop_per_s", "TFLOP/s"), ("gb_per_s", "GB/s")):
+        if timing.get(key) is not None:
+            parts.append(f"{number(timing[key], 4)} {unit}")
     if isinstance(timing.get("copy_share"), int | float):
         parts.append(f"{100 * timing['copy_share']:.1f}% of copy bandwidth")
     return ", ".join(parts)

@@ -10,12 +10,9 @@ from functools import cache
 from typing import NamedTuple
 
 from kernsweep.harness.opkit import DTYPES, Conventions, DType, accumulator
+from kernsweep.ops._shared.tf32 import PLAIN_TF32, TF32_ERROR, tf32
 from kernsweep.ops._shared.windows import Dims, extent
 from kernsweep.ops.convolution.config import ConvolutionConfig
-
-# TF32 keeps 10 bits after the point. Tensor cores cut off the others unless the kernel rounds first.
-TF32_PRECISION = 11
-TF32_ERROR = 2.0 ** (1 - TF32_PRECISION)
 
 # The usual points of Winograd's transforms, in the order in which tiles take them up. Infinity is the last.
 _POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)
@@ -37,30 +34,6 @@ class Transform(NamedTuple):
     """Which p-norm measures each plane."""
     headroom: float
     """How many times that sum a transformed value can be."""
-
-
-class Tf32(NamedTuple):
-    """A way to multiply float32 on tensor cores."""
-
-    products: int
-    """How many of them stand for one."""
-    error: float
-    """Of their sum, relative to the exact product."""
-    growth: float
-    """Their magnitudes add up to at most this many times the exact product's."""
-
-
-_PLAIN_TF32 = Tf32(1, (1 + TF32_ERROR) ** 2 - 1, (1 + TF32_ERROR) ** 2)
-# Each operand is split into a TF32 number and the rest, which is at most e = TF32_ERROR of it. Cutting the
-# rest to TF32 loses e^2 of either operand, and the product of the two rests, another e^2, is left out. A part
-# that was rounded up has a rest of the other sign, so the parts' magnitudes exceed the operand's.
-_SPLIT_TF32 = Tf32(3, (1 + TF32_ERROR**2) ** 3 - 1, (1 + 2 * TF32_ERROR) ** 2)
-
-
-def tf32(config: ConvolutionConfig, conventions: Conventions) -> Tf32 | None:
-    if not conventions["tf32"] or config.dtype != "float32":
-        return None
-    return _SPLIT_TF32 if conventions["tf32"] == "x3" else _PLAIN_TF32
 
 
 def transforms(
@@ -135,7 +108,7 @@ def _fourier(config: ConvolutionConfig, planes: int) -> Transform:
 def relative_error(transform: Transform, config: ConvolutionConfig, conventions: Conventions) -> float:
     exponent = transform.roundings * _unit(accumulator(conventions, config.dtype))
     # Both transformed operands may be cut to TF32, in the real and in the imaginary part.
-    if (way := tf32(config, conventions)) is _PLAIN_TF32:
+    if (way := tf32(config.dtype, conventions)) is PLAIN_TF32:
         exponent += 4 * TF32_ERROR
     elif way:
         # Beside so small an error, it counts that there are more sums, and that each is cut toward zero.

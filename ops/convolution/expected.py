@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from kernsweep.harness.opkit import DTYPES, Conventions, Expected, accumulator, map_on_all_cores, sum_bound
+from kernsweep.ops._shared.tf32 import TF32_PRECISION, tf32
 from kernsweep.ops.convolution import algorithms
 from kernsweep.ops.convolution.config import LARGE, ConvolutionConfig, sum_lengths
 from kernsweep.ops.convolution.reference import Windows
@@ -68,7 +69,7 @@ class Arithmetic:
     def __init__(self, output: str, config: ConvolutionConfig, conventions: Conventions) -> None:
         self.output, self.config, self.conventions = output, config, conventions
         self.dtype, self.kind = DTYPES[config.dtype], accumulator(conventions, config.dtype)
-        self.tf32 = algorithms.tf32(config, conventions)
+        self.tf32 = tf32(config.dtype, conventions)
         self.flushes = bool(conventions["flush_subnormals"] or self.tf32)
         self.splits = self.tf32 is not None and self.tf32.products > 1
         self.narrows = self.kind.precision < self.dtype.precision or self.kind.max < self.dtype.max / 2
@@ -143,7 +144,7 @@ class Arithmetic:
 
     def _adds_exactly(self, survey: Survey, magnitude: Any) -> Any:
         """Whole numbers do, as long as the accumulator holds every one up to the terms' magnitude."""
-        operands_fit = not self.tf32 or survey.largest <= 2**algorithms.TF32_PRECISION
+        operands_fit = not self.tf32 or survey.largest <= 2**TF32_PRECISION
         return (survey.whole and operands_fit) & (magnitude <= 2.0**self.kind.precision)
 
     def _open_to_choice(

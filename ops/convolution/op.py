@@ -18,6 +18,7 @@ from kernsweep.harness.opkit import (
     tensor,
 )
 from kernsweep.ops._shared.implementations import standard_implementations
+from kernsweep.ops._shared.tf32 import TF32
 from kernsweep.ops.convolution import algorithms, fills
 from kernsweep.ops.convolution.config import AXES, ConvolutionConfig, configure, writable
 
@@ -65,7 +66,7 @@ class Convolution(Op):
     axes = AXES
     steps = (FORWARD, BACKWARD_DATA, BACKWARD_WEIGHT)
     conventions = (
-        Convention("tf32", (False, "x3", True), precision=True),
+        TF32,
         Convention("algorithm", ("direct", "fft", "winograd", "any"), precision=True),
         Convention("winograd_points", (6, 4, 8), precision=True),
         Convention("affine", ("wide", "input"), precision=True),
