@@ -49,6 +49,10 @@ class MatmulConfig:
         return max(self.batch, 1) * self.m * self.n * self.k
 
     @property
+    def largest_tensor(self) -> int:
+        return max(self.batch, 1) * max(self.m * self.k, self.k * self.n, self.m * self.n)
+
+    @property
     def shapes(self) -> dict[str, Shape]:
         """Of the tensors that the case has."""
         m, n, k, batch = self.m, self.n, self.k, self.output[:-2]

@@ -106,7 +106,9 @@ class Arithmetic:
         is_running = config.scaling == "block" and conventions["scales"] == "running"
         self.rescalings = math.ceil(config.k / config.block) if is_running else 0
         every = conventions["promote_every"] if config.dtype in FLOAT8_TYPES else 1
-        self.float8_run = 0 if every == 1 else config.k if every == "never" else min(every, config.k)
+        # A sum must leave the tensor cores to meet a block's scales, unless it is rescaled where it is.
+        longest = min(config.k, config.block) if config.scaling == "block" and not is_running else config.k
+        self.float8_run = 0 if every == 1 else longest if every == "never" else min(every, longest)
         self.splits = conventions["narrow_splits"] if self.out.precision < self.kind.precision else 1
         has_epilogue = config.alpha != 1 or bool(self.addends)
         self.stores_product = conventions["epilogue"] == "output" and has_epilogue

@@ -12,9 +12,9 @@ from typing import Any
 from kernsweep.harness.opkit import DTYPES, Fill, Made, Mixture, Pattern
 from kernsweep.ops.matmul.config import FLOAT8_TYPES, MatmulConfig, Shape
 
-NAMES = ("signed", "signed_integer", "sparse", "positive", "impulse", "huge", "tiny", "nan", "inf")
+NAMES = ("signed", "signed_integer", "sparse", "positive", "impulse", "huge", "tiny", "tiny_b", "nan", "inf")
 _FOR_LARGE_CASES = ("signed_integer", "sparse", "positive", "impulse")
-_LARGE = 2**27
+_LARGE_PRODUCTS, _LARGE_TENSOR = 2**26, 2**20
 
 SCALE_STEP = 1 / 8
 """The exact fills' scales are multiples of this, from 9/8 to 15/8, so their products are exact too."""
@@ -32,7 +32,8 @@ Content = Pattern | Mixture | Made
 
 
 def default_fills(config: MatmulConfig) -> tuple[str, ...]:
-    return _FOR_LARGE_CASES if config.multiplications >= _LARGE else tuple(fills(config))
+    is_large = config.multiplications >= _LARGE_PRODUCTS or config.largest_tensor >= _LARGE_TENSOR
+    return _FOR_LARGE_CASES if is_large else tuple(fills(config))
 
 
 @lru_cache(maxsize=1024)
@@ -87,6 +88,7 @@ def fills(config: MatmulConfig) -> Mapping[str, Fill]:
     if dtype.is_float:
         tiny = real(2 * dtype.min_normal)
         made["tiny"] = fill(tiny, real(usual), usual, tiny)
+        made["tiny_b"] = fill(real(usual), tiny, usual, tiny)
         with_nan, with_inf = real(usual, nan=rare), real(usual, inf=rare / 2, neg_inf=rare / 2)
         made["nan"] = fill(with_nan, with_nan, usual, Pattern(-2, 2, nan=0.03))
         if dtype.has_infinity:
