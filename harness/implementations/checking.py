@@ -64,8 +64,10 @@ class Kernel:
     def require_named(self, tensors: Collection[str]) -> None:
         """Raises Unsupported if the case has a tensor of which this kernel may never have heard."""
         added = [name for name in self.step.added if name in tensors]
-        if added and not any(name in self.parameters for name in added):
-            raise Unsupported(f"{self.step.name} does not name {' or '.join(added)}")
+        lacking = [name for name in added if name not in self.parameters]
+        # An output may be returned, and need no input: there, one name shows that the kernel knows of both.
+        if lacking and (lacking == added or {*added}.isdisjoint(self.step.outputs)):
+            raise Unsupported(f"{self.step.name} does not name {' or '.join(lacking)}")
 
 
 def check_kernels(op: Op, declared: Sequence[Declared], default_precision: bool = False) -> dict[str, Kernel]:

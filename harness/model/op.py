@@ -44,7 +44,7 @@ class Step:
     index_outputs: tuple[str, ...] = ()
     """Outputs that hold positions: returned in any integer type, and always compared exactly."""
     added: tuple[str, ...] = ()
-    """Tensors that a right kernel may not know of. Where a case has any, the kernel must name one."""
+    """Tensors that a right kernel may not know of. Where a case has them, the kernel must name them."""
 
     @property
     def in_place(self) -> tuple[str, ...]:
@@ -282,10 +282,19 @@ class MakesAnOp(ABC):
     """It may stand wherever an op is looked for. The op is made only then."""
 
     name: str
+    summary: str
+    axis_names: Sequence[str]
+    implementations: Mapping[str, Implementation]
 
     @property
     @abstractmethod
     def op(self) -> Op: ...
+
+    @abstractmethod
+    def part(self, name: str) -> ModuleType | None: ...
+
+    @abstractmethod
+    def kernel(self, function: Any = None, /, **keywords: Any) -> Any: ...
 
 
 def accumulator(conventions: Conventions, dtype: str) -> DType:
