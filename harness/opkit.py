@@ -13,6 +13,7 @@ from kernsweep.harness.importing.driver_lines import DriverLine, DriverTensor, l
 from kernsweep.harness.importing.layouts import layout_of_strides
 from kernsweep.harness.importing.mappings import (
     BenchdnnDriver,
+    BenchProgram,
     DriverCommand,
     DriverTest,
     Flag,
@@ -77,6 +78,7 @@ __all__ = [
     "SUM_LIMITS",
     "Axis",
     "BadValue",
+    "BenchProgram",
     "BenchdnnDriver",
     "Choice",
     "Convention",

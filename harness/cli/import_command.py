@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kernsweep.harness.base.errors import ExitStatus, UsageError
 from kernsweep.harness.importing.files import FORMATS, read_file
+from kernsweep.harness.importing.findings import comes_late
 from kernsweep.harness.importing.sources import open_source
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.registry import find_op
@@ -41,9 +42,16 @@ def main(arguments: Sequence[str]) -> int:
     if not options.output:
         put_lines(sys.stdout, [*findings.report(ops), "nothing was written; -o OUT.yaml writes the dataset"])
         return ExitStatus.PASSED
-    paths = [options.output, *(_path_beside(options.output, op) for op in ops[1:])]
-    lines = findings.report(ops)
-    for op, path in zip(ops, paths, strict=True):
+    paths, obstacles = {ops[0]: options.output}, []
+    for op in ops[1:]:
+        try:
+            paths[op] = _path_beside(options.output, op)
+        except UsageError as error:
+            if not comes_late(op):
+                raise
+            obstacles.append(str(error))
+    lines = findings.report(list(paths)) + obstacles
+    for op, path in paths.items():
         rows = findings.rows(op)
         write_cases(path, op, rows, f"{_DESCRIPTION} {os.path.basename(options.file)} ({findings.format})")
         written = f"wrote {counted(len(rows), 'case')} of {op.name} to {path}"
@@ -53,7 +61,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _parser() -> Parser:
-    parser = Parser("import", "Turn a MIOpen or oneDNN log, a benchdnn file or an ONNX model into a dataset.")
+    parser = Parser("import", "Turn a log, a script, a benchdnn file or an ONNX model into a dataset.")
     parser.add_argument("file", metavar="FILE", help="- is standard input")
     parser.add_argument(
         "-o",

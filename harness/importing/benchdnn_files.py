@@ -11,7 +11,13 @@ from kernsweep.harness.base.errors import BadValue, UsageError
 from kernsweep.harness.importing.basic_regex import compile_basic
 from kernsweep.harness.importing.benchdnn_words import NEW_COMMAND, BatchWords
 from kernsweep.harness.importing.catalog import mappings
-from kernsweep.harness.importing.descriptors import Problem, deduce, format_descriptor, split_descriptor
+from kernsweep.harness.importing.descriptors import (
+    Problem,
+    deduce,
+    format_descriptor,
+    problem_of_shapes,
+    split_descriptor,
+)
 from kernsweep.harness.importing.findings import Findings, Outcome, Refused, another_op, attempt
 from kernsweep.harness.importing.mappings import BenchdnnDriver
 from kernsweep.harness.importing.sources import Source
@@ -31,6 +37,7 @@ _ATTRIBUTES = {
     "attr-post-ops": "post-ops",
     "attr-scales": "scales",
     "attr-zero-points": "zero points",
+    "attr-precomputed-reductions": "precomputed reductions",
     "attr-dropout": "dropout",
     "attr-rounding-mode": "a rounding mode",
 }
@@ -39,6 +46,7 @@ _DRIVERS = re.compile(
     r"binary|bnorm|brgemm|concat|conv|deconv|eltwise|gnorm|graph|ip|lnorm|lrn|matmul|pool|prelu|reduction"
     r"|reorder|resampling|rnn|shuffle|softmax|sum|zeropad"
 )
+_OLDER_SPELLINGS = {"bia_dt": "bia-dt"}
 _OTHER_DRIVERS_KEYS = ("oc", "g", "ls", "sic")
 
 
@@ -77,7 +85,7 @@ class _Reader:
         elif word.startswith("--"):
             if not _RUN_OPTIONS.fullmatch(name):
                 # An option with no `=` is kept whole as an unknown one, so that what it governs is refused.
-                key = name if equals else f"{name} (with no =VALUE)"
+                key = _OLDER_SPELLINGS.get(name, name) if equals else f"{name} (with no =VALUE)"
                 self._options[key], self._places[key] = value, place
         elif not re.fullmatch(r"-v\d+", word):
             self._take_descriptor(word, place)
@@ -87,20 +95,25 @@ class _Reader:
         drivers = [(op, driver) for op, driver in self._drivers if named in ("", driver.name)]
         if not drivers:
             return self.findings.add(another_op(named), place)
-        numbers, name = split_descriptor(word)
-        op, driver = max(drivers, key=lambda pair: len(numbers.keys() & pair[1].keys))
-        for key in _OTHER_DRIVERS_KEYS:
-            if key in numbers and key not in driver.keys and not named:
-                return self.findings.add(another_op(f"descriptors with {key}"), place)
-        problem = deduce(driver, numbers, name)
+        of_shapes = [pair for pair in drivers if not pair[1].keys]
+        if of_shapes and (named or word[0].isdigit()):
+            (op, driver), problem = of_shapes[0], problem_of_shapes(word)
+        else:
+            numbers, name = split_descriptor(word)
+            op, driver = max(drivers, key=lambda pair: len(numbers.keys() & pair[1].keys))
+            for key in _OTHER_DRIVERS_KEYS:
+                if key in numbers and key not in driver.keys and not named:
+                    return self.findings.add(another_op(f"descriptors with {key}"), place)
+            problem = deduce(driver, numbers, name)
         for option in self._options:
             if option not in {*driver.options, *_ATTRIBUTES, "mb", "match"}:
                 raise BadValue(f"it comes under --{option[:80]} ({self._places[option]}), which is not known")
         for outcome in self._outcomes(op, driver, problem, place):
-            self.findings.add(outcome, place, name.strip('"'))
+            self.findings.add(outcome, place, problem.name.strip('"'))
 
     def _outcomes(self, op: Op, driver: BenchdnnDriver, problem: Problem, place: str) -> Iterator[Outcome]:
-        defaults = {**driver.options, "mb": "0", **dict.fromkeys(_ATTRIBUTES, "")}
+        unread = {option: reason for option, reason in _ATTRIBUTES.items() if option not in driver.options}
+        defaults = {**driver.options, "mb": "0", **dict.fromkeys(unread, "")}
         lists = [
             [value or default for value in self._options.get(option, "").split(",")]
             for option, default in defaults.items()
@@ -112,10 +125,14 @@ class _Reader:
         for combination in itertools.product(*lists):
             options = dict(zip(defaults, combination, strict=True))
             batch = _batch(options["mb"])
+            if batch and problem.shapes:
+                raise BadValue(
+                    f"it comes under --mb ({self._places['mb']}), which {driver.name} does not have"
+                )
             one = replace(problem, options=options, numbers={**problem.numbers, **batch})
             if pattern.pattern and not (missed and driver.first_miss_ends_problem):
                 missed = not pattern.search(_repro(driver, one, defaults))
-            attributes = [reason for option, reason in _ATTRIBUTES.items() if options[option]]
+            attributes = [reason for option, reason in unread.items() if options[option]]
             if missed or attributes:
                 yield Refused("not matched by --match" if missed else attributes[0])
             else:

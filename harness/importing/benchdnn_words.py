@@ -10,7 +10,8 @@ from kernsweep.harness.importing.sources import LONGEST_PIECE, Source, open_sour
 MAX_DEPTH = 64
 MAX_INCLUDES = 20_000
 
-_DESCRIPTOR = re.compile(r"(?:(?:mb|g|[io]c|[iokspd][dhw])\d+_?){2}")
+_SHAPES = r"\d+(?:x\d+)+:\d+x\d"
+_DESCRIPTOR = re.compile(rf"(?:(?:mb|g|[io]c|[iokspd][dhw])\d+_?){{2}}|{_SHAPES}")
 _OPTION = re.compile(r"--(?:reset$|(?:batch|dir|dt|tag|alg|mb|match)=)")
 # In benchdnn's own output, or in a script that runs it, the arguments follow one of these.
 _COMMAND = re.compile(r"(?:__REPRO:|\bbenchdnn(?:\.exe)?)\s+(?=--)")
@@ -24,7 +25,7 @@ def looks_like_benchdnn(text: str) -> bool:
     if any(map(_COMMAND.search, lines)):
         return True
     telling = any(_DESCRIPTOR.match(word) or _OPTION.match(word) for line in lines for word in line.split())
-    alike = sum(bool(re.match(r"--[a-z]|(?:mb|g|[io]c|[iokspd][dhw])\d", line)) for line in lines)
+    alike = sum(bool(re.match(rf"--[a-z]|(?:mb|g|[io]c|[iokspd][dhw])\d|{_SHAPES}", line)) for line in lines)
     return telling and 3 * alike >= len(lines)
 
 

@@ -1,4 +1,4 @@
-"""benchdnn's problem descriptors, such as `mb2ic16_ih32oh16kh3sh2`, and what they leave to be deduced."""
+"""benchdnn's problem descriptors, such as `ic16_ih32kh3sh2` or `2x3:3x4`, and what they leave unsaid."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -18,6 +18,7 @@ Dims = tuple[int, ...]
 SPATIAL_KEYS = frozenset(kind + axis for kind in "iokspd" for axis in "dhw")
 
 _PAIR = re.compile(r"([a-mo-z][a-z]*)(\d+)_?", re.ASCII)
+_SHAPES = re.compile(r"(\d+(?:x\d+)*(?::\d+(?:x\d+)*)+)(?:_?n(.*))?", re.ASCII)
 _BLOCKED = re.compile(r"[a-zA-Z]+(\d+[a-z])+")
 _NAMED_ORDERS = {"ncw": "abx", "nchw": "abx", "ncdhw": "abx", "nwc": "axb", "nhwc": "axb", "ndhwc": "axb"}
 
@@ -39,6 +40,8 @@ class Problem:
     """The step between taps, so 1 is dense; benchdnn writes one less."""
     name: str = ""
     options: Mapping[str, str] = field(default_factory=dict)
+    shapes: tuple[Dims, ...] = ()
+    """A descriptor such as `2x3:3x4` has these in place of numbers and windows."""
 
     def choice(self, option: str, meanings: Mapping[str, T]) -> T:
         for word, meaning in meanings.items():
@@ -58,7 +61,7 @@ class Problem:
         tag = self.options[option]
         if _BLOCKED.fullmatch(tag):
             raise LeftOut("blocked layouts")
-        letters = "abcdefgh"[: len(shape)]
+        letters = "abcdefghijkl"[: len(shape)]
         order = {**_NAMED_ORDERS, "any": "abx"}.get(tag, tag).replace("x", letters[2:])
         if sorted(order) != list(letters):
             raise BadValue(f"--{option} is {tag!r}; use abx, axb or the letters of {letters} in any order")
@@ -84,10 +87,21 @@ def split_descriptor(word: str) -> tuple[dict[str, int], str]:
             raise BadValue(f"{word[at : at + 40]!r} is not a key and a number, like ic16")
         numbers[pair[1]] = parse_whole(pair[2])
         at = pair.end()
-    name = word[at + 1 :]
+    return numbers, _whole_name(word[at + 1 :])
+
+
+def problem_of_shapes(word: str) -> Problem:
+    found = _SHAPES.fullmatch(word)
+    if not found:
+        raise BadValue("write the tensors' shapes, like 10x30:30x20")
+    shapes = tuple(tuple(map(parse_whole, shape.split("x"))) for shape in found[1].split(":"))
+    return Problem({}, (), (), (), (), (), (), (), _whole_name(found[2] or ""), shapes=shapes)
+
+
+def _whole_name(name: str) -> str:
     if name.count('"') % 2:
         raise BadValue("cut off: the name's quote is not closed")
-    return numbers, name
+    return name
 
 
 def deduce(driver: BenchdnnDriver, numbers: Mapping[str, int], name: str = "") -> Problem:
@@ -144,6 +158,9 @@ def _truncating_division(dividend: int, divisor: int) -> int:
 
 def format_descriptor(driver: BenchdnnDriver, problem: Problem) -> str:
     """The descriptor as benchdnn prints it, which is what `--match` sees."""
+    if problem.shapes:
+        shapes = ":".join("x".join(map(str, shape)) for shape in problem.shapes)
+        return shapes + (f"_n{problem.name}" if problem.name else "")
     columns = {"i": problem.input, "o": problem.output, "k": problem.window, "s": problem.stride}
     columns |= {"p": problem.pad, "d": tuple(step - 1 for step in problem.dilation)}
     axes = "dhw"[-len(problem.input) :]

@@ -14,7 +14,7 @@ from kernsweep.harness.importing.sources import Source, open_source
 from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.space.dataset import Dataset, dataset_from_rows
 
-FORMATS = ("miopen", "benchdnn", "onednn", "onnx")
+FORMATS = ("miopen", "hipblaslt", "benchdnn", "onednn", "onnx")
 
 _DATASET_KEY = re.compile(r"""(?:^\s*|[{,]\s*)["']?(?:op|axes|cases)["']?\s*:""", re.IGNORECASE)
 _DATASET_SUFFIXES = (".yaml", ".yml", ".json")
@@ -62,8 +62,9 @@ def read_file(
         findings.notes.append(
             "if this is a dataset, `kernsweep run` takes it as it is"
             if kind == "dataset"
-            else "it should hold MIOpenDriver or test_driver commands, benchdnn problems, oneDNN's verbose "
-            "lines or an ONNX model; if those start late in the file, give `kernsweep import` its --format"
+            else "it should hold MIOpenDriver, test_driver or hipblaslt-bench commands, benchdnn problems, "
+            "oneDNN's verbose lines or an ONNX model; if those start late in the file, give "
+            "`kernsweep import` its --format"
         )
     return findings
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from kernsweep.harness.base.errors import BadValue, UsageError, suggestion
@@ -17,6 +18,8 @@ from kernsweep.harness.space.dataset import Row
 _PLACES_SHOWN = 5
 _MOST_REASONS = 500
 _MOST_MALFORMED = 1000
+_PASSED_OVER = "passed over"
+_LAST_ORDINARY_ORDER = 100
 
 
 class Imported(NamedTuple):
@@ -30,9 +33,17 @@ class Imported(NamedTuple):
 class Refused(NamedTuple):
     reason: str
     malformed: bool = False
+    late_op: str = ""
+    """The op that refused, if it comes late."""
 
 
 Outcome = Imported | Refused
+
+
+@cache
+def comes_late(op: Op) -> bool:
+    """Whether the op only adds to an import, so that a script written before it existed is not disturbed."""
+    return getattr(op.part("importing"), "ORDER", 0) > _LAST_ORDINARY_ORDER
 
 
 def case_of(op: Op, values: Values) -> Case:
@@ -61,13 +72,12 @@ def case_of(op: Op, values: Values) -> Case:
 def attempt(op: Op, convert: Callable[[], Values], unless_merged: Callable[[], Values] = dict) -> Outcome:
     """Runs a mapping. `unless_merged` gives values that hold until the case is also found without them."""
     try:
-        values = convert()
+        values = dict(convert())
+        notes = tuple(str(values.pop(_PASSED_OVER, "")).splitlines())
         case, further = case_of(op, values), unless_merged()
-        return Imported(case_of(op, {**values, **further}) if further else case, case.id)
-    except LeftOut as error:
-        return Refused(str(error))
-    except BadValue as error:
-        return Refused(str(error), malformed=True)
+        return Imported(case_of(op, {**values, **further}) if further else case, case.id, notes)
+    except (LeftOut, BadValue) as error:
+        return Refused(str(error), isinstance(error, BadValue), op.name if comes_late(op) else "")
 
 
 def attempt_layer(op: Op, convert: Callable[[Layer], Values], layer: Layer) -> Outcome:
@@ -75,7 +85,9 @@ def attempt_layer(op: Op, convert: Callable[[Layer], Values], layer: Layer) -> O
 
 
 def passing_over(outcome: Outcome, what: Iterable[str]) -> Outcome:
-    return outcome._replace(passed_over=tuple(what)) if isinstance(outcome, Imported) else outcome
+    if isinstance(outcome, Refused):
+        return outcome
+    return outcome._replace(passed_over=(*outcome.passed_over, *what))
 
 
 def another_op(name: str) -> Refused:
@@ -108,10 +120,13 @@ class Findings:
         self._left_out: dict[str, _Tally] = {}
         self._malformed: dict[str, None] = {}
         self._malformed_count = 0
+        self._refusers: set[str] = set()
 
     def add(self, outcome: Outcome, place: str, name: str = "") -> None:
         """Counts one line or node. A case is named `name`, or else by its place."""
         self.total += 1
+        if isinstance(outcome, Refused) and not outcome.reason.startswith("another op"):
+            self._refusers.add(outcome.late_op)
         if isinstance(outcome, Imported):
             case = outcome.case
             if case.op not in self._cases:
@@ -136,9 +151,9 @@ class Findings:
         """In first-seen order."""
         return [Row(case.values, name) for case, name in self._cases[op.name].values()]
 
-    def has_refusals(self) -> bool:
+    def has_refusals(self, taken: Op) -> bool:
         """Whether something was left out that is not simply another op's."""
-        return bool(self._malformed) or any(not why.startswith("another op") for why in self._left_out)
+        return bool(self._refusers & {"", taken.name})
 
     def ops(self, wanted: Op | None = None) -> list[Op]:
         """The ops that have cases, or `wanted` alone. Raises UsageError, with the account, for none."""

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from kernsweep.harness.importing.driver_lines import DriverLine
 
 Values = Mapping[str, Value]
-"""Axis values by name, as in a config. An axis that is missing or None keeps its default."""
+"""Axis values by name, as in a config. An axis that is missing or None keeps its default. Under the key
+`passed over`, each line of text names something that the source has and the case does not."""
 
 
 class LeftOut(Exception):
@@ -81,14 +82,28 @@ class DriverTest:
 
 
 @dataclass(frozen=True, eq=False)
+class BenchProgram:
+    """A library's benchmark program, such as hipblaslt-bench, in scripts and in the library's logs."""
+
+    names: Sequence[str]
+    flags: Sequence[Flag]
+    """One that stands without a value is given, and its text is empty."""
+    convert: Callable[[DriverLine], Values]
+    logged: Sequence[str] = ()
+    """How the logger's lines start, for `DriverLine.in_loggers_order`."""
+
+
+@dataclass(frozen=True, eq=False)
 class BenchdnnDriver:
-    """A benchdnn driver whose descriptors are sliding windows."""
+    """A benchdnn driver whose descriptors are sliding windows, or shapes such as `2x3:3x4`."""
 
     name: str
     keys: Mapping[str, int | None]
-    """The descriptor's keys beside the spatial ones, in printed order, with defaults; None if required."""
+    """The descriptor's keys beside the spatial ones, in printed order, with defaults; None if required.
+    There are none where descriptors are shapes."""
     options: Mapping[str, str]
-    """Options and their defaults, outermost loop first. `--mb` and the attributes are the reader's."""
+    """Options and their defaults, outermost loop first. `--mb` is the reader's, which also leaves out
+    a problem that has an attribute that is not here."""
     convert: Callable[[Problem], Values]
     dilation_marks_axis: bool = False
     """Whether a dilation alone puts a spatial axis in use."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from kernsweep.harness.base.errors import BadValue
+from kernsweep.harness.importing.bench_commands import BenchReader
 from kernsweep.harness.importing.catalog import mappings_by_name
 from kernsweep.harness.importing.driver_lines import DriverLine, flag_table, parse_driver_line
 from kernsweep.harness.importing.findings import Outcome, Refused, another_op, attempt, passing_over
@@ -56,9 +57,12 @@ class CommandReader:
     def __init__(self) -> None:
         self.commands = mappings_by_name(DriverCommand)
         self.tests = mappings_by_name(DriverTest)
+        self.benches = BenchReader()
 
     def read(self, program: str, text: str, logged: bool) -> Outcome | None:
         """`text` is what follows the program's name. None where the name is only mentioned."""
+        if program in self.benches.programs:
+            return self.benches.read(program, text)
         try:
             return self._driver(text, logged) if program == DRIVER else self._test(program, text)
         except LeftOut as error:

@@ -1,8 +1,8 @@
-"""Finds the commands in a MIOpen log or a script, among whatever else is there."""
+"""Finds the commands in a script or in the log of MIOpen or hipBLASLt, among whatever else is there."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
 from kernsweep.harness.importing.findings import Findings, Outcome, Refused
@@ -15,11 +15,9 @@ LONGEST_COMMAND = 8192
 _REMEMBERED_LINES = 4096
 _LONGEST_REMEMBERED = 1024
 
-_PROGRAM = re.compile(
-    # Older drivers echo their command after a colon.
-    rf"""({DRIVER}|test_\w{{1,80}}(?=(?:\.exe)?["']?\s+--))(?:\.exe|:(?=\s+\w+\s+-))?(["']?)(?:(?=\s)|$)""",
-    re.ASCII,
-)
+_TEST_PROGRAM = r"""test_\w{1,80}(?=(?:\.exe)?["']?\s+--)"""
+# Older drivers echo their command after a colon.
+_AFTER_PROGRAM = r"""(?:\.exe|:(?=\s+\w+\s+-))?(["']?)(?:(?=\s)|$)"""
 _COMMAND = re.compile(rf"{DRIVER}\S*\s+[\w?]+|test_\w+\S*\s+--(?:{'|'.join(TYPE_FLAGS)}|input)\b")
 _LOGGED = "Command ["
 _MORE_THAN_A_STAMP = re.compile(rf"[`\"']|{DRIVER}|test_")
@@ -27,6 +25,7 @@ _LOGGER = re.compile(r"MIOpen[^:]{0,40}: Command \[")
 _CONTINUES = re.compile(r"(?:\\|\s[\^`])\s*$")
 _SECOND_PROMPT = re.compile(r"^\s*>+ ")
 _MORE_FLAGS = re.compile(r"[\s>]*(?:-[A-Za-z]|--[a-z_]+) +[\w.]+(?:,\S*)?(?: +-|\s*$)")
+_MORE_BENCH_FLAGS = re.compile(r"[\s>]*--?[a-z]")
 _COMMENT = re.compile(r"\s*(?:#|::|(?i:rem) )")
 
 _NO_PROGRAM = Refused("cut off: the logger's prefix has no command after it", malformed=True)
@@ -43,10 +42,18 @@ def holds_commands(text: str) -> bool:
 def read_log(source: Source) -> Findings:
     findings = Findings(source.path, "MIOpen commands", "command")
     reader = CommandReader()
-    outcomes_of = partial(_outcomes, lru_cache(_REMEMBERED_LINES)(reader.read))
+    scanner = _Scanner(source, reader)
+    programs: set[str] = set()
+
+    @lru_cache(_REMEMBERED_LINES)
+    def read(program: str, text: str, logged: bool) -> Outcome | None:
+        if outcome := reader.read(program, text, logged):
+            programs.add(program if program in reader.benches.programs else DRIVER)
+        return outcome
+
+    outcomes_of = partial(_outcomes, scanner.program, read)
     remembered = lru_cache(_REMEMBERED_LINES)(outcomes_of)
     file = os.path.basename(source.path)
-    scanner = _Scanner(source, reader.commands)
     for number, line, flaw in scanner:
         outcomes = remembered(_without_stamp(line)) if len(line) < _LONGEST_REMEMBERED else outcomes_of(line)
         if not outcomes and _LOGGER.search(line):
@@ -56,6 +63,8 @@ def read_log(source: Source) -> Findings:
         for outcome in outcomes:
             findings.add(outcome, f"{file}:{number}")
         scanner.other_lines += not outcomes
+    if programs and DRIVER not in programs:
+        findings.format = f"{' and '.join(sorted(programs))} commands"
     if scanner.other_lines:
         findings.notes.append(f"{counted(scanner.other_lines, 'other line')} held no command")
     return findings
@@ -67,19 +76,21 @@ def _without_stamp(line: str) -> str:
     return line if not logger or _MORE_THAN_A_STAMP.search(stamp) or _COMMENT.match(stamp) else logger + rest
 
 
-def _outcomes(read: Callable[[str, str, bool], Outcome | None], line: str) -> list[Outcome]:
+def _outcomes(
+    programs: re.Pattern[str], read: Callable[[str, str, bool], Outcome | None], line: str
+) -> list[Outcome]:
     outcomes = []
-    for program, text, before in _commands(line):
+    for program, text, before in _commands(programs, line):
         outcome = _TOO_LONG if len(text) > LONGEST_COMMAND else read(program, text, _LOGGED in before)
         if outcome:
             outcomes.append(_COMMENTED if _COMMENT.match(before) else outcome)
     return outcomes
 
 
-def _commands(line: str) -> Iterator[tuple[str, str, str]]:
+def _commands(programs: re.Pattern[str], line: str) -> Iterator[tuple[str, str, str]]:
     """Each program on the line, what follows it, and what comes before it."""
     for part in line.split("\r"):
-        found = list(_PROGRAM.finditer(part))
+        found = list(programs.finditer(part))
         for match, following in zip(found, [*found[1:], None], strict=False):
             before = part[max(0, match.start() - LONGEST_COMMAND) : match.start()]
             text = part[match.end() : following.start() if following else None]
@@ -93,10 +104,15 @@ def _commands(line: str) -> Iterator[tuple[str, str, str]]:
 class _Scanner:
     """The lines that may hold a command, joined with those that continue them, and any flaw at their end."""
 
-    def __init__(self, source: Source, commands: Iterable[str]) -> None:
+    def __init__(self, source: Source, reader: CommandReader) -> None:
         self._source = source
+        benches = list(map(re.escape, reader.benches.programs))
+        self._bench = re.compile("|".join(benches) or "(?!)")
+        self.program = re.compile(
+            f"({'|'.join([DRIVER, _TEST_PROGRAM, *benches])}){_AFTER_PROGRAM}", re.ASCII
+        )
         # Lists of problems leave the program out, and scripts keep its path in a variable.
-        names = "|".join(map(re.escape, commands)) or DRIVER
+        names = "|".join(map(re.escape, reader.commands)) or DRIVER
         self._unnamed = re.compile(rf"""\s*(?:[$>]\s+)?(?:"?[$%]\S+\s+)?(?=(?:{names})\s+-)""")
         self.other_lines = 0
 
@@ -104,16 +120,20 @@ class _Scanner:
         first, held, continued, carried = 0, "", False, ""
         for number, text, ends in self._source.lines():
             if carried or not ends:
-                text, carried = (carried + text, "") if ends else _cut_outside_commands(carried + text)
+                text, carried = (
+                    (carried + text, "") if ends else _cut_outside_commands(self.program, carried + text)
+                )
             if not continued and " -" in text and (start := self._unnamed.match(text.lstrip("\ufeff"))):
                 text = f"{DRIVER} {start.string[start.end() :]}"
-            if continued and text.strip() and DRIVER not in text and len(held) < 4 * LONGEST_COMMAND:
+            names_program = DRIVER in text or self._bench.search(text)
+            if continued and text.strip() and not names_program and len(held) < 4 * LONGEST_COMMAND:
                 held, continued = _without_continuation(held + _SECOND_PROMPT.sub("", plain(text)))
                 continue
             if held:
-                yield first, held, _UNFINISHED if continued else _WRAPPED if _MORE_FLAGS.match(text) else None
+                more = _MORE_BENCH_FLAGS if self._bench.search(held) else _MORE_FLAGS
+                yield first, held, _UNFINISHED if continued else _WRAPPED if more.match(text) else None
                 held, continued = "", False
-            if DRIVER in text or _LOGGED in text or ("test_" in text and "--" in text):
+            if names_program or _LOGGED in text or ("test_" in text and "--" in text):
                 first = number
                 held, continued = _without_continuation(plain(text))
             else:
@@ -131,11 +151,11 @@ def _without_continuation(text: str) -> tuple[str, bool]:
     return text, False
 
 
-def _cut_outside_commands(text: str) -> tuple[str, str]:
+def _cut_outside_commands(programs: re.Pattern[str], text: str) -> tuple[str, str]:
     """Splits a piece of a very long line so that a command near its end goes whole into the next piece."""
     cut = len(text) - LONGEST_COMMAND
     start = text.rfind("\r", cut - LONGEST_COMMAND, cut)
-    if start < 0 and (match := _PROGRAM.search(text, cut - LONGEST_COMMAND)):
+    if start < 0 and (match := programs.search(text, cut - LONGEST_COMMAND)):
         start = min(cut, match.start() - 200)
     cut = cut if start < 0 else start
     return text[:cut], text[cut:]

@@ -30,7 +30,7 @@ def dataset_from_module(
     trace(module, example_input, findings)
     chosen = findings.ops(find_op(op) if op else None)[0]
     report = "\n".join(findings.report([chosen]))
-    if findings.has_refusals():
+    if findings.has_refusals(chosen):
         warnings.warn(report, stacklevel=3)
     if path is not None:
         write_cases(os.fspath(path), chosen, findings.rows(chosen))

@@ -10,7 +10,7 @@ from torch.nn.modules.module import register_module_forward_hook, register_modul
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from kernsweep.harness.importing.catalog import mappings_by_name
-from kernsweep.harness.importing.findings import Findings, another_op, attempt_layer
+from kernsweep.harness.importing.findings import Findings, Refused, another_op, attempt_layer, comes_late
 from kernsweep.harness.importing.layouts import layout_of_strides
 from kernsweep.harness.importing.mappings import Layer, Operand, TorchCalls
 
@@ -67,27 +67,44 @@ class _Recorder(TorchDispatchMode):
         super().__init__()
         self._findings, self._inside = findings, inside
         self._known = mappings_by_name(TorchCalls)
+        self._in_late_call = False
 
     def __torch_dispatch__(self, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
         keywords = keywords or {}
         name = function.overloadpacket.__name__
         known = self._known.get(name.removesuffix("_")) if function.namespace == "aten" else None
-        if known is None:
-            with self:
-                result = function.decompose(*arguments, **keywords)
-            if result is NotImplemented:
-                result = function(*arguments, **keywords)
+        is_late, is_inner = known is not None and comes_late(known[0]), self._in_late_call
+        result = NotImplemented
+        if known is None or is_late:
+            # A late op's call still shows the earlier ops' calls that it is made of, and no others.
+            self._in_late_call = is_inner or is_late
+            try:
+                with self:
+                    result = function.decompose(*arguments, **keywords)
+            finally:
+                self._in_late_call = is_inner
+        if result is NotImplemented:
+            result = function(*arguments, **keywords)
+            if known is None and not is_inner:
                 self._findings.add(another_op(name), self._inside[-1] or name)
+        if known is None or (is_late and is_inner):
             return result
-        result = function(*arguments, **keywords)
         schema = function._schema.arguments
         given = dict(zip((argument.name for argument in schema), arguments, strict=False)) | keywords
+        if is_late and any(map(_has_no_strides, given.values())):
+            refused = Refused("sparse, nested or opaque tensors", late_op=known[0].name)
+            self._findings.add(refused, self._inside[-1] or name)
+            return result
         attributes = {entry.name: _described(given.get(entry.name, entry.default_value)) for entry in schema}
         inputs = [attributes[entry.name] for entry in schema if "Tensor" in str(entry.type)]
         outputs = _described(result if isinstance(result, tuple | list) else [result])
         layer = Layer(name.removesuffix("_"), attributes, inputs, outputs)
         self._findings.add(attempt_layer(known[0], known[1].convert, layer), self._inside[-1] or name)
         return result
+
+
+def _has_no_strides(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and (value.is_nested or value.layout != torch.strided)
 
 
 def _described(value: Any) -> Any:
