@@ -133,7 +133,8 @@ def _taken(place: str, axis: Axis, given: Any) -> Taken:
     values: list[Any] = []
     for one in _several(place, given):
         try:
-            values.append(one if one is ... else axis.parse(word_for(one)))
+            is_derived = axis.derived and isinstance(one, str) and one == "auto"
+            values.append(one if one is ... else None if is_derived else axis.parse(word_for(one)))
         except BadValue as error:
             raise UsageError(f"{place} has {one!r}; {error}") from None
     return tuple(dict.fromkeys(values))

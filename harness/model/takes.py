@@ -21,7 +21,7 @@ _MOST_SHOWN = 6
 
 def is_exchanged(name: str) -> bool:
     """Such an axis says how a problem is stored, so with another value it is still the same problem."""
-    return name in ("dtype", "layout") or name.endswith("_layout")
+    return name in ("dtype", "out_dtype", "layout") or name.endswith("_layout")
 
 
 def refusal(op: Op, step: str, takes: Takes, config: Any, pinned: Collection[str]) -> str | None:
@@ -93,8 +93,9 @@ def _taken(takes: Takes, axis: Axis) -> Taken:
 
 
 def _resolved(op: Op, config: Any, name: str, value: Value) -> Value:
-    """A config may hold a negative value otherwise, as it does a dimension that is counted from the end."""
-    if not any(type(one) is int and one < 0 for one in (value if isinstance(value, tuple) else (value,))):
+    """A config holds some values otherwise: a derived default, or a dimension counted from the end."""
+    numbers = value if isinstance(value, tuple) else (value,)
+    if value is not None and not any(type(one) is int and one < 0 for one in numbers):
         return value
     try:
         return getattr(op.configure({one: getattr(config, one) for one in op.defaults} | {name: value}), name)

@@ -70,5 +70,5 @@ def _laid_out_otherwise(stored: Mapping[Storage, int]) -> int:
     return sum(
         cases
         for storage, cases in stored.items()
-        if len({value for axis, value in storage.values if axis != "dtype"}) > 1
+        if len({value for axis, value in storage.values if axis.endswith("layout")}) > 1
     )

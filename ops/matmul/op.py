@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
@@ -92,15 +93,15 @@ class Matmul(Op):
     def sample_dims(self, config: MatmulConfig, step: Step) -> Mapping[str, tuple[int | None, ...]]:
         """Along the batch, m and n. Scales that several rows or columns share are needed whole."""
         m, n = len(config.output) - 2, len(config.output) - 1
-        batch = 0 if config.batch else None
-        return {
-            "a": (batch, m, None),
-            "b": (batch, None, n),
-            **dict.fromkeys(("y", "c"), (batch, m, n)),
+        dims: dict[str, tuple[int | None, ...]] = {
+            "a": (0, m, None),
+            "b": (0, None, n),
+            **dict.fromkeys(("y", "c"), (0, m, n)),
             "bias": (None, None, 0),
-            "scale_a": (batch, None if config.scaling == "tensor" else m, None),
-            "scale_b": (batch, None, n if config.scaling == "row" else None),
+            "scale_a": (0, None if config.scaling == "tensor" else m, None),
+            "scale_b": (0, None, n if config.scaling == "row" else None),
         }
+        return {name: own[-len(config.output) :] for name, own in dims.items()}
 
     def split_into_tiles(
         self, config: MatmulConfig, step: Step, inputs: Any, count: int
@@ -110,8 +111,7 @@ class Matmul(Op):
         area = max(math.prod(sizes) // count, 1)
         columns = min(max(math.isqrt(area), area // sizes[1]), sizes[2])
         steps = (max(area // (sizes[1] * sizes[2]), 1), min(area // columns, sizes[1]), columns)
-        batches, rows, others = map(_even_parts, sizes, steps)
-        boxes = [(batch, row, column) for batch in batches for row in rows for column in others]
+        boxes = itertools.product(*[*map(_even_parts, sizes, steps)][-len(config.output) :])
         dims, shapes = self.sample_dims(config, step), config.shapes
 
         def region(name: str, box: tuple[slice, ...]) -> tuple[slice, ...]:

@@ -33,6 +33,8 @@ CASES = [
     "reduce input=12x5x14 axes=0x2 mode=max",
     "reduce input=12x70 axes=1 mode=norm2",
     "convolution input=4x3x7x6 filters=5 window=3 pad=1",
+    "matmul m=9 n=11 k=7 batch=2 dtype=bfloat16 b_layout=column alpha=0.3 beta=2 bias=true",
+    "matmul m=9 n=21 k=19 dtype=float8_e4m3fn scaling=block block=8",
 ]
 
 
@@ -151,6 +153,7 @@ def test_both_judges_allow_the_same_error(gpu, case):
         ("convolution input=4x3x7x6 filters=5 window=3 pad=1", 0, "tiny", {"tf32": "x3"}),
         ("convolution input=4x3x7x6 filters=5 bias=true dtype=float16", 0, "signed", {"affine": "input"}),
         ("convolution input=4x3x7x6 filters=5 window=3 pad=1 bias=true", 2, "signed", {}),
+        ("matmul m=9 n=7 k=300 dtype=bfloat16 beta=1", 0, "signed_integer", {"narrow_splits": 4}),
     ],
     ids=str,
 )
