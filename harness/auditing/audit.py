@@ -34,7 +34,9 @@ def implementation_of(op: Op, name: str) -> str:
 
 
 def _home(op: Op) -> str:
-    return op._file or getattr(op.part("faults"), "__name__", "")
+    module = op.part("faults")
+    is_its_file = op._file and getattr(module, "__file__", op._home) == op._home
+    return str(op._file) if is_its_file else getattr(module, "__name__", "")
 
 
 def audit(

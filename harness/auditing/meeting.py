@@ -50,6 +50,8 @@ def _gain(trial: Trial, left: Mapping[Pair, Trial]) -> float:
 def _changed(pairs: Pairs, trial: Trial, name: str) -> Iterator[Trial]:
     for value in pairs.settings[name]:
         draft = {**trial.draft, name: value}
+        if not pairs.declared.fits(draft):
+            continue
         yield pairs.tried(draft)
         if GRID in trial.features and name in pairs.declared.sizes:
             yield from map(pairs.tried, pairs.grown(draft))

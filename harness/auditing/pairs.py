@@ -75,9 +75,10 @@ class Pairs:
             for value in values:
                 for feature in self._named(name, value):
                     self._ways.setdefault(feature, []).append({name: value})
-        self._ways[GRID] = [{}]
         self._needs: dict[Feature, tuple[tuple[str, Any], ...]] = {GRID: ()}
         self._plain = {name: values[0] for name, values in self.settings.items()}
+        if (config := self.tried(self._plain).case.config) is None or "threads" in declared.of(config):
+            self._ways[GRID] = [{}]
         self._order = {feature: number for number, feature in enumerate(self._ways)}
 
     def ordered(self, pair: Pair) -> list[Feature]:
@@ -144,6 +145,7 @@ class Pairs:
                 drafts: list[Draft] = [
                     {**self._plain, **dict(start), **change, **way} for way in ways[: 1 if change else 3]
                 ]
+                drafts = list(filter(self.declared.fits, drafts))
                 if GRID in pair:
                     drafts = [grown for draft in drafts for grown in self.grown(draft)]
                 if trials := [trial for trial in map(self.tried, drafts) if pair <= trial.features]:

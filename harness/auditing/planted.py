@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from kernsweep.harness.base.errors import Unsupported
+from kernsweep.harness.base.errors import Unsupported, UsageError
 from kernsweep.harness.model.declaration import kernel
+from kernsweep.harness.model.op import MakesAnOp
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,11 @@ class Planter:
 
     A model is made anew for each call, as `Model(config)`. It has a method for each step, which names its
     tensors as a kernel does. The first line of its docstring says what is special about it.
+
+    Where `op` is a function marked with `kernsweep.reference`, a model is a function that is called as it is.
     """
 
-    op: str
+    op: str | MakesAnOp
     steps: Sequence[str] = ("forward", "backward")
 
     def fault(
@@ -53,30 +56,36 @@ class Planter:
         step: str | None = None,
         status: str = "failed",
         **conventions: Any,
-    ) -> Callable[[type], Planted]:
+    ) -> Callable[[Any], Planted]:
         """A wrong kernel for the configs that `where` accepts. With `step`, the other steps are left out."""
         return lambda model: self._plant(model, kind, where, step, status, conventions)
 
     def variant(
         self, where: Where = everywhere, *, step: str | None = None, **conventions: Any
-    ) -> Callable[[type], Planted]:
+    ) -> Callable[[Any], Planted]:
         """A right kernel, which no case may fail."""
         return lambda model: self._plant(model, None, where, step, "failed", conventions)
 
     def _plant(
         self,
-        model: type,
+        model: Any,
         kind: str | None,
         where: Where,
         only: str | None,
         status: str,
         conventions: dict[str, Any],
     ) -> Planted:
-        kernels = tuple(
-            kernel(f"{self.op}.{step}", **conventions)(_as_function(model, step, where))
-            for step in ([only] if only else self.steps)
-            if only or hasattr(model, step)
-        )
+        if isinstance(self.op, MakesAnOp):
+            if only not in (None, "forward"):
+                raise UsageError(f"{model.__name__}: a function's {only} needs its forward; leave out step")
+            alone = {"backward": False} if only else {}
+            kernels: tuple[Any, ...] = (self.op.kernel(model, where=where, **alone, **conventions),)
+        else:
+            kernels = tuple(
+                kernel(f"{self.op}.{step}", **conventions)(_as_function(model, step, where))
+                for step in ([only] if only else self.steps)
+                if only or hasattr(model, step)
+            )
         return Planted(
             (model.__doc__ or model.__name__).strip().splitlines()[0], kernels, kind, where, status
         )

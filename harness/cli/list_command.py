@@ -4,13 +4,14 @@ import contextlib
 from collections.abc import Iterator, Sequence
 
 from kernsweep.harness.base.errors import ExitStatus, HarnessError, Unavailable, UsageError
+from kernsweep.harness.implementations.finding import missing_requirement
 from kernsweep.harness.model.axes import Choice
-from kernsweep.harness.model.op import Op
-from kernsweep.harness.model.registry import entry_points, find_op, op_names, shipped_datasets
+from kernsweep.harness.model.op import MakesAnOp, Op
+from kernsweep.harness.model.registry import entry_points, op_names, op_or_function, shipped_datasets
 from kernsweep.harness.model.settings import Selection, Settings
 from kernsweep.harness.options.parser import Parser, checked
 from kernsweep.harness.reporting.text import one_line
-from kernsweep.harness.space.dataset import load_dataset
+from kernsweep.harness.space.dataset import describe_if_a_function, load_dataset
 from kernsweep.harness.space.space import Space
 from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.runner import Runner
@@ -32,14 +33,17 @@ def main(arguments: Sequence[str]) -> int:
 def _op_rows() -> Iterator[tuple[str, str]]:
     for name in op_names():
         try:
-            yield name, find_op(name).summary
+            yield name, op_or_function(name).summary
         except UsageError as error:
             yield name, f"cannot be used: {error}"
 
 
 def _dataset_rows() -> Iterator[tuple[str, str]]:
-    for name in sorted(shipped_datasets()):
+    for name, path in sorted(shipped_datasets().items()):
         try:
+            if (description := describe_if_a_function(path)) is not None:
+                yield name, description
+                continue
             dataset = load_dataset(name)
             yield (
                 name,
@@ -50,26 +54,27 @@ def _dataset_rows() -> Iterator[tuple[str, str]]:
 
 
 def _implementation_rows() -> Iterator[tuple[str, str]]:
-    ops: list[Op] = []
+    ops: list[Op | MakesAnOp] = []
     for name in op_names():
         with contextlib.suppress(UsageError):
-            ops.append(find_op(name))
+            ops.append(op_or_function(name))
     with ForkClient() as fork_client:
         for name in dict.fromkeys(name for op in ops for name in op.implementations):
             having = [op for op in ops if name in op.implementations]
+            first = min(having, key=lambda op: isinstance(op, MakesAnOp))
             which = "" if len(having) == len(ops) else f" ({', '.join(op.name for op in having)})"
             yield (
                 name,
-                f"{having[0].implementations[name].help}{which}: {_state(having[:1], name, fork_client)}",
+                f"{first.implementations[name].help}{which}: {_state([first], name, fork_client)}",
             )
         for name, point in entry_points("implementations").items():
             yield name, f"{point.value}: {_state(ops, name, fork_client)}"
 
 
-def _state(ops: Sequence[Op], impl: str, fork_client: ForkClient) -> str:
-    """Found by loading it in a worker, as a run would."""
-    problem = ""
-    for op in ops:
+def _state(ops: Sequence[Op | MakesAnOp], impl: str, fork_client: ForkClient) -> str:
+    """Found by loading it in a worker, as a run would. A function is not loaded, as that takes PyTorch."""
+    problem = missing_requirement(["torch"]) or "runs where PyTorch does"
+    for op in (op for op in ops if isinstance(op, Op)):
         try:
             with Runner(op, Settings(impl=impl), fork_client) as runner:
                 return f"runs on {runner.info.device}"

@@ -8,9 +8,11 @@ from pathlib import Path
 from kernsweep.harness.base.errors import ExitStatus, UsageError
 from kernsweep.harness.implementations.starters import function_starter, kernel_starter
 from kernsweep.harness.model.declaration import ARRAY_KINDS
+from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.registry import find_op, op_target, shipped_datasets
 from kernsweep.harness.options.parser import Parser
 from kernsweep.harness.reporting.text import for_log
+from kernsweep.harness.space.dataset import load_dataset
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -31,8 +33,9 @@ def main(arguments: Sequence[str]) -> int:
     elif asked.name:
         op = find_op(asked.name)
         path, edges = _path(asked.output, op.name), f"{op.name}-edges"
-        text = kernel_starter(op, asked.arrays)
-        words = [edges if edges in shipped_datasets() else op_target(op), "--all", "--impl", path]
+        text = _starter(op, asked.arrays)
+        has_edges = edges in shipped_datasets() and load_dataset(edges).op.package == op.package
+        words = [edges if has_edges else op_target(op), "--all", "--impl", path]
     else:
         raise UsageError(
             "give an op, as in `kernsweep new softmax`, or --function; `kernsweep list` has the ops"
@@ -44,6 +47,16 @@ def main(arguments: Sequence[str]) -> int:
         raise UsageError(f"cannot write {path}: {error.strerror}; name another file with -o") from None
     print(for_log([f"wrote {path}. To run it:", f"  kernsweep run {shlex.join(words)}"]))
     return ExitStatus.PASSED
+
+
+def _starter(op: Op, arrays: str) -> str:
+    if op.bound_method:
+        from kernsweep.harness.functions.op import FunctionOp
+        from kernsweep.harness.functions.starting import can_be_imported, starter
+
+        if isinstance(op, FunctionOp) and can_be_imported(op):
+            return starter(op, arrays)
+    return kernel_starter(op, arrays)
 
 
 def _path(given: str | None, name: str) -> str:

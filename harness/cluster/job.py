@@ -12,6 +12,7 @@ from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.implementations.finding import find_target
 from kernsweep.harness.implementations.kernel_files import kernel_files, main_file
 from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.registry import op_target
 from kernsweep.harness.model.settings import Settings
 
 MOST_SHIPPED_BYTES = 256 << 20
@@ -37,7 +38,7 @@ def make_job(op: Op, settings: Settings, space_words: Sequence[str]) -> Job:
         raise UsageError(f"{op._file} cannot be sent to a cluster; install the op there, as a package")
     target = None if settings.impl == "auto" else find_target(op, settings.impl)
     if target is None or (main := main_file(target)) is None:
-        return Job(op.name, settings, space_words)
+        return Job(op_target(op), settings, space_words)
     paths = kernel_files(main)
     if (size := sum(path.stat().st_size for path in paths)) > MOST_SHIPPED_BYTES:
         raise UsageError(
@@ -50,4 +51,4 @@ def make_job(op: Op, settings: Settings, space_words: Sequence[str]) -> Job:
     except OSError as error:
         raise UsageError(f"--impl {settings.impl}: cannot read {error.filename}: {error.strerror}") from None
     members = f":{','.join(target.members)}" if target.members else ""
-    return Job(op.name, settings, space_words, files, str(root), f"{main.relative_to(root)}{members}")
+    return Job(op_target(op), settings, space_words, files, str(root), f"{main.relative_to(root)}{members}")

@@ -49,9 +49,10 @@ class PlainValues:
             label = _label(value)
             is_taken = label in self.by_label and repr(self.by_label[label]) != repr(value)
             self.by_label[f"{format_value(label)}_{position}" if is_taken else label] = value
+        self._ranks = {len(one) for one in values if type(one) is tuple and {*map(type, one)} == {int}}
 
     def __call__(self, text: str) -> Value:
-        """Any other number is taken where numbers were listed."""
+        """Any other number is taken where numbers were listed, and likewise tuples of whole numbers."""
         kinds = {type(label) for label in self.by_label}
         for label in self.by_label:
             if format_value(label) == text.strip():
@@ -60,9 +61,13 @@ class PlainValues:
             return parse_boolean(text)
         if float in kinds or int in kinds:
             return parse_real(text) if float in kinds else parse_whole(text)
+        if len(sizes := text.strip().split("x")) in self._ranks and all(map(str.isdecimal, sizes)):
+            return _label(tuple(map(int, sizes)))
         raise BadValue(f"use one of {', '.join(map(format_value, self.by_label))}")
 
     def value(self, label: Value) -> Any:
+        if isinstance(label, str) and label not in self.by_label:
+            return tuple(map(int, label.split("x")))
         return self.by_label.get(label, label)
 
 

@@ -19,9 +19,9 @@ class Input:
     high: float | str | None = None
     """Values are at least `low` and below `high`. Each is a number, or sizes as in a shape string."""
     make: Callable[[Mapping[str, int], Any], Any] | None = None
-    """`make(sizes, random)` gives its values, from the sizes by name and a seeded NumPy generator."""
-    grad: bool = True
-    """False for a floating input that gets no gradient, such as a table of sines."""
+    """`make(sizes, random)` gives its values, from the sizes and plain arguments and a NumPy generator."""
+    grad: bool | list[bool] = True
+    """False for a floating input that gets no gradient. `[True, False]` tries both, as the axis NAME_grad."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 # From this many elements on, a case takes only some of the fills that the small ones all take.
 _MANY_ELEMENTS, _IN_TURN_FOR_MANY = 2**13, 3
 _VERY_MANY_ELEMENTS = 2**19
+# `drifting` and `sparse` are made whole on the host, in float64.
+_TOO_MANY_FOR_THE_HOST = 2**30
 
 
 def _data_and_weights(op: "FunctionOp", config: Any) -> tuple[list[str], list[str]]:
@@ -40,7 +42,8 @@ def fills_of(op: "FunctionOp", config: Any) -> Mapping[str, Fill]:
         inputs[name] = TensorInput(tuple(Extent(str(size)) for size in specs[name].shape))
         roles[name], dtypes[name] = fills.GRADIENT, specs[name].dtype.name
         sparse.add(name)
-    sizes = {name: vars(config)[name] for name in op.signature.sizes}
+    arguments = op.subject.arguments(vars(config))
+    sizes = {name: arguments[name] for name in (*op.signature.sizes, *op.signature.plain)}
 
     def fill_of(fill: str) -> Fill:
         return {
@@ -53,6 +56,8 @@ def fills_of(op: "FunctionOp", config: Any) -> Mapping[str, Fill]:
 
 def default_fills_of(op: "FunctionOp", config: Any) -> Sequence[str]:
     subject, others = op.subject, list(fills.IN_TURN)
+    if subject.prober.elements(vars(config)) > _TOO_MANY_FOR_THE_HOST:
+        return ("signed", "positive")
     cost, count = subject.cost(vars(config)), len(others)
     if subject.cost(subject.least) < _MANY_ELEMENTS / 8:
         count = count if cost < _MANY_ELEMENTS else _IN_TURN_FOR_MANY * (cost < _VERY_MANY_ELEMENTS)
@@ -61,6 +66,7 @@ def default_fills_of(op: "FunctionOp", config: Any) -> Sequence[str]:
     start = zlib.crc32(repr(config).encode()) % len(others) * (count < len(others))
     takes_large_weights = count == len(others) and bool(_data_and_weights(op, config)[1])
     others = (2 * others)[start : start + count] + [fills.LARGE_WEIGHTS] * takes_large_weights
+    others += [name for name, test in op.extra_fills.items() if test(config)]
     return (*[fills.EXAMPLE] * _is_example(op, config), *fills.ALWAYS, *others)
 
 

@@ -1,6 +1,7 @@
 """Makes ordinary kernels of a function that is called as the reference is. Backward is by autograd."""
 
 import contextlib
+import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any
 
 from kernsweep.harness.base.errors import Unsupported, UsageError
 from kernsweep.harness.functions.calling import Invocation, behind, kernel_invocation, state_of
+from kernsweep.harness.functions.home import TORCH_PART
 from kernsweep.harness.functions.libraries import (
     BOOL,
     gradient_name,
@@ -26,7 +28,7 @@ from kernsweep.harness.implementations.autograd import (
 )
 from kernsweep.harness.implementations.results import BadResult
 from kernsweep.harness.implementations.terms import overwrites_by_step, read_params
-from kernsweep.harness.model.declaration import Declaration, KernelsFor, label_of
+from kernsweep.harness.model.declaration import MARK, Declaration, KernelsFor, label_of
 
 REFERENCE = KernelsFor(lambda op: op.kernels_of(op.subject.prober.invoke.function, None))
 
@@ -59,6 +61,22 @@ def ordinary_kernels(
         )
     ordinary = replace(declaration, op=op.name, arrays=arrays, conventions=conventions)
     return [made for made, _ in kernels_for_steps(op, function, ordinary, methods)]
+
+
+def _compiled(op: FunctionOp) -> list[Callable[..., Any]]:
+    """Each shape gets its own code, so that a case runs alone as it did in the sweep."""
+    import torch
+
+    ((function, declaration),) = (
+        (one, mark)
+        for one in vars(op.part(TORCH_PART)).values()
+        if inspect.isfunction(one)
+        for mark in getattr(one, MARK, ())
+    )
+    return ordinary_kernels(op, torch.compile(function, dynamic=False, fullgraph=True), declaration)
+
+
+COMPILED = KernelsFor(_compiled)
 
 
 def _keep_compiling() -> None:
@@ -122,7 +140,7 @@ class _Calls:
 
     def _with_gradients(self, config: Any) -> list[str]:
         signature = self._op.signature
-        return [name for name in signature.tensors if signature.has_gradient(name, config.dtype)]
+        return [name for name in signature.tensors if signature.has_gradient(name, vars(config))]
 
     def _call(self, config: Any, given: Arrays) -> dict[str, Any]:
         held = state_of(self._invoke.function).values()

@@ -10,6 +10,7 @@ from kernsweep.harness.base.errors import BadOp, Mismatch
 from kernsweep.harness.functions import fills
 from kernsweep.harness.functions.axes import Config, axes_of
 from kernsweep.harness.functions.filling import default_fills_of, fills_of
+from kernsweep.harness.functions.home import implementations_of, part_of
 from kernsweep.harness.functions.independence import Dims, Independence
 from kernsweep.harness.functions.layouts import EXAMPLE_LAYOUT, laid_out, laid_out_like
 from kernsweep.harness.functions.libraries import gradient_name, stored_type
@@ -19,7 +20,7 @@ from kernsweep.harness.functions.sweeping import default_sweep
 from kernsweep.harness.model.axes import Value
 from kernsweep.harness.model.declaration import Declaration
 from kernsweep.harness.model.fills import Fill
-from kernsweep.harness.model.op import Convention, Conventions, Expected, Implementation, Op, Step
+from kernsweep.harness.model.op import Convention, Conventions, Expected, Op, Step
 from kernsweep.harness.model.tensors import TensorSpec, tensor
 
 Answers = Mapping[str, Expected]
@@ -30,17 +31,23 @@ _WORK_FOR_AN_ELEMENT = 16
 
 class FunctionOp(Op):
     conventions = (Convention("tf32", (False, True), precision=True),)
-    implementations = {  # noqa: RUF012
-        "reference": Implementation("kernsweep.harness.functions.kernels:REFERENCE", "the function itself")
-    }
     gpu_pieces = 8
     timed_beside = "reference"
     example = {}  # noqa: RUF012
     fill_names = fills.NAMES
 
-    def __init__(self, name: str, summary: str, subject: Subject, strict: bool, home: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        summary: str,
+        subject: Subject,
+        strict: bool,
+        home: str,
+        extra_fills: Mapping[str, Callable[[Any], object]],
+    ) -> None:
         """`home` is the name of the module that declares it."""
-        self.subject, self.signature, self.strict, self._module = subject, subject.signature, strict, home
+        self.subject, self.signature, self.strict, self.home = subject, subject.signature, strict, home
+        self.extra_fills = extra_fills
         self.library, self._independence = subject.prober.library, Independence(subject)
         axes = tuple(axes_of(self.signature, subject.plain, subject.base))
         is_torch = self.library == "torch"
@@ -48,6 +55,8 @@ class FunctionOp(Op):
             name=name,
             summary=summary,
             axes=axes,
+            implementations=implementations_of(home),
+            package=getattr(sys.modules.get(home), "__package__", None) or home,
             steps=self._steps(),
             safe_to_preload=("torch", "torch._dynamo", *["jax"] * (self.library == "jax")),
             judges_on_gpu=is_torch,
@@ -71,7 +80,7 @@ class FunctionOp(Op):
             why = "NumPy has no autograd" if self.library == "numpy" else "no result has a gradient"
             raise BadOp(f"{title}: backward is true, but {why}; leave it out")
         # Other sizes may reach other inputs.
-        sources = (name for name in inputs if self.signature.has_gradient(name, "float32"))
+        sources = (name for name in inputs if self.signature.has_gradient(name, {"dtype": "float32"}))
         given, wanted = (tuple(map(gradient_name, names)) for names in (differentiable, sources))
         # An input that is changed in place has a gradient on the way in, and another on the way out.
         given = tuple(f"{name}_after" if name in wanted else name for name in given)
@@ -184,7 +193,7 @@ class FunctionOp(Op):
 
     def part(self, name: str) -> ModuleType | None:
         if name != "fuzzing":
-            return sys.modules.get(self._module)
+            return part_of(self.home, name)
         from kernsweep.harness.functions.fuzzing import strategy
 
         return cast(ModuleType, SimpleNamespace(strategy=partial(strategy, self)))

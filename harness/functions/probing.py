@@ -76,7 +76,7 @@ class Prober:
     def arrays(self, values: Values, fill: str = "signed") -> dict[str, Any]:
         """On the CPU. They need not be a case's own, and so need none of the harness's compiled code."""
         signature, random, arrays = self.signature, np.random.default_rng(0), {}
-        sizes = {name: values[name] for name in signature.sizes}
+        sizes = {name: values[name] for name in (*signature.sizes, *signature.plain)}
         for name, one in signature.tensors.items():
             dtype, shape = signature.dtype_of(name, values["dtype"]), one.shape_at(sizes)
             content = fills.content(fill, one, fills.DATA, dtype, sizes, sparse=False)
@@ -135,7 +135,7 @@ class Prober:
 
     def wanting_gradients(self, values: Values) -> list[str]:
         tensors = self.signature.tensors if self.backward else ()
-        return [name for name in tensors if self.signature.has_gradient(name, values["dtype"])]
+        return [name for name in tensors if self.signature.has_gradient(name, values)]
 
     def _with_torch(self, values: Values, arrays: Mapping[str, Any], device: str) -> Results:
         import torch
@@ -148,10 +148,12 @@ class Prober:
 
         def is_changed(name: str) -> bool:
             # A write may leave these values as they were, and batch norm's does not count as a version.
+            if given[name]._version or device != "cpu" or not given[name].numel():
+                return bool(given[name]._version)
             before, after = (
                 one.detach().reshape(-1).view(torch.uint8) for one in (arrays[name], given[name])
             )
-            return bool(given[name]._version) or (device == "cpu" and not torch.equal(before, after))
+            return not torch.equal(before, after)
 
         changed = tuple(filter(is_changed, given))
         kept = {

@@ -5,6 +5,7 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from types import ModuleType
 from typing import Any
 
 from kernsweep.harness.base.errors import BadOp, UsageError, suggestion
@@ -17,6 +18,8 @@ from kernsweep.harness.functions.calling import (
 )
 from kernsweep.harness.functions.declaring import Size
 from kernsweep.harness.functions.examples import is_example, read_examples
+from kernsweep.harness.functions.fills import ON_REQUEST
+from kernsweep.harness.functions.home import implementations_of, part_of
 from kernsweep.harness.functions.libraries import (
     LIBRARIES,
     dtype_name,
@@ -41,6 +44,7 @@ class Options:
     backward: bool = False
     strict: bool = False
     arrays: str | None = None
+    extra_fills: Mapping[str, Callable[[Any], object]] | None = None
 
 
 class Reference(MakesAnOp):
@@ -62,6 +66,10 @@ class Reference(MakesAnOp):
             raise UsageError(
                 f"{title}: arrays is {options.arrays!r}; {suggestion(str(options.arrays), LIBRARIES)}"
             )
+        _check_fills(title, {} if options.extra_fills is None else options.extra_fills)
+        about = (function.__doc__ or "") if inspect.isfunction(function) else ""
+        self.summary = about.strip().partition("\n")[0] or f"the function {title}"
+        self.implementations = implementations_of(home)
         given, dtype, layout, example_sizes = _by_name(title, function, inputs), None, None, {}
         self._libraries = (
             ["torch"] if is_module(function) else named_libraries(function) or installed_libraries()
@@ -80,6 +88,7 @@ class Reference(MakesAnOp):
             for own, theirs in ((options.dtype, dtype), (options.layout, layout))
         )
         self.signature = read_signature(title, given, options.sizes, dtype, layout, example_sizes)
+        self.axis_names = [*self.signature.sizes, *self.signature.plain, "dtype", "layout"]
         self._invoke = reference_invocation(title, function, self.signature.order)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -98,7 +107,10 @@ class Reference(MakesAnOp):
             )
         if not inspect.isfunction(function) or function is self.function:
             function = stand_in(function)
-        return plain_kernel(self.name, **keywords)(function)
+        return plain_kernel(self.name, self._home, **keywords)(function)
+
+    def part(self, name: str) -> ModuleType | None:
+        return part_of(self._home, name)
 
     @functools.cached_property
     def op(self) -> Op:
@@ -110,9 +122,9 @@ class Reference(MakesAnOp):
         options = self.options
         libraries = [options.arrays] if options.arrays else self._libraries
         subject = Subject(self.name, self.signature, self._invoke, libraries, options.backward)
-        summary = (self.function.__doc__ or "") if inspect.isfunction(self.function) else ""
-        summary = summary.strip().partition("\n")[0] or f"the function {self.name}"
-        return FunctionOp(self.name, summary, subject, options.strict, self._home)
+        return FunctionOp(
+            self.name, self.summary, subject, options.strict, self._home, options.extra_fills or {}
+        )
 
 
 def reference(
@@ -124,22 +136,40 @@ def reference(
     backward: bool = False,
     strict: bool = False,
     arrays: str | None = None,
+    extra_fills: Mapping[str, Callable[[Any], object]] | None = None,
 ) -> Callable[[Any], Reference]:
     """Makes a PyTorch, NumPy or JAX function the definition of an op, which `kernsweep run FILE` sweeps.
 
     `inputs` gives each argument a shape string, a `kernsweep.Input`, or a list of plain values. `sizes`,
     `dtype` and `layout` narrow the sweep. `backward` checks gradients too. `strict` holds a kernel to the
     types that the reference itself uses. `arrays` names the function's library, if its code does not show it.
+    `extra_fills` adds `nan`, `inf` or `masked` to the cases that pass its test of the config.
     """
     if callable(inputs):
         raise UsageError(
             '@kernsweep.reference needs the inputs, as in @kernsweep.reference({"x": "rows width"})'
         )
     options = Options(
-        sizes=sizes, dtype=dtype, layout=layout, backward=backward, strict=strict, arrays=arrays
+        sizes=sizes,
+        dtype=dtype,
+        layout=layout,
+        backward=backward,
+        strict=strict,
+        arrays=arrays,
+        extra_fills=extra_fills,
     )
     home = sys._getframe(1).f_globals.get("__name__", "")
     return lambda function: Reference(function, inputs, options, home)
+
+
+def _check_fills(title: str, given: Any) -> None:
+    if not isinstance(given, Mapping) or not all(
+        name in ON_REQUEST and callable(given[name]) for name in given
+    ):
+        raise UsageError(
+            f"{title}: extra_fills is {given!r}; give any of {', '.join(ON_REQUEST)} a test of the config, "
+            'as in {"nan": lambda config: True}'
+        )
 
 
 def _by_name(title: str, function: Any, inputs: Any) -> dict[str, Any]:

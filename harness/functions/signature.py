@@ -30,7 +30,7 @@ class TensorInput:
     low: float | Extent | None = None
     high: float | Extent | None = None
     make: Callable[[Sizes, Any], Any] | None = None
-    grad: bool = True
+    grad: bool | Sequence[bool] = True
     scale: float | None = None
     """For a module's parameter: the magnitude of its own values, which a deep module needs kept."""
     example: Any = field(default=None, repr=False)
@@ -66,9 +66,10 @@ class Signature:
     def dtype_of(self, name: str, case_dtype: str) -> str:
         return self.tensors[name].dtype or case_dtype
 
-    def has_gradient(self, name: str, case_dtype: str) -> bool:
-        dtype = self.dtype_of(name, case_dtype)
-        return self.tensors[name].grad and is_floating(dtype) and DTYPES[dtype].itemsize > 1
+    def has_gradient(self, name: str, values: Mapping[str, Any]) -> bool:
+        dtype, grad = self.dtype_of(name, values["dtype"]), self.tensors[name].grad
+        is_wanted = values.get(f"{name}_grad", True) if isinstance(grad, list) else grad
+        return bool(is_wanted) and is_floating(dtype) and DTYPES[dtype].itemsize > 1
 
 
 def read_signature(
@@ -83,6 +84,11 @@ def read_signature(
                 tensors[name] = _tensor(given)
             else:
                 plain[name] = _plain_values(given)
+    for name, one in tensors.items():
+        if isinstance(one.grad, list):
+            if f"{name}_grad" in inputs:
+                raise UsageError(f"{title}: {name}_grad is the axis of {name}'s grad; rename that argument")
+            plain[f"{name}_grad"] = one.grad
     if not tensors:
         raise UsageError(
             f'{title}: no input is a tensor; give one a shape string, as in {{"x": "rows width"}}'
@@ -127,6 +133,8 @@ def _tensor(given: str | Input | TensorInput) -> TensorInput:
         raise BadValue('give its shape as a string, such as "rows 128"')
     if one.make is not None and not callable(one.make):
         raise BadValue("make must be a function, make(sizes, random)")
+    if isinstance(one.grad, list) and one.grad not in ([True, False], [False, True]):
+        raise BadValue(f"grad is {one.grad}; use True, False or [True, False]")
     dtype = None if one.dtype is None else Choice((*DTYPES, BOOL), DTYPE_SPELLINGS)(dtype_name(one.dtype))
     low, high = _end("low", one.low), _end("high", one.high)
     if isinstance(low, Real) and isinstance(high, Real) and low >= high:

@@ -15,7 +15,7 @@ from kernsweep.harness.base.python_files import import_file, module_exists
 from kernsweep.harness.model.axes import normal_name
 from kernsweep.harness.model.declaration import MARK, Declaration, KernelsFor, declared
 from kernsweep.harness.model.op import MakesAnOp, Op
-from kernsweep.harness.model.registry import entry_points, op_names
+from kernsweep.harness.model.registry import entry_points, is_shipped, op_names
 
 _EXTRAS = {"cupy": "cuda13", "torch": "torch", "jax": "jax", "onnx": "onnx", "onnxruntime": "onnx"}
 
@@ -106,7 +106,7 @@ def declared_kernels(
     everything = [
         (function, declaration) for function, declarations in marked for declaration in declarations
     ]
-    own = [pair for pair in everything if normal_name(pair[1].op) == normal_name(op.name)]
+    own = [pair for pair in everything if _is_for(op, pair[1])]
     # A file may import a kernel in order to wrap it; its own then takes that step.
     local = {pair[1].step for pair in own if getattr(pair[0], "__module__", None) == module.__name__}
     if not target.members:
@@ -122,12 +122,24 @@ def declared_kernels(
     unmarked = [value for value, marks in marked if target.members and callable(value) and not marks]
     own += [pair for function in unmarked for pair in _ordinary(op, function, None)]
     if not own:
-        others = ", ".join(sorted({f"{declaration.op}.{declaration.step}" for _, declaration in everything}))
+        others = ", ".join(sorted({_described(op, declaration) for _, declaration in everything}))
         raise UsageError(
             f"--impl {target.name} has no kernel for {op.name}{f' (it has {others})' * bool(others)}; "
             f"mark a function with {op.marking(op.steps[0].name)}"
         )
     return own
+
+
+def _is_for(op: Op, declaration: Declaration) -> bool:
+    """A user's function may have the name of a shipped one, and other arguments."""
+    is_a_namesake = declaration.is_plain and is_shipped(declaration.home) != is_shipped(op.package)
+    return normal_name(declaration.op) == normal_name(op.name) and not is_a_namesake
+
+
+def _described(op: Op, declaration: Declaration) -> str:
+    if normal_name(declaration.op) == normal_name(op.name):
+        return f"one for another function named {declaration.op}"
+    return f"{declaration.op}.{declaration.step}"
 
 
 def _ordinary(
@@ -149,7 +161,7 @@ def _refuse_lost_kernels(op: Op, target: Target, module: ModuleType, found: set[
             raise UsageError(
                 f"{place} is for the unknown op {declaration.op!r}; {suggestion(its_op, op_names())}"
             )
-        if its_op == normal_name(op.name) and declaration.step not in found:
+        if _is_for(op, declaration) and declaration.step not in found:
             raise UsageError(
                 f"{place} is marked as {op.name}.{declaration.step}, but cannot be found; define it at "
                 "the top level, under a name of its own, with @kernsweep.kernel outermost"

@@ -105,6 +105,8 @@ def _automatic(op: Op, settings: Settings) -> str:
         return "cuda"
     if "numpy" not in op.implementations and op._file:
         return op._file
+    if "numpy" not in op.implementations and "torch" in op.implementations:
+        return "torch"
     if "numpy" not in op.implementations:
         raise UsageError(f"{op.name} has no implementation to choose by itself; name one with --impl")
     return "numpy"

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.model.op import Op
-from kernsweep.harness.model.registry import find_op, op_names
+from kernsweep.harness.model.registry import find_op, op_names, op_or_function
 
 M = TypeVar("M")
 
@@ -17,11 +17,11 @@ def _parts() -> tuple[tuple[Op, Any], ...]:
     parts = []
     for name in op_names():
         try:
-            op = find_op(name)
+            found = op_or_function(name)
         except UsageError:
             continue  # Its problems are listed as another op's, and `list` says why it did not load.
-        if part := op.part("importing"):
-            parts.append((op, part))
+        if hasattr(part := found.part("importing"), "MAPPINGS"):
+            parts.append((find_op(name), part))
     return tuple(sorted(parts, key=lambda pair: getattr(pair[1], "ORDER", _DEFAULT_ORDER)))
 
 

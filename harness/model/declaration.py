@@ -26,6 +26,8 @@ class Declaration:
     """It is called as the op's own function is, and the op makes kernels of it. `arrays` may be empty."""
     written: Mapping[str, Any] | None = None
     """The decorator's keywords. None for a kernel that was made from another's."""
+    home: str = ""
+    """Of a plain kernel: the module that declares its function, since two may have one name."""
 
 
 Declared = tuple[Callable[..., Any], Declaration]
@@ -68,11 +70,11 @@ def kernel(
 
 
 def plain_kernel(
-    op: str, *, arrays: str = "", device: str | None = None, **conventions: Any
+    op: str, home: str, /, *, arrays: str = "", device: str | None = None, **conventions: Any
 ) -> Callable[[Function], Function]:
     """What `@NAME.kernel` does, for an op that is made from a function."""
     written = _written(arrays, device, conventions)
-    return _marking(Declaration(op, "forward", arrays, device, conventions, is_plain=True, written=written))
+    return _marking(Declaration(op, "forward", arrays, device, conventions, True, written, home))
 
 
 def label_of(function: Callable[..., Any]) -> str:

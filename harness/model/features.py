@@ -30,6 +30,8 @@ class Features:
     """The axes of a case that has these features, or as many of them as can be."""
     cost: Callable[[Any], float] = lambda config: 0
     """The number of elements that a config's work is worth, where that is more than its largest tensor."""
+    fits: Callable[[Mapping[str, Any]], bool] = lambda features: True
+    """False where a case with these features is too costly to ask for. No config is made for it."""
 
 
 def class_of(size: int) -> str:

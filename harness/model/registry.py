@@ -1,5 +1,6 @@
 """Finds ops and shipped datasets: in this package, in others that register them, and in plain files."""
 
+import copy
 import importlib
 import os
 import pkgutil
@@ -17,6 +18,9 @@ from kernsweep.harness.model.op import MakesAnOp, Op
 from kernsweep.harness.model.op_checks import checked_op
 
 _PACKAGE_ROOT = Path(harness.__file__).absolute().parent.parent
+_SHIPPED = "kernsweep.ops."
+# The ops of the first release. Users may have taken the name of any later one, and theirs then wins.
+_RESERVED = ("activation", "batchnorm", "convolution", "layernorm", "pooling", "reduce", "softmax")
 
 
 @cache
@@ -33,7 +37,28 @@ def _built_in_ops() -> tuple[str, ...]:
 
 
 def op_names() -> list[str]:
-    return sorted({*_built_in_ops(), *entry_points("ops")})
+    return sorted({*(name for name in _built_in_ops() if not _registered(name)), *entry_points("ops")})
+
+
+def is_op_name(name: str) -> bool:
+    return normal_name(name) in map(normal_name, op_names()) or name in map(shipped_name, _built_in_ops())
+
+
+def shipped_name(name: str) -> str:
+    """Names a shipped op even where an installed package has taken its short name."""
+    return _SHIPPED + name
+
+
+def is_shipped(package: str) -> bool:
+    return package.startswith(_SHIPPED)
+
+
+def _registered(name: str) -> Any:
+    """The entry point that this name stands for, if any."""
+    if normal_name(name) in _RESERVED:
+        return None
+    points = entry_points("ops").items()
+    return next((point for word, point in points if normal_name(word) == normal_name(name)), None)
 
 
 def find_op(name: str) -> Op:
@@ -48,25 +73,37 @@ def is_op_file(name: str) -> bool:
 
 def op_target(op: Op) -> str:
     """What `find_op` and `kernsweep run` take for it."""
-    return op._file + op._member if op._file else op.name
+    if op._file:
+        return op._file + op._member
+    return shipped_name(op.name) if is_shipped(op.package) and _registered(op.name) else op.name
 
 
 @cache
 def _named_op(name: str) -> Op:
-    if normal_name(name) in _built_in_ops():
-        return checked_op(importlib.import_module(f"kernsweep.ops.{normal_name(name)}").OP, name)
-    for registered, point in entry_points("ops").items():
-        if normal_name(registered) == normal_name(name):
-            try:
-                loaded = point.load()
-            except Exception as error:
-                raise BadOp(f"the op {name} ({point.value}) failed to import: {describe(error)}") from error
-            op = checked_op(getattr(loaded, "OP", loaded), name)
-            if normal_name(op.name) != normal_name(name):
-                raise BadOp(f"the op registered as {name} calls itself {op.name}; use one name")
-            op._home = sys.modules[point.module].__file__
-            return op
+    op = checked_op(find_definition(name), name)
+    if point := _registered(name):
+        if normal_name(op.name) != normal_name(name):
+            raise BadOp(f"the op registered as {name} calls itself {op.name}; use one name")
+        op._home = sys.modules[point.module].__file__
+    return op
+
+
+def find_definition(name: str) -> Any:
+    """The `OP` of this name, unchecked. A function is not made into an op, which would load PyTorch."""
+    if point := _registered(name):
+        try:
+            loaded = point.load()
+        except Exception as error:
+            raise BadOp(f"the op {name} ({point.value}) failed to import: {describe(error)}") from error
+        return getattr(loaded, "OP", loaded)
+    if (short := normal_name(name.removeprefix(_SHIPPED))) in _built_in_ops():
+        return importlib.import_module(shipped_name(short)).OP
     raise UsageError(f"unknown op {name!r}; {suggestion(name, op_names())}")
+
+
+def op_or_function(name: str) -> Op | MakesAnOp:
+    """For a look at every op."""
+    return found if isinstance(found := find_definition(name), MakesAnOp) else find_op(name)
 
 
 def _op_in_file(target: str) -> Op:
@@ -81,8 +118,11 @@ def _op_in_file(target: str) -> Op:
         raise BadOp(f"{name} failed to import: {describe(error)}") from error
     found = _found_in(module, name, member)
     op = checked_op(found, name)
-    # A function is named for what it computes, which a shipped op may compute too.
-    if normal_name(op.name) in _built_in_ops() and not isinstance(found, MakesAnOp):
+    if isinstance(found, MakesAnOp):
+        op = copy.copy(
+            op
+        )  # The file may only have imported the function. Its name is free: it says what it computes.
+    elif normal_name(op.name) in _RESERVED:
         raise BadOp(f"{name}: a shipped op is named {op.name}; choose another name")
     op._file, op._member, op._home = name, f":{member}" * bool(member), module.__file__
     return op
@@ -113,7 +153,7 @@ def shipped_path(*parts: str) -> Path:
 
 def find_shipped_dataset(name: str) -> Path | None:
     wanted = normal_name(name)
-    for path in shipped_path().glob("*.yaml"):
+    for path in shipped_path().glob("*.yaml") if wanted.startswith(_RESERVED) else ():
         if normal_name(path.stem) == wanted:
             return path
     # Reading entry points is slow, so other packages are asked last.
@@ -122,11 +162,14 @@ def find_shipped_dataset(name: str) -> Path | None:
 
 def shipped_datasets() -> dict[str, Path]:
     """Ours, and the YAML files in the `datasets` folder of each op that another package adds."""
-    folders = [shipped_path()]
+    folders = []
     for name in entry_points("ops"):
         try:
             package = importlib.import_module(find_op(name).package)
         except UsageError:
             continue  # Reported when that op is asked for, and by `list`.
         folders.append(Path(package.__file__ or "").parent / "datasets")
-    return {path.stem: path for folder in reversed(folders) for path in sorted(folder.glob("*.yaml"))}
+    ours = sorted(shipped_path().glob("*.yaml"))
+    theirs = [path for folder in reversed(folders) for path in sorted(folder.glob("*.yaml"))]
+    paths = [*ours, *theirs, *(path for path in ours if path.stem.startswith(_RESERVED))]
+    return {path.stem: path for path in {normal_name(path.stem): path for path in paths}.values()}

@@ -4,11 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import Path
 
 from kernsweep.harness.base.errors import UsageError, suggestion
 from kernsweep.harness.model import registry
 from kernsweep.harness.model.axes import Value, normal_name, parse_boolean
-from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.op import MakesAnOp, Op
 from kernsweep.harness.space.nodes import Node, shown
 from kernsweep.harness.space.rules import SkipRule, read_skip_rule
 from kernsweep.harness.space.values import ValueList, axis_named, axis_namer, read_value, read_value_list
@@ -51,17 +52,29 @@ def load_dataset(name: str) -> Dataset:
     """A shipped dataset, a YAML file, or an op's example, by name or .py file. `./NAME` is a file."""
     if registry.is_op_file(name):
         return _example_of(name)
+    if registry.is_shipped(name) and registry.is_op_name(name):
+        return _example_of(name)
     if os.path.dirname(name) or (os.path.splitext(name)[1] and os.path.exists(name)):
         return _load_file(name)
     if shipped := registry.find_shipped_dataset(name):
         return read_dataset(read_yaml(shipped), name)
-    if normal_name(name) in map(normal_name, registry.op_names()):
+    if registry.is_op_name(name):
         return _example_of(name)
     if os.path.exists(name):
         return _load_file(name)
     nearby = sorted(file for file in os.listdir() if file.lower().endswith((".yaml", ".yml")))[:20]
     known = [*registry.shipped_datasets(), *registry.op_names(), *nearby]
     raise UsageError(f"no dataset, op or file is named {shown(name)}; {suggestion(name, known)}")
+
+
+def describe_if_a_function(path: Path) -> str | None:
+    """The description of a function's dataset, which cannot be read in full without PyTorch."""
+    fields = {word: node for word, (_, node) in read_yaml(path).entries("the dataset").items()}
+    if "op" not in fields or registry.is_op_file(name := _op_name(fields["op"])):
+        return None
+    if not isinstance(registry.find_definition(name), MakesAnOp):
+        return None
+    return fields["description"].as_text("description").strip() if "description" in fields else ""
 
 
 def _example_of(name: str) -> Dataset:
@@ -108,10 +121,17 @@ def read_dataset(root: Node, name: str) -> Dataset:
     )
 
 
-def _read_op(node: Node) -> Op:
+def _op_name(node: Node) -> str:
     name = node.as_text("op")
     if registry.is_op_file(name):
         name = os.path.normpath(os.path.join(os.path.dirname(node.file), name))
+    elif os.path.dirname(node.file) == str(registry.shipped_path()):
+        name = registry.shipped_name(name)
+    return name
+
+
+def _read_op(node: Node) -> Op:
+    name = _op_name(node)
     try:
         return registry.find_op(name)
     except UsageError as error:

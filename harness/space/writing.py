@@ -12,6 +12,7 @@ from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.model.axes import Value, format_value
 from kernsweep.harness.model.case import make_case
 from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.registry import is_shipped, op_target
 from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.dataset import FORMAT_VERSION, Dataset, Row, read_dataset
 from kernsweep.harness.space.nodes import ListNode, MapNode, Node
@@ -39,7 +40,7 @@ def _op_text(op: Op, dataset: str | Path) -> str:
     return (
         _quoted(os.path.relpath(op._file, os.path.dirname(os.path.abspath(dataset))) + op._member)
         if op._file
-        else op.name
+        else op_target(op)
     )
 
 
@@ -83,6 +84,8 @@ def _appendable(path: str | Path, op: Op, text: str) -> Dataset:
     dataset = read_dataset(root, str(path))
     if dataset.op.name != op.name:
         raise UsageError(f"{path}: this is a dataset of {dataset.op.name}, not {op.name}; name another file")
+    if is_shipped(dataset.op.package) != is_shipped(op.package):
+        raise UsageError(f"{path}: this is a dataset of another op named {op.name}; name another file")
     if dataset.axes and not dataset.rows:
         raise UsageError(
             f"{path}: it has `axes` and no `cases`, so a row would replace its cases; name another file"

@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 from kernsweep.harness.base.errors import BadValue, UsageError, suggestion
 from kernsweep.harness.model import registry
 from kernsweep.harness.model.axes import Choice, normal_name, parse_boolean
-from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.op import MakesAnOp, Op
 from kernsweep.harness.model.records import FAILING
 from kernsweep.harness.space.nodes import Entry, ListNode, MapNode, Node, Scalar, repeated_key, shown
 from kernsweep.harness.space.rules import read_matcher
@@ -57,7 +57,10 @@ def load_rules(names: Sequence[str], op: Op) -> list[KnownRule]:
             hint = suggestion(name, [ALL_SHIPPED[0], *shipped])
             raise UsageError(f"--known {shown(name)}: there is no such file or shipped list; {hint}")
     rules = []
-    for path in dict.fromkeys(paths):
+    # A shipped rule is about a shipped op, and not about a user's of the same name.
+    for path in (
+        path for path in dict.fromkeys(paths) if path not in labels or registry.is_shipped(op.package)
+    ):
         nodes = _rule_nodes(path)
         for node in nodes:
             place = f"{labels.get(path) or os.path.normpath(path)}:{node.line}"
@@ -97,12 +100,16 @@ def _read_rule(op: Op, node: Node, place: str) -> KnownRule | None:
             "this rule names no case, and would excuse every failure; add an axis, `op` or `impl`"
         )
     ops = _words(fields, "op", Choice([*registry.op_names(), op.name]))
-    if ops and op.name not in ops:
+    if ops and normal_name(op.name) not in map(normal_name, ops):
         return None
     try:
         matcher = read_matcher(op, axes, "a rule", _KEYS)[0]
     except UsageError as error:
-        others = [] if ops else [name for name in registry.op_names() if _fits(registry.find_op(name), axes)]
+        others = (
+            []
+            if ops
+            else [name for name in registry.op_names() if _fits(registry.op_or_function(name), axes, op)]
+        )
         if not others:
             raise
         if all(op.find_axis(key.text) for key, _ in axes.pairs):
@@ -155,9 +162,12 @@ def _words(fields: dict[str, Node], key: str, parse: Callable[[str], str] = str.
     return [item.parsed(key, parse) for item in fields[key].one_or_more(key)] if key in fields else []
 
 
-def _fits(op: Op, axes: MapNode) -> bool:
+def _fits(other: Op | MakesAnOp, axes: MapNode, op: Op) -> bool:
+    if isinstance(other, MakesAnOp):  # Reading its values would load PyTorch, so the names must tell.
+        names = {normal_name(key.text) for key, _ in axes.pairs}
+        return names <= set(map(normal_name, other.axis_names)) and not all(map(op.find_axis, names))
     try:
-        read_matcher(op, axes, "a rule")
+        read_matcher(other, axes, "a rule")
     except UsageError:
         return False
     return True
