@@ -6,30 +6,40 @@ version: 1
 op: matmul
 description: hostile cases, the small ones first, that meet every pair of features
 x-anchors:
-  - &plain {dtype: float32, scaling: none, a_layout: row, b_layout: row}
-  - &types {scaling: none, a_layout: row, b_layout: row}
+  - &plain {dtype: float32, scaling: none, a_layout: auto, b_layout: auto}
+  - &types {scaling: none, a_layout: auto, b_layout: auto}
   - &transposes {scaling: none}
-  - &scales {dtype: float8_e4m3fn, a_layout: row, b_layout: column}
+  - &scales {dtype: float8_e4m3fn, a_layout: auto, b_layout: column}
   - &scaled-transposes {dtype: float8_e4m3fn}
 axes:
   dtype: [float32, float16, bfloat16, float8_e4m3fn, int8]
   scaling: [tensor, row, block]
-  a_layout: [row, column]
-  b_layout: [row, column]
+  a_layout: [auto, column]
+  b_layout: [auto, column]
 cases:
   # Sizes that are odd and all different, then aligned ones with and without tails.
   - {name: odd, m: 5, n: 7, k: 19, <<: *types}
   - {name: odd, m: 5, n: 7, k: 19, <<: *scales}
   - {name: one tile, m: 16, n: 16, k: 32, <<: *types}
   - {name: one tile, m: 16, n: 16, k: 32, <<: *scales}
-  - {name: aligned with tails, m: 40, n: 80, k: 144, <<: *types}
-  - {name: aligned with tails, m: 40, n: 80, k: 144, <<: *scales}
+  - {name: aligned with tails, m: 24, n: 48, k: 144, <<: *types}
+  - {name: aligned with tails, m: 24, n: 48, k: 144, <<: *scales}
+  - {name: everything at once, m: 3, n: 5, k: 131, batch: 2, alpha: 3, beta: -2, bias: true, <<: *types}
+  - {name: everything at once, m: 3, n: 5, k: 131, batch: 2, alpha: 3, beta: -2, bias: true, <<: *scales}
+  - {name: long and thin, m: 2, n: 3, k: 2051, <<: *types}
+  - {name: long and thin, m: 2, n: 3, k: 2051, <<: *scales}
+  - {name: fractions, m: 3, n: 4, k: 35, dtype: float32, alpha: 0.3, beta: -1.7, bias: true, <<: *plain}
+  - {name: fractions, m: 3, n: 4, k: 35, dtype: float16, alpha: 0.3, beta: -1.7, bias: true, <<: *plain}
+  - {name: fractions, m: 3, n: 4, k: 35, dtype: bfloat16, alpha: 0.3, beta: -1.7, bias: true, <<: *plain}
+  - {name: fractions, m: 3, n: 4, k: 35, alpha: 0.3, beta: -1.7, bias: true, <<: *scales}
   - {name: a tail of one each way, m: 33, n: 65, k: 129, <<: *types}
   - {name: a tail of one each way, m: 33, n: 65, k: 129, <<: *scales}
   - {name: square, m: 64, n: 64, k: 64, <<: *types}
   - {name: square, m: 64, n: 64, k: 64, <<: *scales}
   - {name: long tails, m: 31, n: 63, k: 95, <<: *types}
   - {name: long tails, m: 31, n: 63, k: 95, <<: *scales}
+  - {name: tails of 16, m: 80, n: 80, k: 80, <<: *types}
+  - {name: tails of 16, m: 80, n: 80, k: 80, <<: *scales}
   - {name: whole blocks, m: 8, n: 256, k: 256, <<: *types}
   - {name: whole blocks, m: 8, n: 256, k: 256, <<: *scales}
   - {name: tails past a block, m: 130, n: 144, k: 272, <<: *types}
@@ -254,3 +264,164 @@ cases:
   - {name: many tiles of columns, m: 136, n: 1168, k: 48, dtype: float16, bias: true, <<: *plain}
   - {name: batch of several tiles, m: 130, n: 136, k: 72, batch: 3, dtype: bfloat16, <<: *plain}
   - {name: batch past a grid's depth, m: 1, n: 2, k: 3, batch: 65537, <<: *plain}
+
+  # One long side, with the others aligned.
+  - {name: tall, m: 8257, n: 16, k: 16, <<: *types}
+  - {name: tall, m: 8257, n: 16, k: 16, <<: *scales}
+  - {name: wide, m: 16, n: 8272, k: 16, <<: *types}
+  - {name: wide, m: 16, n: 8272, k: 16, <<: *scales}
+  - {name: taller than a grid, m: 65601, n: 8, k: 8, dtype: bfloat16, <<: *plain}
+  - {name: wider than a grid, m: 1, n: 65552, k: 16, dtype: float16, <<: *plain}
+  - {name: taller than a grid, m: 65604, n: 16, k: 16, dtype: float8_e4m3fn, scaling: row, <<: *plain}
+  - {name: wider than a grid, m: 4, n: 65552, k: 16, dtype: float8_e4m3fn, scaling: block, <<: *plain}
+
+  # Large in every direction.
+  - {name: tails everywhere, m: 259, n: 261, k: 1027, <<: *plain}
+  - {name: tails everywhere, m: 259, n: 261, k: 1027, dtype: bfloat16, alpha: 3, beta: -2, bias: true, <<: *plain}
+  - {name: aligned tails everywhere, m: 264, n: 272, k: 1040, dtype: float16, b_layout: column, <<: *plain}
+  - {name: aligned tails everywhere, m: 264, n: 272, k: 1040, <<: *scales}
+  - {name: aligned tails everywhere, m: 264, n: 272, k: 1040, dtype: int8, scaling: row, b_layout: column, bias: true, <<: *plain}
+  - {name: whole tiles and a long k, m: 256, n: 256, k: 4096, dtype: bfloat16, <<: *plain}
+  - {name: decode of many columns, m: 8, n: 1168, k: 2048, b_layout: column, dtype: bfloat16, <<: *plain}
+  - {name: decode of many columns, m: 4, n: 1152, k: 2048, dtype: float8_e4m3fn, scaling: block, b_layout: column, <<: *plain}
+  - {name: more tiles than processors, m: 1672, n: 1552, k: 72, dtype: bfloat16, <<: *plain}
+  - {name: more tiles than processors, m: 1672, n: 1552, k: 144, dtype: float8_e4m3fn, scaling: block, b_layout: column, <<: *plain}
+
+  # From `audit --coverage --save`: every pair of features with no batch, and then the pairs that need one.
+  - {name: "m past 128 and n 1", m: 129, n: 1, k: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k with a long tail and k past 128", m: 4, n: 3, k: 195, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, y_layout: offset, scaling: block, block: 32}
+  - {name: "dtype float32 and m past 1024", m: 1025, n: 1, k: 1, dtype: float32, a_layout: column, b_layout: padded, y_layout: offset, scaling: none}
+  - {name: "dtype float32 and n past 1024", m: 1, n: 1025, k: 1, dtype: float32, a_layout: column, b_layout: auto, y_layout: column, scaling: none}
+  - {name: "dtype int8 and m past 1024", m: 1152, n: 3, k: 1, dtype: int8, a_layout: auto, b_layout: auto, scaling: block, block: 32}
+  - {name: "n past 32 and k 2 to 32", m: 49, n: 49, k: 4, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m with a long tail and k with a long tail", m: 49, n: 3, k: 49, dtype: float8_e5m2, a_layout: offset, b_layout: padded, y_layout: padded, scaling: block, block: 32}
+  - {name: "scaling row and n past 1024", m: 3, n: 1152, k: 4, dtype: int8, a_layout: auto, b_layout: auto, scaling: row}
+  - {name: "scaling tensor and n past 1024", m: 3, n: 1025, k: 3, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, scaling: tensor}
+  - {name: "dtype float16 and m past 1024", m: 1089, n: 1, k: 3, dtype: float16, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m with no tail and k with a long tail", m: 64, n: 33, k: 49, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "beta other and n past 1024", m: 1, n: 1089, k: 3, dtype: float8_e5m2, out_dtype: float16, a_layout: offset, b_layout: offset, y_layout: padded, beta: -1.5, scaling: block, block: 32}
+  - {name: "n with a long tail and k with no tail", m: 49, n: 49, k: 64, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m past 1024 and n 2 to 32", m: 1152, n: 3, k: 3, dtype: float64, out_dtype: float32, a_layout: padded, b_layout: offset, y_layout: column, beta: -1.5, scaling: none}
+  - {name: "b_layout padded and k past 1024", m: 1, n: 4, k: 1089, dtype: float64, a_layout: padded, b_layout: padded, y_layout: offset, scaling: none}
+  - {name: "b_layout offset and k past 1024", m: 4, n: 1, k: 1152, dtype: float32, a_layout: auto, b_layout: offset, y_layout: column, scaling: none}
+  - {name: "n past 128 and k 2 to 32", m: 30, n: 195, k: 4, dtype: float32, out_dtype: float16, a_layout: padded, b_layout: auto, y_layout: offset, scaling: none}
+  - {name: "m past 128 and n 2 to 32", m: 195, n: 9, k: 30, dtype: float32, a_layout: padded, b_layout: auto, y_layout: column, scaling: none}
+  - {name: "n past 128 and k 1", m: 49, n: 129, k: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "a_layout offset and m past 128", m: 195, n: 33, k: 1, dtype: float32, a_layout: offset, b_layout: auto, scaling: none}
+  - {name: "a_layout offset and k past 8192", m: 1, n: 1, k: 8193, dtype: float32, a_layout: offset, b_layout: auto, scaling: none}
+  - {name: "m with a tail of one and m past 8192", m: 8193, n: 1, k: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n with a tail of one and n past 8192", m: 1, n: 8193, k: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m with no tail and m past 8192", m: 8320, n: 1, k: 1, dtype: float32, a_layout: column, b_layout: auto, y_layout: offset, scaling: none}
+  - {name: "n with no tail and n past 8192", m: 1, n: 8320, k: 1, dtype: float32, a_layout: padded, b_layout: auto, y_layout: offset, scaling: none}
+  - {name: "a_layout padded and k past 8192", m: 1, n: 1, k: 8320, dtype: float32, a_layout: padded, b_layout: auto, y_layout: column, scaling: none}
+  - {name: "m past 32 and n past 1024", m: 33, n: 1025, k: 3, dtype: float64, out_dtype: float32, a_layout: padded, b_layout: padded, y_layout: offset, alpha: 0.3, beta: 1.0, scaling: none}
+  - {name: "scaling row and n past 65536", m: 1, n: 65601, k: 1, dtype: int8, a_layout: auto, b_layout: auto, scaling: row}
+  - {name: "block 128 and m past 65536", m: 65601, n: 1, k: 1, dtype: int8, a_layout: auto, b_layout: auto, scaling: block}
+  - {name: "scaling tensor and m past 65536", m: 65601, n: 1, k: 1, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, scaling: tensor}
+  - {name: "scaling tensor and n past 65536", m: 1, n: 65601, k: 1, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, scaling: tensor}
+  - {name: "scaling tensor and k past 65536", m: 1, n: 1, k: 65601, dtype: float8_e4m3fn, a_layout: padded, b_layout: auto, scaling: tensor}
+  - {name: "scaling row and k past 65536", m: 1, n: 1, k: 65601, dtype: float8_e4m3fn, a_layout: offset, b_layout: auto, scaling: row}
+  - {name: "block 128 and k past 65536", m: 1, n: 1, k: 65664, dtype: float8_e4m3fn, a_layout: column, b_layout: offset, y_layout: offset, beta: -1.5, scaling: block}
+  - {name: "dtype float16 and m past 65536", m: 65601, n: 1, k: 1, dtype: float16, a_layout: column, b_layout: auto, y_layout: offset, scaling: none}
+  - {name: "dtype bfloat16 and n past 65536", m: 1, n: 65601, k: 1, dtype: bfloat16, a_layout: padded, b_layout: auto, scaling: none}
+  - {name: "a_layout column and k past 65536", m: 1, n: 1, k: 65601, dtype: float64, a_layout: column, b_layout: offset, y_layout: column, scaling: none}
+  - {name: "k with a tail of one and k past 65536", m: 1, n: 1, k: 65665, dtype: float8_e5m2, out_dtype: float32, a_layout: padded, b_layout: column, y_layout: offset, beta: -1.5, scaling: block, block: 32}
+  - {name: "beta 1 and m past 65536", m: 65601, n: 1, k: 1, dtype: float32, out_dtype: float16, a_layout: offset, b_layout: column, y_layout: column, beta: 1.0, scaling: none}
+  - {name: "n with a tail of one and n past 65536", m: 1, n: 65665, k: 1, dtype: float32, a_layout: offset, b_layout: padded, y_layout: padded, beta: 1.0, scaling: none}
+  - {name: "beta other and n past 65536", m: 1, n: 65601, k: 1, dtype: float8_e5m2, out_dtype: float16, a_layout: column, b_layout: column, y_layout: offset, beta: -1.5, scaling: block, block: 32}
+  - {name: "y_layout padded and m past 65536", m: 65665, n: 1, k: 1, dtype: float64, out_dtype: float32, a_layout: column, b_layout: offset, y_layout: padded, alpha: 0.3, bias: true, scaling: none}
+  - {name: "n past 128 and k past 8192", m: 64, n: 129, k: 8193, dtype: float8_e5m2, out_dtype: float32, a_layout: column, b_layout: offset, y_layout: padded, beta: 1.0, scaling: block, block: 32}
+  - {name: "m past 128 and k past 8192", m: 129, n: 64, k: 8257, dtype: float64, out_dtype: float16, a_layout: column, b_layout: padded, y_layout: offset, beta: -1.5, bias: true, scaling: none}
+  - {name: "m past 8192 and k past 128", m: 8257, n: 49, k: 129, dtype: float64, out_dtype: float16, a_layout: padded, b_layout: offset, y_layout: padded, beta: -1.5, scaling: none}
+  - {name: "m past 1024 and k past 1024", m: 1089, n: 64, k: 1025, dtype: float8_e5m2, out_dtype: float16, a_layout: offset, b_layout: column, y_layout: padded, alpha: 0.3, beta: 1.0, bias: true, scaling: block, block: 32}
+  - {name: "n past 8192 and k past 128", m: 64, n: 8257, k: 129, dtype: float64, out_dtype: float16, a_layout: offset, b_layout: padded, y_layout: column, beta: -1.5, scaling: none}
+  - {name: "m past 128 and n past 8192", m: 129, n: 8257, k: 49, dtype: float8_e5m2, out_dtype: float32, a_layout: column, b_layout: offset, y_layout: padded, alpha: 0.3, beta: 1.0, bias: true, scaling: block, block: 32}
+  - {name: "m past 8192 and n past 128", m: 8257, n: 129, k: 64, dtype: float8_e5m2, out_dtype: float32, a_layout: offset, b_layout: padded, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: block, block: 32}
+  - {name: "m past 32 and k past 65536", m: 33, n: 33, k: 65664, dtype: float64, out_dtype: float16, a_layout: offset, b_layout: padded, y_layout: padded, alpha: 0.3, beta: 1.0, bias: true, scaling: none}
+  - {name: "m past 32 and n past 65536", m: 33, n: 65664, k: 33, dtype: float64, out_dtype: float32, a_layout: padded, b_layout: offset, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: none}
+  - {name: "m past 65536 and n past 32", m: 65664, n: 33, k: 33, dtype: float8_e5m2, out_dtype: float16, a_layout: padded, b_layout: padded, y_layout: offset, alpha: 0.3, beta: -1.5, bias: true, scaling: block, block: 32}
+  - {name: "n past 1024 and batch 1", m: 1, n: 1152, k: 1, batch: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 128 and batch 1", m: 9, n: 4, k: 256, batch: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n with no tail and batch with a long tail", m: 1, n: 64, k: 1, batch: 49, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k with no tail and batch with a long tail", m: 1, n: 1, k: 64, batch: 49, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m with a long tail and batch with no tail", m: 49, n: 1, k: 1, batch: 64, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n with a long tail and batch with no tail", m: 1, n: 49, k: 1, batch: 64, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k with a long tail and batch with no tail", m: 1, n: 1, k: 49, batch: 64, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m 2 to 32 and batch past 1024", m: 3, n: 1, k: 1, batch: 1089, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k 2 to 32 and batch past 1024", m: 1, n: 1, k: 3, batch: 1152, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n past 1024 and batch 2 to 32", m: 1, n: 1025, k: 1, batch: 4, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m with no tail and batch with no tail", m: 64, n: 1, k: 1, batch: 64, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n with no tail and batch with no tail", m: 1, n: 64, k: 1, batch: 64, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k with no tail and batch with no tail", m: 1, n: 1, k: 64, batch: 64, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m 2 to 32 and batch past 128", m: 4, n: 4, k: 3, batch: 256, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 128 and batch past 32", m: 1, n: 1, k: 129, batch: 33, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 1024 and batch 1", m: 1, n: 4, k: 1152, batch: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n 2 to 32 and batch past 1024", m: 1, n: 4, k: 1, batch: 1089, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m past 1024 and batch 2 to 32", m: 1152, n: 1, k: 1, batch: 4, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m past 1024 and batch 1", m: 1152, n: 4, k: 4, batch: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m past 128 and batch 1", m: 129, n: 49, k: 33, batch: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n past 128 and batch past 32", m: 1, n: 129, k: 1, batch: 49, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m past 32 and batch past 128", m: 33, n: 1, k: 1, batch: 195, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 32 and batch past 128", m: 1, n: 1, k: 33, batch: 195, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n past 128 and batch 1", m: 33, n: 195, k: 33, batch: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m past 32 and batch 2 to 32", m: 49, n: 49, k: 1, batch: 3, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n with a long tail and batch with a long tail", m: 3, n: 49, k: 1, batch: 49, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m with a long tail and batch with a long tail", m: 49, n: 3, k: 3, batch: 49, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k with a long tail and batch with a long tail", m: 3, n: 3, k: 49, batch: 49, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m past 8192 and batch 1", m: 8193, n: 1, k: 1, batch: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n past 8192 and batch 1", m: 1, n: 8193, k: 1, batch: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 8192 and batch 1", m: 1, n: 1, k: 8257, batch: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m past 128 and batch past 32", m: 129, n: 1, k: 1, batch: 64, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n past 32 and batch past 128", m: 1, n: 33, k: 1, batch: 256, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n past 128 and batch past 128", m: 1, n: 129, k: 1, batch: 129, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, scaling: block, block: 32}
+  - {name: "m past 128 and batch past 128", m: 129, n: 1, k: 1, batch: 129, dtype: bfloat16, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 128 and batch past 128", m: 1, n: 1, k: 129, batch: 129, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 8192 and batch 2 to 32", m: 1, n: 1, k: 8193, batch: 3, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n 2 to 32 and batch past 8192", m: 1, n: 3, k: 1, batch: 8193, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, scaling: row}
+  - {name: "m past 8192 and batch 2 to 32", m: 8257, n: 1, k: 1, batch: 3, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n past 8192 and batch 2 to 32", m: 1, n: 8257, k: 1, batch: 3, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m 2 to 32 and batch past 8192", m: 3, n: 1, k: 1, batch: 8193, dtype: bfloat16, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k 2 to 32 and batch past 8192", m: 1, n: 1, k: 3, batch: 8193, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n past 1024 and batch past 32", m: 1, n: 1025, k: 1, batch: 33, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, scaling: block, block: 32}
+  - {name: "k past 1024 and batch past 32", m: 1, n: 1, k: 1089, batch: 33, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n past 32 and batch past 1024", m: 1, n: 33, k: 1, batch: 1089, dtype: float16, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 32 and batch past 1024", m: 1, n: 1, k: 33, batch: 1089, dtype: float8_e5m2, a_layout: auto, b_layout: auto, scaling: block}
+  - {name: "m past 1024 and batch past 32", m: 1152, n: 1, k: 1, batch: 49, dtype: int8, a_layout: auto, b_layout: auto, scaling: row}
+  - {name: "m past 32 and batch past 1024", m: 33, n: 1, k: 1, batch: 1152, dtype: bfloat16, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "scaling row and batch past 65536", m: 1, n: 1, k: 1, batch: 65601, dtype: int8, a_layout: auto, b_layout: auto, scaling: row}
+  - {name: "k past 65536 and batch 1", m: 1, n: 1, k: 65601, batch: 1, dtype: float32, a_layout: offset, b_layout: auto, y_layout: offset, scaling: none}
+  - {name: "m past 65536 and batch 1", m: 65601, n: 1, k: 1, batch: 1, dtype: float64, out_dtype: float32, a_layout: column, b_layout: padded, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: none}
+  - {name: "n past 65536 and batch 1", m: 1, n: 65601, k: 1, batch: 1, dtype: float8_e5m2, out_dtype: float16, a_layout: padded, b_layout: offset, y_layout: padded, beta: -1.5, scaling: block, block: 32}
+  - {name: "scaling tensor and batch past 65536", m: 1, n: 1, k: 1, batch: 65601, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, scaling: tensor}
+  - {name: "block 128 and batch past 65536", m: 1, n: 1, k: 1, batch: 65664, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, scaling: block}
+  - {name: "m past 128 and batch past 1024", m: 129, n: 1, k: 1, batch: 1089, dtype: int8, a_layout: padded, b_layout: padded, y_layout: padded, scaling: tensor}
+  - {name: "k past 1024 and batch past 128", m: 1, n: 1, k: 1025, batch: 129, dtype: float16, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m past 1024 and batch past 128", m: 1025, n: 1, k: 1, batch: 129, dtype: float32, a_layout: offset, b_layout: padded, y_layout: offset, scaling: none}
+  - {name: "n past 1024 and batch past 128", m: 1, n: 1089, k: 1, batch: 129, dtype: float64, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 128 and batch past 1024", m: 1, n: 1, k: 129, batch: 1089, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n past 128 and batch past 1024", m: 1, n: 129, k: 1, batch: 1152, dtype: float8_e4m3fn, a_layout: offset, b_layout: offset, y_layout: offset, scaling: row}
+  - {name: "m past 65536 and batch 2 to 32", m: 65601, n: 1, k: 1, batch: 3, dtype: float64, out_dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 65536 and batch 2 to 32", m: 1, n: 1, k: 65664, batch: 3, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "n past 65536 and batch 2 to 32", m: 1, n: 65601, k: 1, batch: 3, dtype: float8_e5m2, out_dtype: float16, a_layout: auto, b_layout: auto, scaling: block, block: 32}
+  - {name: "m 2 to 32 and batch past 65536", m: 3, n: 1, k: 1, batch: 65601, dtype: bfloat16, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m past 8192 and batch past 32", m: 8193, n: 1, k: 1, batch: 33, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, scaling: block}
+  - {name: "n past 8192 and batch past 32", m: 1, n: 8193, k: 1, batch: 33, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 8192 and batch past 32", m: 1, n: 1, k: 8193, batch: 33, dtype: float8_e5m2, a_layout: auto, b_layout: auto, scaling: tensor}
+  - {name: "n past 32 and batch past 8192", m: 1, n: 33, k: 1, batch: 8193, dtype: float64, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "m past 32 and batch past 8192", m: 33, n: 1, k: 1, batch: 8320, dtype: float32, a_layout: offset, b_layout: offset, y_layout: offset, scaling: none}
+  - {name: "k past 32 and batch past 8192", m: 1, n: 1, k: 33, batch: 8320, dtype: float16, a_layout: auto, b_layout: auto, scaling: none}
+  - {name: "k past 8192 and batch past 128", m: 1, n: 1, k: 8320, batch: 129, dtype: int8, out_dtype: float16, a_layout: padded, b_layout: offset, y_layout: padded, beta: -1.5, scaling: row}
+  - {name: "k past 128 and batch past 8192", m: 1, n: 1, k: 129, batch: 8320, dtype: int8, out_dtype: float16, a_layout: padded, b_layout: column, y_layout: padded, scaling: block, block: 32}
+  - {name: "k past 1024 and batch past 1024", m: 1, n: 1, k: 1025, batch: 1089, dtype: float64, out_dtype: float32, a_layout: auto, b_layout: auto, beta: -1.5, scaling: none}
+  - {name: "m past 1024 and batch past 1024", m: 1025, n: 1, k: 1, batch: 1025, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, scaling: block, block: 32}
+  - {name: "n past 1024 and batch past 1024", m: 1, n: 1025, k: 1, batch: 1025, dtype: float32, out_dtype: float16, a_layout: column, b_layout: column, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: none}
+  - {name: "n past 128 and batch past 8192", m: 1, n: 129, k: 1, batch: 8257, dtype: float8_e4m3fn, out_dtype: float32, a_layout: column, b_layout: padded, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: block}
+  - {name: "m past 8192 and batch past 128", m: 8320, n: 1, k: 1, batch: 129, dtype: float8_e4m3fn, a_layout: auto, b_layout: auto, scaling: block}
+  - {name: "n past 8192 and batch past 128", m: 1, n: 8320, k: 1, batch: 129, dtype: float8_e5m2, out_dtype: float32, a_layout: column, b_layout: column, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: tensor}
+  - {name: "m past 128 and batch past 8192", m: 129, n: 1, k: 1, batch: 8320, dtype: float8_e5m2, a_layout: auto, b_layout: auto, beta: -1.5, scaling: tensor}
+  - {name: "k past 65536 and batch past 32", m: 1, n: 1, k: 65601, batch: 33, dtype: bfloat16, out_dtype: float16, a_layout: offset, b_layout: offset, y_layout: offset, scaling: none}
+  - {name: "k past 32 and batch past 65536", m: 1, n: 1, k: 33, batch: 65601, dtype: float16, a_layout: offset, b_layout: offset, y_layout: offset, alpha: 0.3, beta: -1.5, bias: true, scaling: none}
+  - {name: "n past 32 and batch past 65536", m: 1, n: 33, k: 1, batch: 65601, dtype: float8_e5m2, out_dtype: float16, a_layout: padded, b_layout: column, y_layout: padded, scaling: block, block: 32}
+  - {name: "m past 65536 and batch past 32", m: 65601, n: 1, k: 1, batch: 33, dtype: float64, out_dtype: float32, a_layout: column, b_layout: column, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: none}
+  - {name: "n past 65536 and batch past 32", m: 1, n: 65601, k: 1, batch: 33, dtype: float16, a_layout: padded, b_layout: padded, y_layout: padded, beta: -1.5, scaling: none}
+  - {name: "m past 32 and batch past 65536", m: 33, n: 1, k: 1, batch: 65664, dtype: float64, out_dtype: float32, a_layout: column, b_layout: padded, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: none}

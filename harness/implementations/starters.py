@@ -47,6 +47,7 @@ def kernel_starter(op: Op, arrays: str) -> str:
         "layout": "contiguous",
     }
     takes = {name: one for name, one in takes.items() if op.find_axis(name)} | getattr(part, "TAKES", {})
+    sizes = [f"{'*' * axis.is_shape}config.{axis.name}" for axis in op.axes if axis.required]
     has_autograd = bool(body and later) and arrays == "torch"
     keywords = [f"{source_of(f'{op.name}.{first.name}')},", f'arrays="{arrays}",']
     if body:
@@ -56,7 +57,7 @@ def kernel_starter(op: Op, arrays: str) -> str:
             *(f"    {source_of(name)}: {source_of(values)}," for name, values in takes.items()),
             "},",
             "# No empty tensors.",
-            "where=lambda config: 0 not in (*config.input, *config.output),",
+            f"where=lambda config: 0 not in ({', '.join([*sizes, '*config.output'])}),",
         ]
     keywords += ['backward="autograd",  # its gradients are checked too'] * has_autograd
     keywords += ["flush_subnormals=True,  # as XLA does"] * (arrays == "jax")

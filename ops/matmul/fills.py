@@ -13,7 +13,8 @@ from kernsweep.harness.opkit import DTYPES, Fill, Made, Mixture, Pattern
 from kernsweep.ops.matmul.config import FLOAT8_TYPES, MatmulConfig, Shape
 
 NAMES = ("signed", "signed_integer", "sparse", "positive", "impulse", "huge", "tiny", "tiny_b", "nan", "inf")
-_FOR_LARGE_CASES = ("signed_integer", "sparse", "positive", "impulse")
+# `--time` measures the last, and tensor cores run faster on zeros and ones than on real data.
+_FOR_LARGE_CASES = ("signed_integer", "sparse", "positive", "impulse", "signed")
 _LARGE_PRODUCTS, _LARGE_TENSOR = 2**26, 2**20
 
 SCALE_STEP = 1 / 8
@@ -43,7 +44,8 @@ def fills(config: MatmulConfig) -> Mapping[str, Fill]:
     # Operands up to this size overflow neither the accumulator nor, since signs cancel, the output.
     sums = DTYPES["int32" if not dtype.is_float else "float64" if dtype.itemsize == 8 else "float32"]
     in_sums, in_output = (math.sqrt(room / gain) / 2 for room in (sums.max / k, out.max / math.sqrt(k)))
-    largest = min(-dtype.min, in_sums, math.inf if is_scaled else in_output)
+    # Scales undo an operand's size, and their product must stay a normal float32.
+    largest = min(-dtype.min, in_sums, DTYPES["float16"].max if is_scaled else in_output)
     usual = min(largest, 2.0) if dtype.is_float else max(largest, 1)
 
     def real(size: float, **options: Any) -> Pattern:

@@ -57,7 +57,7 @@ class split_k_in_the_output(SplitK):
     """Each split adds its sum into y atomically, in 16 bits."""
 
     def reduce(self, partials: list[ndarray]) -> ndarray:
-        out, total = self.config.out_dtype, rounded(partials[0] * 0, self.config.out_dtype)
+        out, total = self.config.out_dtype, np.zeros_like(partials[0])
         for part in partials:
             total = rounded(total + rounded(part, out), out)
         return total

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from kernsweep.harness.model.registry import op_names
+from kernsweep.harness.model.op import Op
+from kernsweep.harness.model.registry import find_op, op_names, op_or_function
 
 OUTSIDE = Path(__file__).parents[2] / "outside_ops" / "quantise.py"
 
@@ -18,14 +19,14 @@ def printed_command(result):
 
 
 @pytest.mark.parametrize("arrays", ["numpy", "torch"])
-@pytest.mark.parametrize("op", op_names())
+@pytest.mark.parametrize("op", [name for name in op_names() if isinstance(op_or_function(name), Op)])
 def test_the_file_passes_as_it_is_written(cli, op, arrays):
     pytest.importorskip(arrays)
     command = printed_command(cli("new", op, "--arrays", arrays))
     result = cli(*command, "--sample", 40, "--fill", "signed", "-j", 1, records=True)
     assert result.status == 0, result.out + result.err
     has_backward = any(check["step"] != "forward" for case in result.cases for check in case["checks"])
-    assert has_backward == (arrays == "torch" and op != "reduce")
+    assert has_backward == (arrays == "torch" and len(find_op(op).steps) > 1)
 
 
 def test_a_functions_file_passes(cli):
