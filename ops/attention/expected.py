@@ -109,11 +109,10 @@ class _Tile:
         left, right = self._config.reach
         room = self._inputs.room // _SHARE_OF_ROOM if self._inputs.on_gpu else _SCORES_ON_CPU
         band = left + right + 1 + _FEWEST_ROWS
-        width = min(keys, 2 * band) + size
-        step = max(min(max(room // width, _FEWEST_ROWS) // group, band, queries), 1)
-        for sequences, heads in cut(
-            (batch, kv_heads), batch * kv_heads * (group * step + size) * width / room
-        ):
+        width = min(keys, 2 * band)
+        step = max(min(max(room // (width + size), _FEWEST_ROWS) // group, band, queries), 1)
+        of_a_head = group * step * (width + size) + width * size
+        for sequences, heads in cut((batch, kv_heads), batch * kv_heads * of_a_head / room):
             diagonals = self._diagonals[sequences]
             for first in range(0, queries * bool(batch), step):
                 rows = slice(first, min(first + step, queries))

@@ -13,7 +13,7 @@ _PAGES = {"16": 16, "1": 1, "no power of two": 5, "another power of two": 256}
 _WINDOWS = ("none", "left", "right", "both")
 _GROUPS = ("one each", "shared by some", "shared by all")
 # What an element of q or k, a score, and a sequence of its own each cost, in another op's elements.
-_ELEMENT, _SCORE, _SEQUENCE = 6, 8, 2**13
+_ELEMENT, _SCORE, _SEQUENCE = 30, 24, 2**15
 
 
 def _kind_of_head(size: int) -> str:
@@ -30,7 +30,7 @@ def _of(config: AttentionConfig) -> dict[str, Any]:
     (left, right), diagonal = config.reach, config.diagonal(config.q_len, config.kv_len)
     hides_left = config.q_len - 1 + diagonal > left
     hides_right = config.causal == "none" and diagonal + right < config.kv_len - 1
-    is_ragged = config.packing != "dense"
+    is_ragged, shorter = config.packing != "dense", min(config.q_len, config.kv_len)
     return {
         "head": _kind_of_head(config.head_dim),
         "values": "as keys" if config.v_dim == config.head_dim else "of another size",
@@ -41,8 +41,9 @@ def _of(config: AttentionConfig) -> dict[str, Any]:
         "pages": _kind_of_page(config.page_size) if config.packing == "paged" else None,
         # One sequence is not ragged.
         "packing": None if is_ragged and config.batch == 1 else config.packing,
-        # With one key, q and k have no effect.
-        "kv_len": config.kv_len if config.scores else 0,
+        # Queries and keys that a causal mask leaves out of every product prove little.
+        "q_len": shorter if config.causal == "bottom_right" else config.q_len,
+        "kv_len": shorter if config.causal == "top_left" else config.kv_len,
     }
 
 

@@ -10,7 +10,7 @@ from kernsweep.ops.attention.config import AttentionConfig
 from kernsweep.ops.attention.tensors import tensors
 
 NAMES = ("signed", "uniform", "sparse", "wide", "rising", "jump", "negative", "positive", "huge", "masked")
-_FOR_LARGE_CASES = ("signed", "uniform", "sparse", "rising", "negative", "masked")
+_FOR_LARGE_CASES = ("signed", "uniform", "sparse", "rising", "negative", "positive", "masked")
 _LARGE = 2**20
 # Structured data is made whole on the host, which a case with larger tensors should not wait for.
 _MOST_MADE = 2**24
@@ -35,12 +35,20 @@ def fills(config: AttentionConfig) -> Mapping[str, Fill]:
     def thin(name: str, terms: int, value: float) -> Pattern | placing.Maker:
         if is_made:
             return partial(placing.one_in_each_row, terms=terms, value=value)
-        length, width = config.kv_len if name in "kv" else config.q_len, tensors(config)[name].shape[-1]
+        length = config.kv_len if name in "kv" else config.q_len
+        width = size if name in "qk" else config.v_dim
         return Pattern(-1, 1, whole=True, density=min(2 / width, terms / max(length, 1), 1))
 
     def peaked(ramp: float, peak: float) -> dict[str, Pattern | placing.Maker]:
         keys = partial(placing.peaked, level=math.copysign(level, config.scale), ramp=ramp, peak=peak)
         return {"q": Pattern(0.75 * level, 1.25 * level), "k": keys}
+
+    def alternating(size: float, factor: float) -> Pattern | placing.Maker:
+        return (
+            partial(placing.alternating, size=size, factor=factor)
+            if is_made
+            else Pattern(factor * size, size)
+        )
 
     low, huge, keys = 14 * level, math.sqrt(2e4 / scale), math.log(max(config.kv_len, 1))
     usual = {
@@ -68,7 +76,13 @@ def fills(config: AttentionConfig) -> Mapping[str, Fill]:
             "k": Pattern(-1.1 * low, -low),
             "sinks": Pattern(-220, -200),
         },
-        "positive": {**spread(0.25), "v": Pattern(32, 64), "dy": Pattern(1 / 64, 1 / 32)},
+        # A score's gradient has the sign of its key, so that no sum cancels, not even dq's.
+        "positive": {
+            "q": Pattern(level / 3, level / 2),
+            "k": alternating(level / 2, -1),
+            "v": alternating(64, 0),
+            "dy": Pattern(1 / 64, 1 / 32),
+        },
         "huge": {"q": Pattern(-huge, huge, density=min(2 / size, 1)), "k": Pattern(-huge, huge)},
         "masked": {
             "bias": Mixture(

@@ -58,6 +58,13 @@ def peaked(random: Any, shape: Shape, level: float, ramp: float, peak: float) ->
     return (heights.reshape(*shape[:3], 1) + noise) * np.float32(level)
 
 
+def alternating(random: Any, shape: Shape, size: float, factor: float) -> Any:
+    """Positive numbers of about this size, with every other row multiplied by `factor`."""
+    values = _drawn(Pattern(0.75 * size, 1.25 * size), random, shape)
+    values[:, :, 1::2] *= factor
+    return values
+
+
 def _drawn(pattern: Pattern, random: Any, shape: Shape) -> Any:
     return pattern.low + (pattern.high - pattern.low) * random.random(shape, "f4")
 
