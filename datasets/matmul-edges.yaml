@@ -42,6 +42,7 @@ cases:
   - {name: tails of 16, m: 80, n: 80, k: 80, <<: *scales}
   - {name: whole blocks, m: 8, n: 256, k: 256, <<: *types}
   - {name: whole blocks, m: 8, n: 256, k: 256, <<: *scales}
+  - {name: columns past a block, m: 3, n: 131, k: 133, <<: *scales}
   - {name: tails past a block, m: 130, n: 144, k: 272, <<: *types}
   - {name: tails past a block, m: 130, n: 144, k: 272, <<: *scales}
 
@@ -226,8 +227,10 @@ cases:
   - {name: long with fractions, m: 3, n: 4, k: 8209, dtype: float32, alpha: 0.3, beta: -1.7, <<: *plain}
   - {name: long with fractions, m: 3, n: 4, k: 8209, dtype: float16, alpha: 0.3, beta: -1.7, <<: *plain}
   - {name: long with fractions, m: 3, n: 4, k: 8209, dtype: bfloat16, alpha: 0.3, beta: -1.7, <<: *plain}
-  - {name: past float8's 14 bits, m: 2, n: 16, k: 16912, <<: *types}
-  - {name: past float8's 14 bits, m: 2, n: 16, k: 16912, <<: *scales}
+  - {name: past float8's 14 bits, m: 2, n: 3, k: 16411, <<: *types}
+  - {name: past float8's 14 bits, m: 2, n: 3, k: 16411, <<: *scales}
+  - {name: aligned past float8's 14 bits, m: 4, n: 16, k: 16896, <<: *types}
+  - {name: aligned past float8's 14 bits, m: 4, n: 16, k: 16896, <<: *scales}
   - {name: past 16 bits, m: 2, n: 3, k: 65539, <<: *types}
   - {name: long with many sums, m: 8, n: 16, k: 8320, <<: *types}
   - {name: long dot product, m: 1, n: 1, k: 20001, <<: *types}
@@ -255,6 +258,7 @@ cases:
   - {name: batch of long sums, m: 3, n: 16, k: 1040, batch: 3, <<: *scales}
 
   # Many tiles in two or three directions at once.
+  - {name: a tail of 64 rows, m: 1088, n: 16, k: 16, <<: *scales}
   - {name: several tiles, m: 257, n: 259, k: 67, <<: *types}
   - {name: several tiles, m: 257, n: 259, k: 67, <<: *scales}
   - {name: several whole tiles, m: 256, n: 256, k: 512, dtype: bfloat16, <<: *plain}

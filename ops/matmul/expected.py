@@ -50,7 +50,7 @@ def expected(config: MatmulConfig, inputs: Any, conventions: Conventions) -> Exp
     if not math.prod(value.shape):
         return Expected(value)
     if config.out_dtype == "int32":
-        # Integers that overflow on the way wrap back. Past the type's range, some kernels wrap and some clamp.
+        # Integers that overflow on the way wrap back. Past the type's range, kernels wrap or clamp.
         return Expected(value, np.where(np.abs(value) <= DTYPES["int32"].max, 0.0, np.inf))
     return Expected(value, Arithmetic(config, inputs, conventions).bound(a, b, scales, product, addends))
 
@@ -167,7 +167,7 @@ class Arithmetic:
         return error + _ONLY_FINAL_ROUNDING
 
     def _as_aligned(self, sizes: np.ndarray) -> np.ndarray:
-        """A tensor core lines products up by their exponents, and a subnormal has that of the least normal."""
+        """A tensor core lines products up by their exponents, and a subnormal has the least normal's."""
         return np.where(sizes > 0, np.maximum(sizes, self.dtype.min_normal), 0.0) if self.cuts else sizes
 
     def _is_exact(self, magnitude: Any, kind: DType) -> Any:
@@ -197,8 +197,10 @@ class Arithmetic:
         lost = least * self.most_gain * (max(self.largest, 1) if factors else 1)
         error = sum_bound(growth * magnitude, additions, self.kind, roundings, flushed_below=lost)
         error = np.where(self._is_exact(magnitude, self.kind), 0.0, error + operand_error * magnitude)
-        room = min(self.kind.max, math.inf if self.dtype.is_float else DTYPES["int32"].max) * self.least_gain
-        return np.where((magnitude <= room) & (self.largest <= self.kind.max), error, np.inf)
+        # The sum may overflow before alpha and the scales have shrunk it.
+        unscaled = np.minimum(magnitude / self.least_gain, terms * self.a.largest * self.b.largest)
+        room = min(self.kind.max, math.inf if self.dtype.is_float else DTYPES["int32"].max)
+        return np.where((unscaled <= room) & (self.largest <= self.kind.max), error, np.inf)
 
     def _fits_float8(self, terms: Any) -> Any:
         """Whether each run of float8 products is sure to be a whole number that a tensor core holds."""
@@ -218,7 +220,7 @@ class Arithmetic:
         return np.where(self._fits_float8(terms), 0.0, cuts * 2.0 ** (1 - FLOAT8_SUM_PRECISION) * magnitude)
 
     def _storing(self, magnitude: np.ndarray, size: np.ndarray, stays: Any, unscaled: float) -> np.ndarray:
-        """What numbers of this size lose by stays in the output's type, where they may be `unscaled` times it."""
+        """What numbers of this size, or `unscaled` times it, lose by so many stays in the output's type."""
         least = (self.out.min_normal if self.flushes else self.out.min_subnormal) * self.most_gain
         growth = np.expm1(stays * math.log1p(self.out.roundoff))
         error = np.where(

@@ -74,15 +74,17 @@ def fills(config: MatmulConfig) -> Mapping[str, Fill]:
     room = min(2**24 if dtype.is_float else sums.max / 2, math.inf if is_scaled else out.max / 2) / k / gain
     high = _whole_up_to(room, _LARGEST_WHOLE if dtype.is_float else int(dtype.max))
     positive = Pattern(1, high, whole=True, density=min(math.sqrt(room), 1.0))
-    # Past 2^24 on the way, unless they are added as integers.
+    # For int8: the ends of its range, where a pair of products overflows 16 bits.
     extreme = _nonzero(int(usual), int(usual * 0.99) or 1)
+    # About two terms a sum. The operand with more lines is the sparse one, so that more of k is met.
+    few = real(usual, density=min(2 / k, 1.0))
     rare = min(0.1, 0.25 / k)
     made = {
         "signed": fill(real(usual, spread=3), real(usual, spread=3), usual),
         "signed_integer": fill(signed_whole, signed_whole, 0, _nonzero(_LARGEST_WHOLE)),
         "sparse": fill(*_sparse(config), 0, _nonzero(1)),
         "positive": fill(positive, positive, high * max(math.sqrt(k / out.max) * 2, 1)),
-        "impulse": fill(*(real(usual, density=share) for share in _impulse_shares(config)), usual),
+        "impulse": fill(few, real(usual), usual) if config.m >= config.n else fill(real(usual), few, usual),
         "huge": fill(real(largest), real(largest), largest)
         if dtype.is_float
         else fill(extreme, extreme, usual),
@@ -127,12 +129,6 @@ def _exact_scales(shape: Shape, random: Any, _: object) -> Any:
     walks = [random.integers(1, 7, size).cumsum() % 7 for size in shape]
     total = sum(walk.reshape(-1, *[1] * after) for after, walk in enumerate(reversed(walks)))
     return (9 + total % 7) * SCALE_STEP
-
-
-def _impulse_shares(config: MatmulConfig) -> tuple[float, float]:
-    """About two terms a sum. The operand with more lines is the sparse one, so that more of k is met."""
-    share = min(2 / max(config.k, 1), 1.0)
-    return (share, 1.0) if config.m >= config.n else (1.0, share)
 
 
 def _sparse(config: MatmulConfig) -> tuple[Content, Content]:

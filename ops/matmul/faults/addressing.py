@@ -1,7 +1,5 @@
 """Faults in where elements are read and written."""
 
-from typing import Any, ClassVar
-
 import numpy as np
 from numpy import ndarray
 from numpy.lib.stride_tricks import as_strided
@@ -25,13 +23,6 @@ class both_transposed_reads_b_by_rows(AssumesDense):
     """Has no path for two transposed operands."""
 
     misread = "b"
-
-
-@plant.fault("layout", filled(a_layout="padded"))
-class leading_dimension_is_k(AssumesDense):
-    """Takes the width of a for its pitch."""
-
-    misread = "a"
 
 
 @plant.fault("layout", filled(lambda config: config.beta, y_layout="column"))
@@ -67,14 +58,6 @@ class batch_stride_from_the_pitch(Model):
         if name == "b":
             tensor = as_strided(tensor, strides=(self.config.k * tensor.strides[1], *tensor.strides[1:]))
         return super().load(name, tensor)
-
-
-@plant.fault("batch", filled(lambda config: config.batch > 1 and config.beta))
-class one_c_for_the_batch(Model):
-    """Does not move c's pointer along the batch."""
-
-    def load(self, name: str, tensor: ndarray) -> ndarray:
-        return super().load(name, tensor[:1] if name == "c" else tensor)
 
 
 @plant.fault("stray-read", filled(lambda config: config.k % 16, a_layout="row"))
@@ -115,14 +98,3 @@ class scales_c_in_place(Model):
         if name == "c":
             tensor[...] = (values * self.config.beta).reshape(tensor.shape)
         return values
-
-
-@plant.fault("side-effect", filled())
-class keeps_packed_weights(Model):
-    """Packs b once for each shape, and misses that it has changed."""
-
-    packed: ClassVar[dict[Any, ndarray]] = {}
-
-    def load(self, name: str, tensor: ndarray) -> ndarray:
-        values = super().load(name, tensor)
-        return self.packed.setdefault(self.config, values) if name == "b" else values

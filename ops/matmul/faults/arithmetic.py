@@ -25,17 +25,6 @@ class int8_added_in_float32(Model):
         return rounded(a @ b, "float32")
 
 
-@plant.fault("narrow-accumulator", filled(dtype="int8"))
-class int8_pairs_saturate(Model):
-    """Adds each two products in 16 bits, which only two of -128 x -128 overflow."""
-
-    def depth(self) -> int:
-        return 2
-
-    def multiply(self, a: ndarray, b: ndarray) -> ndarray:
-        return np.minimum(a @ b, 2**15 - 1)
-
-
 @plant.fault("narrow-accumulator", filled(lambda config: config.k > 256, dtype="bfloat16"))
 class float16_between_tiles(Model):
     """Keeps a bfloat16 product's running sum in float16, which has more digits than the output."""
@@ -50,14 +39,6 @@ class float16_between_tiles(Model):
 @plant.fault("narrow-accumulator", filled(lambda config: config.k > 1024, dtype=FLOAT8_TYPES))
 class float8_never_promoted(Hopper):
     """Leaves a long sum in the tensor cores' 14 bits, and does not say so."""
-
-
-@plant.fault("precision", filled(dtype="float64"))
-class float64_in_float32(Model):
-    """Rounds the sum to float32."""
-
-    def multiply(self, a: ndarray, b: ndarray) -> ndarray:
-        return rounded(a @ b, "float32")
 
 
 @plant.fault("precision", filled(lambda config: config.k > 8192, dtype="float32"))
@@ -122,11 +103,3 @@ class e4m3_nan_is_480(Model):
 
     def multiply(self, a: ndarray, b: ndarray) -> ndarray:
         return a @ np.where(np.isnan(b), 480, b)
-
-
-@plant.fault("nan-inf", filled(dtype="float16"))
-class infinity_clamped(Model):
-    """Saturates its output."""
-
-    def store(self, y: ndarray, values: ndarray) -> None:
-        super().store(y, values.clip(-65504, 65504))

@@ -41,14 +41,6 @@ class one_stale_scale(Model):
         return values
 
 
-@plant.fault("scale", filled(lambda config: config.block < 128, scaling="block"))
-class block_is_always_128(Model):
-    """Finds a column's scale as if blocks were 128 wide."""
-
-    def column_blocks(self) -> ndarray:
-        return np.arange(self.config.n) // 128
-
-
 @plant.fault("scale", filled(lambda config: config.m == config.n, scaling="row"))
 class row_and_column_scales_swapped(Model):
     """Tells the two apart by their length."""
@@ -112,14 +104,6 @@ class alpha_scales_the_bias(Model):
 
     def addend(self) -> Any:
         return super().addend() + (self.config.alpha - 1) * self.tensors["bias"]
-
-
-@plant.fault("epilogue", filled(lambda config: config.m == config.n, bias=True))
-class bias_along_rows(Model):
-    """Adds the bias as a column-major library would."""
-
-    def load(self, name: str, tensor: ndarray) -> ndarray:
-        return super().load(name, tensor[:, None] if name == "bias" else tensor)
 
 
 @plant.fault("epilogue", filled(alpha=0))

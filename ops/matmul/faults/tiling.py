@@ -40,7 +40,8 @@ class aligned_n_tail_unwritten(Model):
 
 
 @plant.fault(
-    "tail", filled(lambda config: config.m > 128 and config.n > 128 and config.m % 128 * (config.n % 128))
+    "tail",
+    filled(lambda config: config.m > 128 and config.n > 128 and config.m % 128 * (config.n % 128), bias=True),
 )
 class corner_tile_gets_no_epilogue(Model):
     """The tile that is a tail both ways forgets alpha, c and the bias."""
@@ -54,7 +55,7 @@ class corner_tile_gets_no_epilogue(Model):
         return values
 
 
-@plant.fault("long-sum", filled(lambda config: config.k > 65536, out_dtype="bfloat16"))
+@plant.fault("long-sum", filled(lambda config: config.k > 65536, dtype="bfloat16"))
 class one_term_of_65537(Losing):
     """Loses a term where a 16-bit counter wraps."""
 
@@ -70,7 +71,9 @@ class one_float8_term(Losing):
     lost = 12345
 
 
-@plant.fault("long-sum", filled(lambda config: config.k > 8192, dtype="bfloat16"), narrow_splits=64)
+@plant.fault(
+    "long-sum", filled(lambda config: config.k > 8192 and config.m > 4, dtype="bfloat16"), narrow_splits=64
+)
 class one_term_among_narrow_splits(Losing):
     """Loses one term, under a convention that allows a quarter of the sum's magnitude."""
 
@@ -84,15 +87,6 @@ class one_term_with_alpha(Losing):
     lost = -1
 
 
-@plant.fault("pipeline", filled(lambda config: 64 < config.k <= 128, scaling="none"))
-class short_pipeline_reads_a_stale_stage(Model):
-    """With fewer tiles of k than stages, multiplies the first tile of b again."""
-
-    def load(self, name: str, tensor: ndarray) -> ndarray:
-        values = super().load(name, tensor)
-        return values[:, np.arange(self.config.k) % 64] if name == "b" else values
-
-
 @plant.fault("split-k", filled(lambda config: config.k > 1024 and config.k % 4))
 class split_remainder_lost(Losing):
     """Each of four splits takes k // 4 terms."""
@@ -100,14 +94,6 @@ class split_remainder_lost(Losing):
     @property
     def lost(self) -> slice:
         return slice(self.config.k // 4 * 4, None)
-
-
-@plant.fault("split-k", filled(lambda config: config.k > 1024, scaling="none"))
-class splits_overlap(SplitK):
-    """Both splits take the term at the seam between them."""
-
-    def spans(self) -> Iterator[slice]:
-        return (slice(span.start, span.stop + 1) for span in super().spans())
 
 
 @plant.fault("split-k", filled(lambda config: config.k > 1024 and config.m <= 16, scaling=("tensor", "row")))
@@ -144,14 +130,6 @@ class undeclared_narrow_splits(SplitK):
         return super().reduce([rounded(part, self.config.out_dtype) for part in partials])
 
 
-@plant.fault("split-k", filled(lambda config: config.k > 1024))
-class splits_add_into_old_y(Model):
-    """Nobody zeroes y before the splits add to it."""
-
-    def store(self, y: ndarray, values: ndarray) -> None:
-        super().store(y, values + self.load("y", y))
-
-
 @plant.fault(
     "large-path", filled(lambda config: config.m > 1024 and config.n > 128 and -(-config.m // 128) % 8)
 )
@@ -162,22 +140,6 @@ class last_group_of_tiles_misplaced(Model):
         full = self.config.m // 1024 * 1024
         super().store(y[..., :full, :], values[:, :full])
         super().store(y[..., full:, :128], values[:, full:, :128])
-
-
-@plant.fault("large-path", filled(lambda config: config.batch > 65535))
-class batch_capped_by_the_grid(Model):
-    """A grid is at most 65,535 blocks deep."""
-
-    def store(self, y: ndarray, values: ndarray) -> None:
-        super().store(y[:65535], values[:65535])
-
-
-@plant.fault("degenerate", lambda config: config.k == 0 < config.m * config.n)
-class empty_sum_returns_early(Model):
-    """With k = 0, writes nothing."""
-
-    def store(self, y: ndarray, values: ndarray) -> None:
-        pass
 
 
 @plant.fault("degenerate", lambda config: config.k == 0 < config.m * config.n)

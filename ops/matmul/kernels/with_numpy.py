@@ -1,5 +1,7 @@
 """Matmul in NumPy: a product for each block of scales, in float32, float64 or for int8 in whole numbers."""
 
+from typing import Any
+
 import numpy as np
 
 import kernsweep as ks
@@ -18,7 +20,7 @@ def forward(
     y: np.ndarray,
 ) -> None:
     # float64 holds any sum of int8 products, and BLAS has no integers.
-    work = np.float64 if config.dtype in ("float64", "int8") else np.float32
+    work: Any = np.float64 if config.dtype in ("float64", "int8") else np.float32
     a, b = a.astype(work), b.astype(work)
     if scale_a is None or scale_b is None:
         total = a @ b

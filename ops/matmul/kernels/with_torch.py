@@ -1,4 +1,4 @@
-"""Matmul in PyTorch: `mm`, `addmm` and their batched forms, `_scaled_mm` for float8 and `_int_mm` for int8."""
+"""Matmul in PyTorch: `mm`, `addmm` and their batched forms, `_scaled_mm` for float8, `_int_mm` for int8."""
 
 from typing import Any
 
