@@ -24,6 +24,10 @@ class Precision:
             for name in ("probabilities", "scores", "partials")
         )
         """The relative error of storing each: 0 where it stays in the working type."""
+        # Flash kernels store each query head's share of dk and dv, and then add up the group.
+        self.shares = self.stored.roundoff * (config.group > 1) + self.partials
+        self.underflow = self.stored.min_subnormal * (config.group + 1) * bool(self.shares or self.scores)
+        """Of the parts of a gradient that are stored."""
         self._cuts = is_narrow or bool(self._tf32)
         self.tanh = _FAST_TANH * self._cuts
         self.lost = max(self.stored.min_normal * arithmetic.flushes, self.working.min_subnormal)

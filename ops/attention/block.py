@@ -4,6 +4,7 @@ Matrices are sequences x key heads x rows x columns. The rows are those of each 
 """
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,8 @@ class Operands(NamedTuple):
     """Whether the mask lets each row see each key."""
     bias: Inexact | None
     sinks: np.ndarray | None
+    nonzero: Mapping[str, np.ndarray]
+    """Of each column of an operand, over the whole sequence: no bound may depend on how the rows are cut."""
 
 
 class Block:
@@ -65,7 +68,7 @@ class Block:
         exponent = np.minimum(error + unit * _EXPONENT * np.abs(scores) + common, _LARGEST_EXPONENT)
         self._fine = p * np.expm1(exponent) + np.minimum(p, precision.working.min_normal)
         # Where every score is exactly 0, no maximum rises, and all weights are rounded alike.
-        self._is_even = (sizes.max(-1, keepdims=True, initial=0.0) == 0) & (peak == 0)
+        self._is_even = ~(seen & (sizes > 0)).any(-1, keepdims=True) & (peak == 0)
         # Elsewhere a weight is rescaled at most once for each larger one, and of those there are under 1 / p.
         rescaling = np.where(self._is_even, 0.0, (_EXP + 1) * unit) * np.minimum(self.keys * p, 2.0)
         self._p_error = self._fine + rescaling + precision.storing(p + self._fine, precision.probabilities)
@@ -106,16 +109,16 @@ class Block:
         precision, v = self._precision, self._operands.v
         y, alike = self._p @ v, self._is_even & (not precision.partials)
         errors = np.where(alike, self._fine, self._p_error)
-        error = precision.of_product(self._p, errors, v, self._terms(v), precision.partials)
+        error = precision.of_product(self._p, errors, v, self._terms("v"), precision.partials)
         error = error + precision.stored.min_subnormal * bool(precision.partials)
         return Inexact(y, error * (1 + self._drift) + np.abs(y) * self._drift * (1 + alike))
 
-    def gradients(self, dy: np.ndarray, q_terms: np.ndarray, dy_terms: np.ndarray) -> dict[str, Inexact]:
-        """dq, and these rows' share of dk and dv. The terms are those of the sums over all rows.
+    def gradients(self, dy: np.ndarray) -> dict[str, Inexact]:
+        """dq, and these rows' share of dk and dv.
 
         With dp = dy v', and delta = sum(p dp) = sum(dy y), the scores' gradient is p (dp - delta).
         """
-        (q, k, v, *_), precision, p = self._operands, self._precision, self._p
+        (q, k, v, *_, nonzero), precision, p = self._operands, self._precision, self._p
         scale, step = self._config.scale, precision.unit + precision.scores
         p_error = self._p_error + (p + self._p_error) * np.expm1(self.lse.error)
         dp = dy @ v.swapaxes(2, 3)
@@ -138,21 +141,18 @@ class Block:
         error = error + precision.storing(size + error, precision.probabilities, abs(scale))
         error = error + np.minimum(size, precision.working.min_normal / min(abs(scale) or 1, 1))
 
-        # Flash kernels store each query head's share of dk and dv, and then add up the group.
-        shares = precision.stored.roundoff * (self._config.group > 1) + precision.partials
-        least = precision.stored.min_subnormal * (self._config.group + 1) * bool(shares or precision.scores)
-        dq = precision.of_product(size, error, k, self._terms(k), precision.partials + 4 * step)
-        dk = precision.of_product(_turned(size), _turned(error), q, q_terms, shares + 4 * step)
-        dv = precision.of_product(_turned(p), _turned(p_error), dy, dy_terms, shares)
+        dq = precision.of_product(size, error, k, self._terms("k"), precision.partials + 4 * step)
+        dk = precision.of_product(_turned(size), _turned(error), q, nonzero["q"], precision.shares + 4 * step)
+        dv = precision.of_product(_turned(p), _turned(p_error), dy, nonzero["dy"], precision.shares)
         return {
-            "dq": Inexact(scale * (ds @ k), abs(scale) * dq + least),
-            "dk": Inexact(scale * (_turned(ds) @ q), abs(scale) * dk + least),
-            "dv": Inexact(_turned(p) @ dy, dv + least),
+            "dq": Inexact(scale * (ds @ k), abs(scale) * dq),
+            "dk": Inexact(scale * (_turned(ds) @ q), abs(scale) * dk),
+            "dv": Inexact(_turned(p) @ dy, dv),
         }
 
-    def _terms(self, operand: np.ndarray) -> np.ndarray:
+    def _terms(self, operand: str) -> np.ndarray:
         """In a sum over the keys, for each row and each of the operand's columns."""
-        return np.minimum(self.keys, (operand != 0).sum(2, keepdims=True))
+        return np.minimum(self.keys, self._operands.nonzero[operand])
 
 
 def _turned(matrices: np.ndarray) -> np.ndarray:

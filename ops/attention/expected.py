@@ -13,7 +13,9 @@ from kernsweep.ops.attention.config import AttentionConfig
 from kernsweep.ops.attention.sequences import Sequences
 
 # A block holds some dozen matrices. On a core they stay in the cache, if that leaves enough rows for BLAS.
-_SCORES_ON_CPU, _SHARE_OF_ROOM, _FEWEST_ROWS = 2**15, 8, 64
+_SCORES_ON_CPU, _SHARE_OF_ROOM, _FEWEST_ROWS = 2**15, 2, 64
+# A long sequence has at least this many blocks, so that few of the scores beyond a causal mask are computed.
+_FEWEST_BLOCKS, _LONG = 8, 1024
 _EMPTY_LSE = {"-inf": -np.inf, "inf": np.inf, "zero": 0.0, "any": -np.inf}
 
 
@@ -38,7 +40,7 @@ def forward(config: AttentionConfig, inputs: Any, conventions: Conventions) -> d
     y, lse = tile.zeros(*tile.q.shape[:4], config.v_dim), tile.zeros(*tile.q.shape[:4], 1)
     factor = 1 / math.log(2) if conventions["lse_base"] == 2 else 1.0
     is_free = conventions["empty_rows"] == "any"
-    for place, block in tile.blocks():
+    for place, block in tile.blocks(v=tile.v):
         _put(y, place, _freed(block.output(), is_free and block.keys == 0))
         value = np.where(block.is_empty, _EMPTY_LSE[conventions["lse_empty"]], block.lse.value * factor)
         error = np.where(block.is_empty, 0.0, block.lse.error * factor)
@@ -56,10 +58,8 @@ def backward(config: AttentionConfig, inputs: Any, conventions: Conventions) -> 
     tile = _Tile(config, inputs, conventions)
     dy = tile.by_group(tile.sequences.read("dy"))
     found = {f"d{name}": tile.zeros(*getattr(tile, name).shape) for name in "qkv"}
-    most = config.group * (sum(config.reach) + 1)
-    terms = [np.minimum((one != 0).sum((2, 3)), most)[:, :, None] for one in (tile.q, dy)]
-    for place, block in tile.blocks():
-        own = block.gradients(_stacked(dy[place.of_queries]), *(one[place[:2]] for one in terms))
+    for place, block in tile.blocks(q=tile.q, dy=dy, k=tile.k):
+        own = block.gradients(_stacked(dy[place.of_queries]))
         _put(found["dq"], place, own["dq"])
         for name in ("dk", "dv"):
             for total, share in zip(found[name], own[name], strict=True):
@@ -69,6 +69,7 @@ def backward(config: AttentionConfig, inputs: Any, conventions: Conventions) -> 
             for _, error in found.values():
                 spoilt = is_spoilt if error.ndim == 4 else is_spoilt[..., None]
                 error[place[:2]] = np.where(spoilt, np.inf, error[place[:2]])
+    found = {name: Inexact(value, error + tile.precision.underflow) for name, (value, error) in found.items()}
     return {name: Expected(*tile.joined(name, one)) for name, one in found.items()}
 
 
@@ -76,7 +77,7 @@ class _Tile:
     """What belongs to the queries is held as sequences x key heads x group x length x size."""
 
     def __init__(self, config: AttentionConfig, inputs: Any, conventions: Conventions) -> None:
-        self._config, self._inputs, self._precision = config, inputs, Precision(config, conventions)
+        self._config, self._inputs, self.precision = config, inputs, Precision(config, conventions)
         self.sequences = sequences = Sequences(config, inputs)
         self.q, self.k, self.v = self.by_group(sequences.read("q")), sequences.read("k"), sequences.read("v")
         self._diagonals = (
@@ -96,9 +97,15 @@ class _Tile:
         shape = len(self.q), math.prod(found.value.shape[1:-2]), *found.value.shape[-2:]
         return Inexact(*(self.sequences.packed(name, part.reshape(shape)) for part in parts))
 
-    def blocks(self) -> Iterator[tuple[_Place, Block]]:
+    def blocks(self, **summed: np.ndarray) -> Iterator[tuple[_Place, Block]]:
+        most = self._config.group * (sum(self._config.reach) + 1)
+        nonzero = {
+            name: np.minimum((one != 0).sum(tuple(range(2, one.ndim - 1))), most)[:, :, None]
+            for name, one in summed.items()
+        }
         for place in self._places():
-            yield place, Block(self._config, self._precision, self._operands(place))
+            own = {name: counts[place[:2]] for name, counts in nonzero.items()}
+            yield place, Block(self._config, self.precision, self._operands(place, own))
 
     def is_real(self, place: _Place) -> np.ndarray:
         """False for the rows that pad a sequence."""
@@ -110,7 +117,8 @@ class _Tile:
         room = self._inputs.room // _SHARE_OF_ROOM if self._inputs.on_gpu else _SCORES_ON_CPU
         band = left + right + 1 + _FEWEST_ROWS
         width = min(keys, 2 * band)
-        step = max(min(max(room // (width + size), _FEWEST_ROWS) // group, band, queries), 1)
+        most = min(band, queries, max(queries // _FEWEST_BLOCKS, _LONG))
+        step = max(min(max(room // (width + size), _FEWEST_ROWS) // group, most), 1)
         of_a_head = group * step * (width + size) + width * size
         for sequences, heads in cut((batch, kv_heads), batch * kv_heads * of_a_head / room):
             diagonals = self._diagonals[sequences]
@@ -123,7 +131,7 @@ class _Tile:
         count = place.rows.stop - place.rows.start
         return np.arange(self._config.group * count, like=self.q)[:, None] % count + place.rows.start
 
-    def _operands(self, place: _Place) -> Operands:
+    def _operands(self, place: _Place, nonzero: dict[str, np.ndarray]) -> Operands:
         config, (left, right) = self._config, self._config.reach
         keys = np.arange(place.keys.start, place.keys.stop, like=self.q)
         past = keys - (self._row_numbers(place) + _by_sequence(self._diagonals[place.sequences]))
@@ -141,13 +149,13 @@ class _Tile:
             )
         elif config.bias == "alibi":
             # A causal kernel may add slope x key, which differs by a constant in each row.
-            slopes, step = self._of_heads("bias", place), self._precision.unit + self._precision.scores
+            slopes, step = self._of_heads("bias", place), self.precision.unit + self.precision.scores
             bias = Inexact(
                 -slopes * np.abs(past), 8 * step * np.abs(slopes) * max(config.q_len, config.kv_len)
             )
         sinks = self._of_heads("sinks", place) if config.sinks else None
         q, k, v = _stacked(self.q[place.of_queries]), self.k[place.of_keys], self.v[place.of_keys]
-        return Operands(q, k, v, seen, bias, sinks)
+        return Operands(q, k, v, seen, bias, sinks, nonzero)
 
     def _of_heads(self, name: str, place: _Place) -> np.ndarray:
         values = self._inputs[name].reshape(1, -1, self._config.group, 1)[:, place.kv_heads]

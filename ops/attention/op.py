@@ -63,8 +63,20 @@ class Attention(Op):
     steps = (FORWARD, BACKWARD)
     conventions = (
         Convention("probabilities", ("input", "float32"), shared=True),
-        Convention("partials", ("float32", "input"), shared=True, precision=True),
-        Convention("scores", ("float32", "input"), shared=True, precision=True),
+        Convention(
+            "partials",
+            ("float32", "input"),
+            shared=True,
+            precision=True,
+            gives_up="one key lost from a long row may pass",
+        ),
+        Convention(
+            "scores",
+            ("float32", "input"),
+            shared=True,
+            precision=True,
+            gives_up="little is required where scores are large",
+        ),
         replace(TF32, shared=True),
         Convention("lse_base", ("e", 2), shared=True, must_agree=True),
         Convention("lse_empty", ("-inf", "inf", "zero", "any"), shared=True, must_agree=True),

@@ -18,7 +18,7 @@ def tiles(config: AttentionConfig, count: int, by_query: bool) -> list[Tile]:
     boxes = cut((config.batch, config.kv_heads, parts), count)
     if config.packing == "varlen":
         return list(_packed(config, boxes, parts))
-    return [_dense(config, *box[:2], _share(box[2], parts, config.q_len)) for box in boxes]
+    return [_dense(config, batch, heads, _share(part, parts, config.q_len)) for batch, heads, part in boxes]
 
 
 def _share(part: slice, parts: int, length: int, first: int = 0) -> slice:

@@ -13,6 +13,8 @@ __all__ = ["backward", "forward", "versions"]
 
 # It masks with a large finite number, so a row that sees no key gives the mean of all values.
 _DECLARED: dict[str, Any] = {"takes": {"softcap": 0}, "empty_rows": "any", "flush_subnormals": True}
+if jax.default_backend() == "cpu":  # There, it asks XLA for a float16 product that does not compile.
+    _DECLARED["takes"]["dtype"] = ["bfloat16", "float32"]
 
 
 @ks.kernel("attention.forward", arrays="jax", interleave=True, **_DECLARED)
