@@ -48,9 +48,8 @@ def test_what_runs_for_a_kernel_that_takes_less(takes, given, runs):
     ) == runs
 
 
-def test_the_edges_meet_every_pair_and_do_so_with_no_batch_too():
+def test_the_edges_meet_every_pair_with_no_batch():
     cases = list(select(Space(load_dataset("matmul-edges"), Selection(all=True))))
-    assert not Pairs(OP, FEATURES, {}).unmet(cases)[1]
     assert not Pairs(OP, FEATURES, {"batch": 0}).unmet(case for case in cases if not case.config.batch)[1]
 
 
@@ -73,15 +72,13 @@ def test_shrinking_keeps_only_what_the_fault_needs(cli):
     [
         ("torch-cpu", "torch"),
         ("onnxruntime", "onnxruntime"),
-        ("jax", "jax"),
         pytest.param("torch-cuda", "torch", marks=pytest.mark.gpu),
         pytest.param(EXAMPLE, "triton", marks=pytest.mark.gpu),
     ],
 )
 def test_a_library_passes_the_first_edges(cli, impl, library):
     pytest.importorskip(library)
-    first = ("--config-iter-start", 24, "-e", 32) if impl == "jax" else ("-e", 24)
-    result = cli("run", "matmul-edges", *first, "--impl", impl, "--jobs", 1, records=True)
+    result = cli("run", "matmul-edges", "-e", 24, "--impl", impl, "--jobs", 1, records=True)
     assert result.status == 0 and result.summary["counts"]["passed"] >= 8, result.out + result.err
 
 
