@@ -15,6 +15,7 @@ cases:
   - {name: channels past a warp, batch: 1, channels: 48, height: 4, width: 6, layout: channels_last}
   - {name: no samples, batch: 0, channels: 2, height: 4, width: 6, dtype: float32}
   - {name: a large window, batch: 1, channels: 1, height: 128, width: 257, output: 1x1}
+  - {name: large windows that overlap, batch: 1, channels: 1, height: 65, width: 131}
   - {name: an index past 16 bits, batch: 1, channels: 1, height: 259, width: 263, mode: max, dtype: float32}
   - {name: many outputs, batch: 1, channels: 2, height: 50, width: 301, output: 37x131, dtype: float32}
   - {name: many maxima, batch: 1, channels: 2, height: 50, width: 301, output: 37x131, mode: max, dtype: float16}
@@ -22,38 +23,38 @@ cases:
   - {name: planes past a grid, batch: 257, channels: 257, height: 1, width: 2, output: 1x1, dtype: float16}
 
   # These meet the remaining pairs.
-  - {batch: 1, channels: 4, height: 3, width: 1, dtype: float32}
-  - {batch: 1, channels: 1, height: 9, width: 9, dtype: float32}
-  - {batch: 30, channels: 1, height: 9, width: 1, dtype: float32}
-  - {batch: 1, channels: 1089, height: 1, width: 3, output: 7x7, dtype: float32, layout: padded}
+  - {batch: 3, channels: 1, height: 3, width: 1, dtype: float32}
+  - {batch: 9, channels: 1, height: 49, width: 4, dtype: float32, layout: mixed}
+  - {batch: 1, channels: 64, height: 49, width: 1, output: 7x7, dtype: float16}
+  - {batch: 1, channels: 1152, height: 1, width: 4, output: 7x7, dtype: float32}
+  - {batch: 4, channels: 1, height: 49, width: 33, dtype: float32, layout: offset}
+  - {batch: 9, channels: 195, height: 4, width: 1, dtype: float32, layout: padded}
+  - {batch: 9, channels: 30, height: 33, width: 1, dtype: float32}
+  - {batch: 1, channels: 3, height: 3, width: 1089, dtype: float32, layout: mixed}
   - {batch: 1, channels: 1089, height: 9, width: 1, output: 7x7, dtype: float16, layout: mixed}
   - {batch: 9, channels: 1152, height: 1, width: 1, output: 1x1, mode: max, x_grad: false, dtype: float32, layout: mixed}
-  - {batch: 3, channels: 1, height: 64, width: 64, dtype: bfloat16, layout: channels_last}
-  - {batch: 4, channels: 64, height: 64, width: 1, output: 7x7, mode: max, x_grad: false, dtype: float32, layout: padded}
-  - {batch: 3, channels: 4, height: 33, width: 49, dtype: float32, layout: padded}
-  - {batch: 1, channels: 256, height: 33, width: 3, output: 7x7, dtype: float16}
-  - {batch: 1, channels: 9, height: 49, width: 64, output: 1x1, dtype: float16, layout: mixed}
-  - {batch: 3, channels: 9, height: 1, width: 1089, dtype: float32, layout: channels_last}
-  - {batch: 1, channels: 33, height: 33, width: 30, dtype: float32, layout: mixed}
-  - {batch: 1, channels: 129, height: 64, width: 4, dtype: float32, layout: offset}
-  - {batch: 4, channels: 1, height: 33, width: 256, dtype: float32, layout: offset}
-  - {batch: 3, channels: 49, height: 64, width: 4, dtype: float32, layout: mixed}
+  - {batch: 3, channels: 1, height: 64, width: 64, dtype: bfloat16, layout: mixed}
+  - {batch: 1, channels: 4, height: 49, width: 64, output: 1x1, dtype: float32, layout: padded}
+  - {batch: 3, channels: 1, height: 33, width: 256, dtype: float32}
+  - {batch: 3, channels: 49, height: 64, width: 3, dtype: float32, layout: padded}
+  - {batch: 30, channels: 1, height: 1, width: 1089, dtype: float32, layout: channels_last}
   - {batch: 1, channels: 1152, height: 1, width: 33, output: 7x7, mode: max, x_grad: false, dtype: bfloat16, layout: channels_last}
-  - {batch: 1, channels: 195, height: 1, width: 195, dtype: bfloat16, layout: mixed}
-  - {batch: 9, channels: 3, height: 49, width: 33, dtype: float32, layout: offset}
-  - {batch: 3, channels: 33, height: 49, width: 9, dtype: float32, layout: channels_last}
-  - {batch: 4, channels: 1, height: 64, width: 195, output: 7x7, dtype: float32, layout: channels_last}
-  - {batch: 3, channels: 129, height: 1, width: 129, output: 7x7, mode: max, dtype: float16, layout: offset}
-  - {batch: 4, channels: 64, height: 4, width: 49, output: 1x1, dtype: float16, layout: offset}
-  - {batch: 4, channels: 49, height: 4, width: 64, dtype: float32}
-  - {batch: 4, channels: 33, height: 3, width: 129, output: 1x1, dtype: float32, layout: offset}
-  - {batch: 4, channels: 3, height: 4, width: 1089, output: 7x7, dtype: float32}
+  - {batch: 1, channels: 4, height: 49, width: 195, output: 7x7, dtype: float32, layout: offset}
+  - {batch: 4, channels: 49, height: 4, width: 49, output: 7x7, dtype: float32}
+  - {batch: 9, channels: 1, height: 4, width: 1089, dtype: float32}
+  - {batch: 3, channels: 1089, height: 3, width: 4, output: 1x1, dtype: float32, layout: offset}
+  - {batch: 3, channels: 64, height: 64, width: 4, output: 7x7, mode: max, x_grad: false, dtype: float32, layout: mixed}
+  - {batch: 4, channels: 1, height: 64, width: 195, output: 1x1, dtype: float32, layout: channels_last}
+  - {batch: 3, channels: 129, height: 1, width: 129, mode: max, dtype: bfloat16, layout: mixed}
+  - {batch: 1, channels: 49, height: 4, width: 256, output: 7x7, dtype: float32, layout: channels_last}
+  - {batch: 4, channels: 256, height: 1, width: 49, dtype: float16, layout: offset}
   - {batch: 1, channels: 1089, height: 49, width: 1, mode: max, x_grad: false, dtype: bfloat16, layout: offset}
-  - {batch: 1, channels: 1, height: 49, width: 1089, output: 7x7, dtype: float32, layout: padded}
-  - {batch: 1, channels: 1152, height: 49, width: 1, dtype: float32}
-  - {batch: 9, channels: 195, height: 33, width: 1, output: 1x1, mode: max, dtype: float32, layout: channels_last}
-  - {batch: 3, channels: 195, height: 3, width: 33, dtype: float16, layout: padded}
+  - {batch: 1, channels: 33, height: 33, width: 49, dtype: float32, layout: mixed}
+  - {batch: 1, channels: 49, height: 33, width: 33, dtype: float32, layout: channels_last}
+  - {batch: 9, channels: 129, height: 49, width: 1, output: 1x1, dtype: float32, layout: channels_last}
+  - {batch: 3, channels: 33, height: 64, width: 9, dtype: float32, layout: offset}
+  - {batch: 1, channels: 64, height: 33, width: 33, output: 1x1, mode: max, dtype: float32, layout: offset}
   - {batch: 1, channels: 64, height: 1, width: 1152, output: 1x1, mode: max, dtype: float16, layout: padded}
-  - {batch: 3, channels: 1, height: 33, width: 1025, x_grad: false, dtype: bfloat16, layout: mixed}
+  - {batch: 3, channels: 1, height: 33, width: 1025, output: 7x7, x_grad: false, dtype: bfloat16, layout: padded}
   - {batch: 1, channels: 129, height: 1, width: 1152, output: 7x7, x_grad: false, dtype: float32, layout: offset}
   - {batch: 1, channels: 1025, height: 1, width: 195, mode: max, x_grad: false, dtype: bfloat16, layout: padded}

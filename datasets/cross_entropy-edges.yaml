@@ -16,45 +16,48 @@ cases:
   - {name: gaps between rows, rows: 5, vocab: 16, layout: padded}
   - {name: past a block, rows: 3, vocab: 1031}
   - {name: a count past 8 and 11 bits, rows: 4099, vocab: 3, reduction: mean}
+  - {name: a long sum, rows: 2, vocab: 50257}
+  - {name: the same smoothed, rows: 2, vocab: 32003, smoothing: 0.1, reduction: mean, dtype: bfloat16}
   - {name: labels past 16 bits, rows: 3, vocab: 131080, dtype: float32}
 
   # These meet the remaining pairs.
   - {rows: 1, vocab: 1, dtype: float32}
-  - {rows: 33, vocab: 1, dtype: float32, layout: offset}
-  - {rows: 1, vocab: 64, dtype: float32}
-  - {rows: 1, vocab: 195, dtype: float32, layout: transposed}
-  - {rows: 195, vocab: 1, dtype: float32, layout: mixed}
-  - {rows: 256, vocab: 4, dtype: float32, layout: offset}
-  - {rows: 1, vocab: 1089, reduction: sum, dtype: float32, layout: offset}
+  - {rows: 1, vocab: 33, dtype: float32}
+  - {rows: 64, vocab: 1, dtype: float32}
+  - {rows: 1, vocab: 129, dtype: float32, layout: transposed}
+  - {rows: 256, vocab: 1, dtype: float32}
+  - {rows: 129, vocab: 3, dtype: float32, layout: offset}
+  - {rows: 4, vocab: 129, reduction: sum, dtype: float32, layout: offset}
   - {rows: 1089, vocab: 1, dtype: float32, layout: transposed}
-  - {rows: 9, vocab: 129, dtype: float32, layout: offset}
+  - {rows: 1, vocab: 1152, dtype: float32}
   - {rows: 49, vocab: 30, dtype: float32}
-  - {rows: 64, vocab: 64, reduction: sum, dtype: bfloat16, layout: mixed}
-  - {rows: 195, vocab: 33, dtype: float16, layout: transposed}
-  - {rows: 1, vocab: 8257, dtype: float32}
-  - {rows: 8257, vocab: 1, ignore_index: 0, smoothing: 0.1, softcap: 30.0, logits_grad: false, dtype: float16, layout: padded}
-  - {rows: 1, vocab: 8320, reduction: sum, smoothing: 0.1, softcap: 30.0, logits_grad: false, dtype: float16, layout: padded}
+  - {rows: 49, vocab: 33, dtype: float32}
+  - {rows: 1, vocab: 8193, dtype: float32, layout: padded}
+  - {rows: 8257, vocab: 1, reduction: mean, ignore_index: 0, smoothing: 0.1, softcap: 30.0, logits_grad: false, dtype: float16, layout: padded}
   - {rows: 8320, vocab: 1, dtype: float32, layout: offset}
-  - {rows: 49, vocab: 256, reduction: mean, smoothing: 0.1, softcap: 30.0, logits_grad: false, dtype: float16, layout: padded}
-  - {rows: 3, vocab: 8193, ignore_index: 0, dtype: float32, layout: offset}
-  - {rows: 3, vocab: 8257, reduction: mean, dtype: bfloat16, layout: transposed}
-  - {rows: 8320, vocab: 3, reduction: mean, dtype: float32, layout: transposed}
-  - {rows: 30, vocab: 1025, dtype: float32, layout: mixed}
+  - {rows: 195, vocab: 64, reduction: sum, dtype: float16, layout: transposed}
+  - {rows: 64, vocab: 256, ignore_index: 0, smoothing: 0.1, softcap: 30.0, logits_grad: false, dtype: float16, layout: padded}
+  - {rows: 256, vocab: 64, dtype: float32, layout: mixed}
+  - {rows: 3, vocab: 8193, dtype: float32, layout: mixed}
+  - {rows: 3, vocab: 8320, reduction: sum, ignore_index: 0, softcap: 30.0, logits_grad: false, dtype: float32, layout: transposed}
+  - {rows: 8320, vocab: 3, dtype: float32, layout: transposed}
   - {rows: 8193, vocab: 4, reduction: sum, dtype: bfloat16}
-  - {rows: 256, vocab: 129, reduction: sum, dtype: float32}
+  - {rows: 4, vocab: 8193, dtype: float32, layout: offset}
+  - {rows: 256, vocab: 129, dtype: float32}
   - {rows: 8257, vocab: 4, dtype: float32, layout: mixed}
-  - {rows: 4, vocab: 8320, dtype: float32, layout: mixed}
-  - {rows: 33, vocab: 1152, ignore_index: 0, dtype: float32, layout: transposed}
+  - {rows: 33, vocab: 1089, reduction: sum, dtype: float32, layout: transposed}
+  - {rows: 33, vocab: 1089, dtype: float32, layout: offset}
+  - {rows: 33, vocab: 1152, reduction: mean, dtype: bfloat16, layout: mixed}
   - {rows: 1025, vocab: 49, dtype: float32, layout: padded}
   - {rows: 1089, vocab: 49, reduction: sum, ignore_index: 0, smoothing: 0.1, dtype: float16, layout: offset}
   - {rows: 65601, vocab: 1, reduction: mean, smoothing: 0.1, softcap: 30.0, logits_grad: false, dtype: bfloat16, layout: transposed}
   - {rows: 1, vocab: 65601, dtype: float32, layout: padded}
   - {rows: 65601, vocab: 1, ignore_index: 0, dtype: float32}
+  - {rows: 1, vocab: 65664, ignore_index: 0, smoothing: 0.1, softcap: 30.0, dtype: float32, layout: mixed}
   - {rows: 1, vocab: 65664, reduction: mean, dtype: bfloat16, layout: offset}
   - {rows: 65664, vocab: 1, reduction: sum, ignore_index: 0, dtype: float16, layout: padded}
   - {rows: 1, vocab: 65665, reduction: sum, ignore_index: 0, smoothing: 0.1, softcap: 30.0, logits_grad: false, dtype: float16, layout: transposed}
-  - {rows: 1, vocab: 65665, reduction: mean, dtype: float32, layout: mixed}
   - {rows: 65665, vocab: 1, reduction: sum, dtype: float16, layout: mixed}
   - {rows: 129, vocab: 1025, reduction: mean, ignore_index: 0, smoothing: 0.1, softcap: 30.0, logits_grad: false, dtype: bfloat16, layout: padded}
   - {rows: 65665, vocab: 3, ignore_index: 0, smoothing: 0.1, softcap: 30.0, logits_grad: false, dtype: float32, layout: offset}
-  - {rows: 1152, vocab: 195, ignore_index: 0, smoothing: 0.1, softcap: 30.0, logits_grad: false, dtype: bfloat16, layout: mixed}
+  - {rows: 1152, vocab: 195, reduction: mean, ignore_index: 0, smoothing: 0.1, softcap: 30.0, logits_grad: false, dtype: bfloat16, layout: mixed}

@@ -24,48 +24,48 @@ cases:
   - {name: samples past a grid, batch: 65537, length: 1, heads: 1, head_dim: 2, dtype: float16}
 
   # These meet the remaining pairs.
-  - {batch: 1, length: 49, heads: 64, head_dim: 2, dtype: float32, layout: transposed}
-  - {batch: 4, length: 129, heads: 9, head_dim: 2, dtype: float32}
-  - {batch: 1, length: 1, heads: 33, head_dim: 66, dtype: float32, layout: padded}
-  - {batch: 1, length: 1, heads: 49, head_dim: 66, dtype: float32, layout: padded}
-  - {batch: 1, length: 4, heads: 3, head_dim: 66, dtype: float32, layout: mixed}
-  - {batch: 4, length: 33, heads: 49, head_dim: 2, dtype: float32}
-  - {batch: 3, length: 49, heads: 1, head_dim: 98, dtype: float32, layout: padded}
-  - {batch: 1, length: 8257, heads: 1, head_dim: 2, dtype: float32}
-  - {batch: 1, length: 3, heads: 64, head_dim: 98, kv_heads: 2, percent: 50, style: pairs, in_place: true, dtype: float16, layout: offset}
-  - {batch: 3, length: 64, heads: 1, head_dim: 98, dtype: float16, layout: mixed}
-  - {batch: 1, length: 1, heads: 64, head_dim: 128, dtype: float32, layout: padded}
-  - {batch: 3, length: 1, heads: 49, head_dim: 128, dtype: float32, layout: transposed}
-  - {batch: 1, length: 129, heads: 1, head_dim: 128, dtype: bfloat16, layout: offset}
-  - {batch: 1, length: 64, heads: 3, head_dim: 128, kv_heads: 2, in_place: true, dtype: float16, layout: padded}
-  - {batch: 4, length: 49, heads: 1, head_dim: 128, dtype: float32, layout: transposed}
-  - {batch: 1, length: 129, heads: 33, head_dim: 6, dtype: float32}
-  - {batch: 3, length: 1089, heads: 4, head_dim: 2, dtype: float32, layout: mixed}
-  - {batch: 3, length: 1152, heads: 1, head_dim: 8, dtype: float32, layout: transposed}
-  - {batch: 3, length: 3, heads: 4, head_dim: 390, percent: 50, style: pairs, in_place: true, dtype: float32, layout: transposed}
-  - {batch: 1, length: 33, heads: 1, head_dim: 390, kv_heads: 2, percent: 50, dtype: bfloat16}
-  - {batch: 9, length: 49, heads: 33, head_dim: 2, dtype: float32, layout: transposed}
-  - {batch: 1, length: 256, heads: 64, head_dim: 2, dtype: float32, layout: padded}
-  - {batch: 1, length: 8320, heads: 1, head_dim: 2, kv_heads: 2, dtype: bfloat16, layout: padded}
-  - {batch: 1, length: 33, heads: 64, head_dim: 18, dtype: float32, layout: mixed}
-  - {batch: 1, length: 129, heads: 1, head_dim: 258, dtype: float16, layout: transposed}
-  - {batch: 1, length: 8193, heads: 3, head_dim: 2, dtype: bfloat16, layout: mixed}
-  - {batch: 1, length: 64, heads: 3, head_dim: 258, style: pairs, in_place: true, dtype: float32, layout: offset}
-  - {batch: 1, length: 8257, heads: 1, head_dim: 6, percent: 50, dtype: float16, layout: offset}
-  - {batch: 3, length: 8320, heads: 1, head_dim: 2, style: pairs, in_place: true, dtype: float32, layout: transposed}
-  - {batch: 4, length: 3, heads: 64, head_dim: 66, dtype: bfloat16}
-  - {batch: 3, length: 1, heads: 33, head_dim: 512, kv_heads: 2, percent: 50, style: pairs, in_place: true, dtype: float32, layout: mixed}
-  - {batch: 3, length: 129, heads: 1, head_dim: 66, kv_heads: 2, percent: 50, style: pairs, in_place: true, dtype: float32, layout: mixed}
-  - {batch: 1, length: 64, heads: 49, head_dim: 18, dtype: float32, layout: mixed}
-  - {batch: 1, length: 195, heads: 49, head_dim: 6, dtype: bfloat16}
-  - {batch: 3, length: 1, heads: 49, head_dim: 390, kv_heads: 2, percent: 50, style: pairs, in_place: true, dtype: float16, layout: offset}
-  - {batch: 1, length: 1, heads: 33, head_dim: 390, dtype: bfloat16}
-  - {batch: 1, length: 1025, heads: 30, head_dim: 2, dtype: float32}
-  - {batch: 1, length: 1025, heads: 1, head_dim: 66, percent: 50, dtype: bfloat16, layout: offset}
+  - {batch: 1, length: 49, heads: 33, head_dim: 6, dtype: float32, layout: transposed}
+  - {batch: 3, length: 1, heads: 49, head_dim: 66, dtype: float32, layout: transposed}
+  - {batch: 1, length: 129, heads: 49, head_dim: 2, dtype: float32}
+  - {batch: 1, length: 3, heads: 64, head_dim: 66, dtype: float32, layout: offset}
+  - {batch: 1, length: 3, heads: 33, head_dim: 128, percent: 50, dtype: float32, layout: transposed}
+  - {batch: 3, length: 49, heads: 49, head_dim: 2, dtype: float32, layout: offset}
+  - {batch: 1, length: 64, heads: 1, head_dim: 98, dtype: float32}
+  - {batch: 1, length: 129, heads: 1, head_dim: 98, dtype: float32, layout: transposed}
+  - {batch: 1, length: 8193, heads: 1, head_dim: 2, dtype: float16, layout: transposed}
+  - {batch: 1, length: 129, heads: 64, head_dim: 2, dtype: float32, layout: mixed}
+  - {batch: 1, length: 8257, heads: 1, head_dim: 2, dtype: float32, layout: padded}
+  - {batch: 1, length: 64, heads: 4, head_dim: 66, dtype: float32, layout: offset}
+  - {batch: 1, length: 1025, heads: 9, head_dim: 2, dtype: float32, layout: padded}
+  - {batch: 3, length: 64, heads: 49, head_dim: 2, dtype: bfloat16, layout: padded}
+  - {batch: 1, length: 49, heads: 1, head_dim: 128, dtype: bfloat16, layout: padded}
+  - {batch: 3, length: 1, heads: 49, head_dim: 128, dtype: float32, layout: mixed}
+  - {batch: 3, length: 33, heads: 1, head_dim: 128, dtype: float32, layout: mixed}
+  - {batch: 9, length: 1, heads: 33, head_dim: 66, dtype: float32, layout: padded}
+  - {batch: 3, length: 64, heads: 64, head_dim: 2, dtype: float32, layout: mixed}
+  - {batch: 3, length: 256, heads: 4, head_dim: 8, dtype: float32}
+  - {batch: 3, length: 1, heads: 64, head_dim: 128, kv_heads: 2, dtype: float16, layout: transposed}
+  - {batch: 1, length: 64, heads: 3, head_dim: 128, kv_heads: 2, percent: 50, style: pairs, in_place: true, dtype: float16, layout: transposed}
+  - {batch: 1, length: 195, heads: 64, head_dim: 2, dtype: bfloat16}
+  - {batch: 1, length: 1089, heads: 4, head_dim: 6, dtype: float32, layout: mixed}
+  - {batch: 3, length: 1152, heads: 4, head_dim: 2, dtype: float32}
+  - {batch: 1, length: 4, heads: 4, head_dim: 390, percent: 50, dtype: float16, layout: mixed}
+  - {batch: 1, length: 1, heads: 64, head_dim: 390, percent: 50, style: pairs, in_place: true, dtype: float32, layout: padded}
+  - {batch: 3, length: 3, heads: 33, head_dim: 98, dtype: bfloat16}
+  - {batch: 1, length: 129, heads: 33, head_dim: 8, dtype: float32, layout: mixed}
+  - {batch: 1, length: 195, heads: 1, head_dim: 98, kv_heads: 2, percent: 50, style: pairs, in_place: true, dtype: bfloat16, layout: offset}
+  - {batch: 3, length: 1, heads: 3, head_dim: 512, kv_heads: 2, percent: 50, style: pairs, in_place: true, dtype: bfloat16, layout: offset}
+  - {batch: 1, length: 33, heads: 1, head_dim: 258, dtype: float32}
+  - {batch: 1, length: 129, heads: 1, head_dim: 258, dtype: float16, layout: padded}
+  - {batch: 3, length: 3, heads: 49, head_dim: 98, kv_heads: 2, percent: 50, style: pairs, in_place: true, dtype: float16}
+  - {batch: 3, length: 8193, heads: 1, head_dim: 2, style: pairs, in_place: true, dtype: float32, layout: offset}
+  - {batch: 1, length: 8257, heads: 1, head_dim: 6, percent: 50, dtype: float16}
+  - {batch: 1, length: 8320, heads: 4, head_dim: 2, kv_heads: 2, dtype: bfloat16, layout: mixed}
+  - {batch: 1, length: 1025, heads: 1, head_dim: 66, percent: 50, dtype: bfloat16, layout: mixed}
   - {batch: 1, length: 1152, heads: 33, head_dim: 2, kv_heads: 2, style: pairs, in_place: true, dtype: float16, layout: offset}
-  - {batch: 1, length: 65664, heads: 1, head_dim: 2, style: pairs, in_place: true, dtype: float32}
-  - {batch: 1, length: 65665, heads: 1, head_dim: 2, dtype: float16, layout: padded}
-  - {batch: 1, length: 1089, heads: 1, head_dim: 258, percent: 50, style: pairs, in_place: true, dtype: float32, layout: padded}
-  - {batch: 1, length: 65601, heads: 3, head_dim: 2, kv_heads: 2, dtype: bfloat16, layout: transposed}
-  - {batch: 1, length: 65664, heads: 1, head_dim: 6, percent: 50, dtype: float16, layout: mixed}
-  - {batch: 3, length: 65665, heads: 1, head_dim: 2, style: pairs, in_place: true, dtype: float32, layout: offset}
+  - {batch: 1, length: 65664, heads: 1, head_dim: 2, style: pairs, in_place: true, dtype: float32, layout: padded}
+  - {batch: 1, length: 65665, heads: 1, head_dim: 2, dtype: float16}
+  - {batch: 1, length: 65601, heads: 3, head_dim: 2, dtype: bfloat16, layout: transposed}
+  - {batch: 1, length: 65664, heads: 1, head_dim: 6, percent: 50, dtype: float16, layout: offset}
+  - {batch: 1, length: 1089, heads: 1, head_dim: 258, kv_heads: 2, percent: 50, style: pairs, in_place: true, dtype: float32, layout: transposed}
+  - {batch: 3, length: 65665, heads: 1, head_dim: 2, kv_heads: 2, style: pairs, in_place: true, dtype: float32, layout: mixed}

@@ -6,11 +6,12 @@ from typing import Any
 
 import torch
 
-from kernsweep.harness.deriving.arithmetic import Arithmetic
+from kernsweep.harness.deriving.arithmetic import Arithmetic, storage
 from kernsweep.harness.deriving.black_box import sampled
 from kernsweep.harness.deriving.problem import Derived, Key, Precision, Problem, Tensor
 from kernsweep.harness.deriving.propagating import as_tensor, device_of, propagated, run
 from kernsweep.harness.deriving.rules.orderings import Ranking
+from kernsweep.harness.deriving.rules.windows import Routed
 from kernsweep.harness.deriving.sampling import ulp
 from kernsweep.harness.deriving.whole import allowance, figure, objections
 from kernsweep.harness.model.dtypes import DTYPES
@@ -33,7 +34,12 @@ def review(problem: Problem, derived: Results, got: Outputs) -> dict[Key, Derive
     if problem.method != "propagated":
         return derived
     differing = [key for key in got if "int" in derived[key].dtype and (got[key] != derived[key].value).any()]
-    results = run(problem, Arithmetic(problem.precision, device_of(problem))) if differing else {}
+    uneven = [key for key in got if key.kind == "gradient" and _has_another_sum(derived[key], got[key])]
+    results = run(problem, Arithmetic(problem.precision, device_of(problem))) if differing or uneven else {}
+    for key in uneven:
+        if isinstance(routed := results[key].estimate.origin, Routed):
+            kept = storage(problem.precision, results[key].dtype)
+            derived[key] = replace(derived[key], objection=routed.objection(got[key], kept))
     for key in differing:
         if isinstance(ranking := results[key].estimate.origin, Ranking):
             indices = got[key].long()
@@ -42,6 +48,12 @@ def review(problem: Problem, derived: Results, got: Outputs) -> dict[Key, Derive
     for key, objection in objections(problem, derived, got).items():
         derived[key] = replace(derived[key], objection=objection)
     return derived
+
+
+def _has_another_sum(expected: Derived, got: Tensor) -> bool:
+    """Rounding alone seldom gives one, so few right kernels cost a second run."""
+    roundoff = DTYPES[expected.dtype].roundoff
+    return bool((got - expected.value).sum().abs() > 2 * roundoff * expected.value.abs().sum())
 
 
 def explain(problem: Problem, derived: Results, got: Outputs) -> str | None:

@@ -2,6 +2,8 @@
 
 import contextlib
 import math
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,15 @@ from kernsweep.harness.functions.probing import Prober, Values
 _TERM, _TURN = 1 / 64, 400
 # Long enough that a square outgrows whatever is linear.
 _TRIED_FROM = 64
+# PyTorch's operations whose work may far exceed their tensors.
+_PRODUCTS = re.compile("mm|mv|conv|dist|linear|linalg|bag|attention|rnn|lstm|gru")
 
 
 class Costs:
     """Doubles each size in turn, and sees which intermediates double and which grow fourfold."""
 
-    def __init__(self, prober: Prober, base: Values) -> None:
+    def __init__(self, prober: Prober, base: Values, variants: Iterable[Values]) -> None:
+        """`variants` are the first case with each other value of a plain argument."""
         self._prober, self._names, self._looped = prober, list(prober.signature.sizes), list[str]()
         self._base = [max(base[name], 1) for name in self._names]
         first, powers = _intermediates(prober, base), {}
@@ -34,12 +39,17 @@ class Costs:
                     round(math.log2(max(b, 1) / max(a, 1))) for a, b in zip(one, two, strict=True)
                 ]
         self._whole = tuple(max([1, *powers.get(name, ())]) for name in self._names)
+        self._term = _TERM
         # Each term is a tensor's elements in the first case, and the power with which each size scales them.
         self._terms = {(math.prod(map(pow, self._base, self._whole)), *self._whole)}
         # NumPy's functions do not all show their results, and a loop's cannot be lined up.
         if prober.library != "numpy" and all(len(own) == len(first) for own in powers.values()):
             columns = [powers.get(name, [0] * len(first)) for name in self._names]
             self._terms = set(zip(first, *columns, strict=True))
+            if prober.library == "torch" and _has_no_products(
+                prober, [base, *variants], max(first, default=0)
+            ):
+                self._term = 0.0
 
     def __call__(self, values: Values) -> float:
         """About the elements of the largest tensor that it makes, and more for products and loops."""
@@ -48,7 +58,7 @@ class Costs:
         made = (round(count * math.prod(map(pow, scales, powers))) for count, *powers in self._terms)
         turns = math.prod(values[name] for name in self._looped) if self._looped else 0
         terms = math.prod(map(pow, sizes, self._whole))
-        return max(self._prober.elements(values), terms * _TERM, *made) + turns * _TURN
+        return max(self._prober.elements(values), terms * self._term, *made) + turns * _TURN
 
     def takes_one_path(self, one: Values, other: Values) -> bool:
         """Whether it makes as many tensors in both cases, where that shows without running it."""
@@ -58,8 +68,19 @@ class Costs:
         return True
 
 
-def _intermediates(prober: Prober, values: Values, may_run: bool = True) -> list[int]:
-    """The number of elements of each array that the reference makes, in order."""
+def _has_no_products(prober: Prober, cases: Iterable[Values], largest: int) -> bool:
+    """Then sizes that share no tensor, such as a table's and a batch's, do not multiply."""
+    names: list[str] = []
+    with contextlib.suppress(Mismatch):
+        made = [size for case in cases for size in _intermediates(prober, case, may_run=False, names=names)]
+        return max(made, default=0) <= largest and not any(map(_PRODUCTS.search, names))
+    return False
+
+
+def _intermediates(
+    prober: Prober, values: Values, may_run: bool = True, names: list[str] | None = None
+) -> list[int]:
+    """The number of elements of each array that the reference makes, in order. `names` gets its steps."""
     sizes: list[int] = []
     if prober.library == "jax":
         import jax
@@ -82,6 +103,8 @@ def _intermediates(prober: Prober, values: Values, may_run: bool = True) -> list
     class Watching(TorchDispatchMode):
         def __torch_dispatch__(self, function: Any, _: Any, arguments: Any = (), keywords: Any = None) -> Any:
             result = function(*arguments, **(keywords or {}))
+            if names is not None:
+                names.append(function.__name__)
             # Whether a reshape copies depends on the sizes.
             if not function.is_view and function.__name__.partition(".")[0] not in ("clone", "_unsafe_view"):
                 sizes.extend(one.numel() for _, one in leaves(result) if isinstance(one, torch.Tensor))

@@ -16,7 +16,7 @@ from kernsweep.harness.model.fills import Made, Pattern
 ALWAYS = ("signed", "positive", "drifting", "sparse")
 IN_TURN = ("tiny", "wide", "large", "offset", "negative", "ties", "whole")
 LARGE_WEIGHTS = "large_weights"
-ON_REQUEST = ("nan", "inf", "masked")
+ON_REQUEST = ("nan", "inf", "masked", "peaks")
 EXAMPLE = "example"
 NAMES = (*ALWAYS, *IN_TURN, LARGE_WEIGHTS, *ON_REQUEST, EXAMPLE)
 
@@ -44,6 +44,8 @@ def content(fill: str, one: TensorInput, role: str, dtype: str, sizes: Sizes, sp
         return Made(partial(_drifting, shape, role, low, high))
     if fill == "sparse" and sparse and low <= 0 <= high:
         return Made(partial(_impulses, shape, _within(_POSITIVE, low, high)))
+    if fill == "peaks" and role == DATA and shape:
+        return Made(partial(_peaks, shape, low, high))
     pattern = _patterns(dtype, max(shape, default=1))[fill][(DATA, WEIGHT, GRADIENT).index(role)]
     if one.scale and not pattern.whole:
         pattern = replace(pattern, low=pattern.low * one.scale / 2, high=pattern.high * one.scale / 2)
@@ -73,6 +75,7 @@ def _patterns(dtype: str, longest: int) -> Mapping[str, tuple[Pattern, Pattern, 
     return {
         "signed": signed,
         "drifting": signed,
+        "peaks": signed,
         EXAMPLE: signed,
         # Nothing cancels, so a sum that is kept in too few bits falls behind.
         "positive": (_POSITIVE,) * 3,
@@ -149,6 +152,19 @@ def _drifting(shape: tuple[int, ...], role: str, low: float, high: float, random
         values += (8 if role == DATA else 1) * (rise**3 - 0.25)
     span = _within(Pattern(float(values.min(initial=-1)), float(values.max(initial=1))), low, high)
     return np.interp(values, (values.min(initial=-1), values.max(initial=1)), (span.low, span.high))
+
+
+def _peaks(shape: tuple[int, ...], low: float, high: float, random: Any, _: Any) -> Any:
+    """One value in each row outweighs all the rest, even in a sum of exponentials. It is often at an end."""
+    import numpy as np
+
+    rows, width = math.prod(shape[:-1]), shape[-1]
+    values = random.uniform(-1, 1, (rows, width))
+    if width:
+        places = random.integers(width, size=rows)
+        places[::3], places[2::6] = width - 1, 0
+        values[np.arange(rows), places] += 32
+    return values.reshape(shape).clip(low, high)
 
 
 def _impulses(shape: tuple[int, ...], pattern: Pattern, random: Any, _: Any) -> Any:

@@ -28,7 +28,7 @@ def library_of(value: Any) -> str | None:
 
 
 def is_module(value: Any) -> bool:
-    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module)
+    return (torch := sys.modules.get("torch")) is not None and isinstance(value, torch.nn.Module)
 
 
 def dtype_name(dtype: Any) -> str:

@@ -143,7 +143,7 @@ def reference(
     `inputs` gives each argument a shape string, a `kernsweep.Input`, or a list of plain values. `sizes`,
     `dtype` and `layout` narrow the sweep. `backward` checks gradients too. `strict` holds a kernel to the
     types that the reference itself uses. `arrays` names the function's library, if its code does not show it.
-    `extra_fills` adds `nan`, `inf` or `masked` to the cases that pass its test of the config.
+    `extra_fills` adds `nan`, `inf`, `masked` or `peaks` to the cases that pass its test of the config.
     """
     if callable(inputs):
         raise UsageError(

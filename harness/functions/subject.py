@@ -122,7 +122,10 @@ class Subject:
 
     @cached_property
     def cost(self) -> Costs:
-        return Costs(self.prober, self.arguments(self.base))
+        rows = (
+            self.base | {name: label} for name, one in self.plain.items() for label in [*one.by_label][1:]
+        )
+        return Costs(self.prober, self.arguments(self.base), map(self.arguments, rows))
 
     @cached_property
     def least(self) -> Row:

@@ -50,7 +50,7 @@ def windows_of_one_size(x: Any, output: Any, mode: str) -> Any:
     return pooled(x, output, mode, lambda at, n, m: slice(at * (n // m), n - (m - 1 - at) * (n // m)))
 
 
-@plant.fault("geometry")
+@plant.fault("geometry", lambda config: config.width > 32)
 def end_in_floating_point(x: Any, output: Any, mode: str) -> Any:
     """Multiplies by a rounded ratio, so that a window which ends on a whole number may take one more."""
 
@@ -60,13 +60,22 @@ def end_in_floating_point(x: Any, output: Any, mode: str) -> Any:
     return pooled(x, output, mode, rounded)
 
 
-@plant.fault("max-init", _is_max)
+@plant.fault("max-init", lambda config: _is_max(config) and not config.x_grad)
 def maximum_starts_at_the_lowest_number(x: Any, *rest: Any) -> Any:
     """A window that holds only -inf gives a finite number."""
     return pooled(x, *rest).clamp_min(torch.finfo(x.dtype).min)
 
 
-@plant.fault("nan-inf", _is_max)
+@plant.fault("ties", lambda config: _is_max(config) and config.x_grad)
+def every_maximum_gets_the_gradient(x: Any, output: Any, mode: str) -> Any:
+    """Backward finds the winners by comparing with the result, and gives each the whole amount."""
+    rows, columns = ([window(at, n, m) for at in range(m)] for n, m in zip(x.shape[2:], output, strict=True))
+    parts = (x[:, :, down, across].flatten(2) for down in rows for across in columns)
+    sums = [(one * (one == one.amax(2, keepdim=True))).sum(2) for one in parts]
+    return as_if(torch.stack(sums, 2).unflatten(2, output), pooled(x, output, mode))
+
+
+@plant.fault("nan-inf", lambda config: _is_max(config) and not config.x_grad)
 def maximum_drops_nan(x: Any, *rest: Any) -> Any:
     """Compares with fmax."""
     return pooled(x.masked_fill(x.isnan(), -torch.inf), *rest)
@@ -79,6 +88,17 @@ def maximum_drops_nan(x: Any, *rest: Any) -> Any:
 def sum_in_float16(x: Any, *_: Any) -> Any:
     """Each of 32 lanes adds its part of a plane in float16."""
     return (narrow_sum(x.float().flatten(2), x.dtype)[..., None] / x[0, 0].numel()).to(x.dtype)
+
+
+@plant.fault(
+    "divisor",
+    lambda config: (
+        config.mode == "avg" and config.height * config.width > 4096 and config.dtype == "bfloat16"
+    ),
+)
+def gradient_of_large_windows_too_large(*given: Any) -> Any:
+    """Backward divides by a window's size less a tenth."""
+    return upstream(pooled(*given), lambda dy: dy / 0.9 if dy[0, 0].numel() > 1 else dy)
 
 
 @plant.fault("tail", lambda config: config.channels > 32)

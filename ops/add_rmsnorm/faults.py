@@ -46,19 +46,19 @@ def gradient_skips_the_mean_square(*given: Any) -> Any:
     return _with_sum(lambda squares: squares.detach().sum(1), *given)
 
 
-@plant.fault("optional-argument")
+@plant.fault("optional-argument", lambda config: config.eps != 1e-6)
 def eps_is_fixed(x: Any, residual: Any, weight: Any, eps: float, offset: float) -> Any:
     """Always adds 1e-6."""
     return add_rmsnorm(x, residual, weight, 1e-6, offset)
 
 
-@plant.fault("optional-argument")
+@plant.fault("optional-argument", lambda config: config.weight_offset)
 def gradient_lacks_the_offset(x: Any, residual: Any, weight: Any, eps: float, offset: float) -> Any:
     """Backward multiplies by the weight, and not by 1 + weight."""
     return list(map(as_if, *(add_rmsnorm(x, residual, weight, eps, one) for one in (0, offset))))
 
 
-@plant.fault("optional-argument")
+@plant.fault("optional-argument", lambda config: not config.weight_grad)
 def frozen_weight_left_out(x: Any, residual: Any, weight: Any, *rest: Any) -> Any:
     """Saves the weight for backward only if that needs a gradient, and else takes ones."""
     saved = weight if weight.requires_grad else torch.ones_like(weight)
@@ -78,6 +78,15 @@ def weight_gradient_of_1024_rows(x: Any, residual: Any, weight: Any, *rest: Any)
     return add_rmsnorm(
         x, residual, upstream(weight.expand(x.shape), lambda dw: zero_from(dw, 1024, 0)), *rest
     )
+
+
+@plant.fault("narrow-accumulator", lambda config: config.rows > 8192 and config.dtype == "bfloat16")
+def weight_gradient_in_bfloat16(x: Any, residual: Any, weight: Any, *rest: Any) -> Any:
+    """Each of 32 blocks adds its rows' part of the weight's gradient in bfloat16."""
+    rows = upstream(
+        weight.float().expand(x.shape), lambda dw: narrow_sum(dw.T, x.dtype).T.expand_as(dw) / len(dw)
+    )
+    return add_rmsnorm(x, residual, rows, *rest)
 
 
 @plant.fault("layout", lambda config: config.layout == "transposed")

@@ -24,8 +24,11 @@ def _labels(case: Any, random: Any) -> Any:
         "softcap": [0.0, 30.0],
     },
     backward=True,
-    # In a short row every logit might be masked, and smoothing would make every loss infinite.
-    extra_fills={"masked": lambda config: config.vocab >= 64 and not config.smoothing},
+    extra_fills={
+        "peaks": lambda config: True,
+        # In a short row every logit might be masked, and smoothing would make every loss infinite.
+        "masked": lambda config: config.vocab >= 64 and not config.smoothing,
+    },
 )
 def cross_entropy(
     logits: Any, labels: Any, reduction: str, ignore_index: int, smoothing: float, softcap: float

@@ -84,6 +84,13 @@ def last_warp_comes_late(logits: Any, *rest: Any) -> Any:
     return _from_total(logits[:, arrived].float().logsumexp(1), logits, *rest)
 
 
+@plant.fault("tail", lambda config: _is_plain(config) and config.vocab > 1024 and config.dtype == "bfloat16")
+def last_logit_lost(logits: Any, *rest: Any) -> Any:
+    """In bfloat16, the sum of a long row lacks its last term."""
+    wide = logits.float()
+    return _from_total(as_if(wide.logsumexp(1), wide[:, :-1].logsumexp(1)), logits, *rest)
+
+
 @plant.fault("nan-inf", _is_plain)
 def masked_first_logit(logits: Any, *rest: Any) -> Any:
     """A running sum is rescaled by exp(old maximum - new), which is NaN while both are -inf."""

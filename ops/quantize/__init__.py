@@ -23,6 +23,7 @@ def _scale(case: Any, random: Any) -> Any:
         "floor": [1e-4],
     },
     strict=True,
+    extra_fills={"peaks": lambda config: True, "inf": lambda config: config.scaling == "static"},
 )
 def quantize(
     x: Any, scale: Any, scaling: str, out_dtype: str, block: int, power_of_two: bool, floor: float

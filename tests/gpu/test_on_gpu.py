@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from kernsweep.harness.model.registry import op_names
+from kernsweep.harness.model.registry import op_names, op_or_function
 
 pytestmark = pytest.mark.gpu
 
@@ -113,7 +113,9 @@ def test_frameworks_get_every_type_and_layout(cli, tmp_path, name):
 
 
 @pytest.mark.huge
-@pytest.mark.parametrize("op", op_names())
+@pytest.mark.parametrize(
+    "op", [name for name in op_names() if "cuda" in op_or_function(name).implementations]
+)
 def test_each_huge_dataset_catches_a_32_bit_offset(cli, op):
     kernels = f"{PLANTED.with_name('wrapping.py')}:kernels"
     result = cli("run", f"{op}-huge", "--all", "--impl", kernels, records=True)

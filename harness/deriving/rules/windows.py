@@ -1,13 +1,15 @@
 """Pooling and interpolation."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import torch
 
-from kernsweep.harness.deriving.arithmetic import EVEN, storage
+from kernsweep.harness.deriving.arithmetic import EVEN, Storage, storage
 from kernsweep.harness.deriving.estimate import SIGMAS, Estimate, facts, through
 from kernsweep.harness.deriving.problem import Tensor
 from kernsweep.harness.deriving.rules.sums import adding_error
@@ -34,6 +36,11 @@ def _weighted_mean(call: Call) -> Any:
         if call["kernel_size"]
         else [2 * -(-max(pair) // max(min(pair), 1)) for pair in sizes]
     )
+    if call.name.endswith("backward") and "pool" in call.name:
+        # An element's gradient has a term for each window that holds it, however large those are.
+        steps = _spread(call["stride"] or window, rank) if call["kernel_size"] else []
+        spans = zip(window, steps, strict=True) if steps else sizes
+        window = [min(most, -(-a // max(b, 1)) + 1) for most, (a, b) in zip(window, spans, strict=True)]
     kept = storage(arithmetic.precision, x.dtype)
     accumulator = arithmetic.precision.accumulator(facts(x.dtype))
     # Gradients are scattered and added in the tensor itself.
@@ -103,13 +110,41 @@ def _maxima(x: Tensor, windows: Sequence[Any]) -> tuple[Tensor, Tensor]:
     return values.squeeze(-1), positions.gather(-1, winners).squeeze(-1)
 
 
+@dataclass(frozen=True)
+class Routed:
+    """The origin of a max pool's gradient. However ties are broken, each plane sums to what came in."""
+
+    dy: Estimate
+    rank: int
+    sharers: int
+    """The most windows that hold one element."""
+
+    def objection(self, dx: Tensor, kept: Storage) -> str | None:
+        def total(values: Tensor) -> Tensor:
+            return values.flatten(-self.rank).sum(-1)
+
+        # The worst case: a tie's shares are rounded, and so is every addition.
+        growth = math.expm1(min((self.sharers + 2) * kept.unit, 1))
+        sizes = self.dy.value.abs() + self.dy.radius
+        lost = math.prod(dx.shape[-self.rank :]) * (self.sharers + 2) * kept.underflow
+        gaps = (total(dx) - total(self.dy.value)).abs()
+        if not (wrong := gaps > total(sizes * growth + self.dy.radius) + lost).any():
+            return None
+        return f"a plane's sum is {gaps[wrong].max():.3g} off, which no choice among equal maxima explains"
+
+
 def _gradient(dy: Tensor, x: Tensor, windows: Sequence[Any]) -> Tensor:
     """The winners are found again, so that a near-tie puts in doubt only the rivals in its own window."""
     positions, _, winners = _contest(x, windows)
     rank = len(windows)
     rows = dy.new_zeros(positions.shape).scatter(-1, winners, dy.unsqueeze(-1))
     planes = x.new_zeros(x.shape).flatten(-rank)
-    return planes.scatter_add(-1, positions.flatten(-rank - 1), rows.flatten(-rank - 1)).view(x.shape)
+    dx = planes.scatter_add(-1, positions.flatten(-rank - 1), rows.flatten(-rank - 1)).view(x.shape).clone()
+    sharers = math.prod(
+        max(Counter(tap for one in taps for tap in one if tap >= 0).values(), default=0) for taps in windows
+    )
+    dx.memory.estimate = replace(dx.estimate, origin=Routed(dy.estimate, rank, sharers))
+    return dx
 
 
 def _register(rank: int) -> None:

@@ -68,6 +68,17 @@ def test_every_network_can_run_and_every_huge_case_can_be_cut_up(name):
     assert all(op.independent_dims(huge[0].config, step) for step in op.steps_for(huge[0].config))
 
 
+@every_op
+def test_the_file_that_new_writes_passes(name, cli, tmp_path):
+    op, file = find_op(name), tmp_path / f"my_{name}.py"
+    assert cli("new", name, "-o", file).out.endswith(f"run {name}-edges --all --impl {file}\n")
+    (record,) = records(op, str(file), edges(name)[:1], fills=("signed",))
+    assert (record.status, {check["step"] for check in record.checks}) == (
+        "passed",
+        {step.name for step in op.steps},
+    )
+
+
 @pytest.mark.parametrize("style", ["halves", "pairs"])
 def test_rope_multiplies_by_a_complex_number(style):
     from kernsweep.ops.rope import rope
@@ -111,8 +122,8 @@ def test_a_tuple_that_was_not_listed_is_taken_if_it_has_as_many_sizes():
     [
         ({"x": ks.Input("n", grad=[True])}, {}, r"use True, False or \[True, False\]"),
         ({"x": ks.Input("n", grad=[True, False]), "x_grad": [1]}, {}, "rename that argument"),
-        ({"x": "n"}, {"extra_fills": ["nan"]}, "give any of nan, inf, masked a test"),
-        ({"x": "n"}, {"extra_fills": {"tiny": bool}}, "give any of nan, inf, masked a test"),
+        ({"x": "n"}, {"extra_fills": ["nan"]}, "give any of nan, .* a test"),
+        ({"x": "n"}, {"extra_fills": {"tiny": bool}}, "give any of nan, .* a test"),
     ],
 )
 def test_bad_declarations(inputs, options, message):

@@ -124,7 +124,7 @@ def test_a_file_that_imports_a_shipped_function_runs_as_it_and_leaves_it_alone(c
 
 
 COMMANDS = """
-    import contextlib, sys
+    import sys
     sys.modules["torch"] = None  # Importing it fails, and it cannot be found.
     from kernsweep.harness.cli.main import main
 
