@@ -148,6 +148,80 @@ cases:
   - {name: paged with several queries, batch: 5, q_len: 4, kv_len: 300, causal: bottom_right, packing: paged, page_size: 256, dtype: float16}
   - {name: paged with several queries, batch: 5, q_len: 4, kv_len: 300, causal: bottom_right, packing: paged, page_size: 256, dtype: bfloat16}
 
+  # Where a mask's edge meets a tile's.
+  - {name: diagonal at a seam, q_len: 257, kv_len: 384, causal: bottom_right, dtype: bfloat16}
+  - {name: diagonal at a seam, q_len: 257, kv_len: 385, causal: bottom_right, dtype: bfloat16}
+  - {name: diagonal at a seam, q_len: 257, kv_len: 386, causal: bottom_right, dtype: bfloat16}
+  - {name: diagonal at a seam, q_len: 385, kv_len: 256, causal: bottom_right, dtype: float16}
+  - {name: diagonal at a seam, q_len: 385, kv_len: 258, causal: bottom_right, dtype: float16}
+  - {name: window at a seam, q_len: 300, causal: none, window_left: 127, window_right: 129, dtype: float16}
+  - {name: window at a seam, q_len: 300, causal: none, window_left: 129, window_right: 1, dtype: float16}
+  - {name: window at a seam, q_len: 300, causal: none, window_left: 128, window_right: 128, dtype: float16}
+  - {name: window at a seam, q_len: 300, causal: none, window_left: 1, window_right: 127, dtype: float16}
+  - {name: window at a seam, q_len: 200, kv_len: 330, causal: bottom_right, window_left: 70, dtype: bfloat16}
+  - {name: window at a seam, q_len: 470, kv_len: 330, causal: bottom_right, window_left: 70, dtype: bfloat16}
+
+  # Libraries have a kernel for each packing and kind of call. Each meets the options alone and together.
+  - {name: dense decode, batch: 1, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, window_left: 700, packing: dense, dtype: bfloat16}
+  - {name: dense decode, batch: 1, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, softcap: 30, packing: dense, dtype: float16}
+  - {name: dense decode, batch: 1, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, bias: alibi, packing: dense, dtype: bfloat16}
+  - {name: dense decode, batch: 1, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, window_left: 700, sinks: true, packing: dense, dtype: float16}
+  - {name: dense decode, batch: 1, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, window_left: 700, scale: 0.3, softcap: 30, bias: alibi, sinks: true, packing: dense, dtype: bfloat16}
+  - {name: dense speculation, batch: 1, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, window_left: 600, packing: dense, dtype: float16}
+  - {name: dense speculation, batch: 1, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, softcap: 30, packing: dense, dtype: bfloat16}
+  - {name: dense speculation, batch: 1, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, bias: alibi, packing: dense, dtype: float16}
+  - {name: dense speculation, batch: 1, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, window_left: 600, sinks: true, packing: dense, dtype: bfloat16}
+  - {name: dense speculation, batch: 1, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, window_left: 600, scale: 0.3, softcap: 30, bias: alibi, sinks: true, packing: dense, dtype: float16}
+  - {name: dense prefill, batch: 1, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, window_left: 130, packing: dense, dtype: bfloat16}
+  - {name: dense prefill, batch: 1, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, softcap: 30, packing: dense, dtype: float16}
+  - {name: dense prefill, batch: 1, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, bias: alibi, packing: dense, dtype: bfloat16}
+  - {name: dense prefill, batch: 1, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, window_left: 130, sinks: true, packing: dense, dtype: float16}
+  - {name: dense prefill, batch: 1, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, window_left: 130, scale: 0.3, softcap: 30, bias: alibi, sinks: true, packing: dense, dtype: bfloat16}
+  - {name: varlen decode, batch: 2, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, window_left: 700, packing: varlen, dtype: float16}
+  - {name: varlen decode, batch: 2, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, softcap: 30, packing: varlen, dtype: bfloat16}
+  - {name: varlen decode, batch: 2, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, bias: alibi, packing: varlen, dtype: float16}
+  - {name: varlen decode, batch: 2, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, window_left: 700, sinks: true, packing: varlen, dtype: bfloat16}
+  - {name: varlen decode, batch: 2, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, window_left: 700, scale: 0.3, softcap: 30, bias: alibi, sinks: true, packing: varlen, dtype: float16}
+  - {name: varlen speculation, batch: 2, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, window_left: 600, packing: varlen, dtype: bfloat16}
+  - {name: varlen speculation, batch: 2, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, softcap: 30, packing: varlen, dtype: float16}
+  - {name: varlen speculation, batch: 2, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, bias: alibi, packing: varlen, dtype: bfloat16}
+  - {name: varlen speculation, batch: 2, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, window_left: 600, sinks: true, packing: varlen, dtype: float16}
+  - {name: varlen speculation, batch: 2, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, window_left: 600, scale: 0.3, softcap: 30, bias: alibi, sinks: true, packing: varlen, dtype: bfloat16}
+  - {name: varlen prefill, batch: 2, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, window_left: 130, packing: varlen, dtype: float16}
+  - {name: varlen prefill, batch: 2, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, softcap: 30, packing: varlen, dtype: bfloat16}
+  - {name: varlen prefill, batch: 2, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, bias: alibi, packing: varlen, dtype: float16}
+  - {name: varlen prefill, batch: 2, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, window_left: 130, sinks: true, packing: varlen, dtype: bfloat16}
+  - {name: varlen prefill, batch: 2, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, window_left: 130, scale: 0.3, softcap: 30, bias: alibi, sinks: true, packing: varlen, dtype: float16}
+  - {name: paged decode, batch: 2, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, window_left: 700, packing: paged, dtype: bfloat16}
+  - {name: paged decode, batch: 2, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, softcap: 30, packing: paged, dtype: float16}
+  - {name: paged decode, batch: 2, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, bias: alibi, packing: paged, dtype: bfloat16}
+  - {name: paged decode, batch: 2, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, window_left: 700, sinks: true, packing: paged, dtype: float16}
+  - {name: paged decode, batch: 2, heads: 4, kv_heads: 2, q_len: 1, kv_len: 1300, causal: bottom_right, window_left: 700, scale: 0.3, softcap: 30, bias: alibi, sinks: true, packing: paged, dtype: bfloat16}
+  - {name: paged speculation, batch: 2, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, window_left: 600, packing: paged, dtype: float16}
+  - {name: paged speculation, batch: 2, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, softcap: 30, packing: paged, dtype: bfloat16}
+  - {name: paged speculation, batch: 2, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, bias: alibi, packing: paged, dtype: float16}
+  - {name: paged speculation, batch: 2, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, window_left: 600, sinks: true, packing: paged, dtype: bfloat16}
+  - {name: paged speculation, batch: 2, heads: 4, kv_heads: 2, q_len: 4, kv_len: 1100, causal: bottom_right, window_left: 600, scale: 0.3, softcap: 30, bias: alibi, sinks: true, packing: paged, dtype: float16}
+  - {name: paged prefill, batch: 2, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, window_left: 130, packing: paged, dtype: bfloat16}
+  - {name: paged prefill, batch: 2, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, softcap: 30, packing: paged, dtype: float16}
+  - {name: paged prefill, batch: 2, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, bias: alibi, packing: paged, dtype: bfloat16}
+  - {name: paged prefill, batch: 2, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, window_left: 130, sinks: true, packing: paged, dtype: float16}
+  - {name: paged prefill, batch: 2, heads: 2, kv_heads: 1, q_len: 140, kv_len: 290, causal: bottom_right, window_left: 130, scale: 0.3, softcap: 30, bias: alibi, sinks: true, packing: paged, dtype: bfloat16}
+  - {name: heads of a split decode, batch: 2, heads: 2, kv_heads: 1, q_len: 1, kv_len: 1100, head_dim: 80, causal: bottom_right, packing: dense, dtype: bfloat16}
+  - {name: heads of a split decode, batch: 2, heads: 2, kv_heads: 1, q_len: 1, kv_len: 1100, head_dim: 80, causal: bottom_right, packing: paged, dtype: bfloat16}
+  - {name: heads of a split decode, batch: 2, heads: 2, kv_heads: 1, q_len: 1, kv_len: 1100, head_dim: 160, causal: bottom_right, packing: dense, dtype: bfloat16}
+  - {name: heads of a split decode, batch: 2, heads: 2, kv_heads: 1, q_len: 1, kv_len: 1100, head_dim: 160, causal: bottom_right, packing: paged, dtype: bfloat16}
+  - {name: heads of a split decode, batch: 2, heads: 2, kv_heads: 1, q_len: 1, kv_len: 1100, head_dim: 256, causal: bottom_right, packing: dense, dtype: bfloat16}
+  - {name: heads of a split decode, batch: 2, heads: 2, kv_heads: 1, q_len: 1, kv_len: 1100, head_dim: 256, causal: bottom_right, packing: paged, dtype: bfloat16}
+  - {name: latent heads, heads: 16, kv_heads: 1, q_len: 1, kv_len: 1100, head_dim: 576, v_dim: 512, causal: bottom_right, packing: dense, dtype: bfloat16}
+  - {name: latent heads, heads: 16, kv_heads: 1, q_len: 1, kv_len: 1100, head_dim: 576, v_dim: 512, causal: bottom_right, packing: paged, dtype: bfloat16}
+  - {name: pages across tiles, batch: 2, q_len: 1, kv_len: 1100, causal: bottom_right, packing: paged, page_size: 48, dtype: float16}
+  - {name: pages across tiles, batch: 2, q_len: 1, kv_len: 1100, causal: bottom_right, packing: paged, page_size: 528, dtype: float16}
+  - {name: pages across tiles, batch: 2, q_len: 130, kv_len: 1100, causal: bottom_right, packing: paged, page_size: 48, dtype: float16}
+  - {name: pages across tiles, batch: 2, q_len: 130, kv_len: 1100, causal: bottom_right, packing: paged, page_size: 528, dtype: float16}
+  - {name: more sequences than a warp, batch: 35, q_len: 140, causal: bottom_right, packing: varlen, dtype: float16}
+
+
   # Long rows, where kernels split the keys.
   - {name: a thousand keys, q_len: 1, kv_len: 1025, causal: bottom_right, dtype: float16}
   - {name: a thousand keys, q_len: 1, kv_len: 1025, causal: bottom_right, dtype: bfloat16}
@@ -158,6 +232,8 @@ cases:
   - {name: a wide window, q_len: 5, kv_len: 5000, causal: bottom_right, window_left: 1024, dtype: bfloat16}
   - {name: a wide window, q_len: 5, kv_len: 5000, causal: bottom_right, window_left: 4095, dtype: bfloat16}
   - {name: sinks in a long row, heads: 2, kv_heads: 1, q_len: 1, kv_len: 3000, causal: none, sinks: true, dtype: float16}
+  - {name: alibi in a long row, heads: 4, kv_heads: 1, q_len: 2, kv_len: 4500, causal: bottom_right, bias: alibi, dtype: float16}
+  - {name: alibi in a long row, heads: 4, kv_heads: 1, q_len: 2, kv_len: 4500, causal: bottom_right, bias: alibi, dtype: bfloat16}
   - {name: many pages, batch: 2, q_len: 1, kv_len: 4099, causal: bottom_right, packing: paged, page_size: 16, dtype: bfloat16}
   - {name: many pages, batch: 2, q_len: 1, kv_len: 4099, causal: bottom_right, packing: paged, page_size: 256, dtype: bfloat16}
   - {name: a thousand tokens, q_len: 1025, causal: none, dtype: bfloat16}
@@ -170,7 +246,8 @@ cases:
   - {name: a long cache, q_len: 3, kv_len: 32771, causal: bottom_right, dtype: bfloat16}
   - {name: two thousand tokens, q_len: 2049, head_dim: 128, causal: top_left, dtype: float16}
   - {name: a decode past 16 bits, q_len: 1, kv_len: 65537, head_dim: 128, causal: none, dtype: bfloat16}
-  - {name: a cache past 16 bits, heads: 4, kv_heads: 1, q_len: 2, kv_len: 65601, causal: bottom_right, packing: paged, dtype: float16}
+  - {name: a cache past 16 bits, heads: 4, kv_heads: 1, q_len: 1, kv_len: 65601, causal: bottom_right, packing: paged, dtype: float16}
+  - {name: pages past 16 bits, q_len: 2, kv_len: 65601, causal: bottom_right, packing: paged, page_size: 1, dtype: bfloat16}
   - {name: every feature past 16 bits, batch: 2, heads: 2, kv_heads: 1, q_len: 3, kv_len: 65601, head_dim: 16, causal: bottom_right, window_left: 65540, softcap: 30, sinks: true, packing: varlen, dtype: bfloat16}
   - {name: queries past 16 bits, q_len: 65601, kv_len: 3, causal: none, dtype: bfloat16}
   - {name: a window past 16 bits, q_len: 65601, head_dim: 8, causal: top_left, window_left: 5, dtype: float16}
@@ -178,175 +255,171 @@ cases:
 
   # Rows that meet the other pairs of features: first with the features that every kernel takes, then with no
   # bias, sinks or packing, and then with all.
-  - {name: head 128 and batch 2 to 32, batch: 3, q_len: 3, kv_len: 4, head_dim: 128, causal: none}
-  - {name: key_heads shared by some and kv_len with no tail, heads: 4, kv_heads: 2, q_len: 1, kv_len: 64, causal: none}
-  - {name: q_len with a long tail and q_len past 128, q_len: 195, kv_len: 3, causal: none}
-  - {name: q_len with no tail and q_len past 128, q_len: 256, kv_len: 3, causal: none}
-  - {name: kv_len with no tail and kv_len past 128, q_len: 4, kv_len: 256, causal: none}
-  - {name: batch past 32 and heads 2 to 32, batch: 33, heads: 3, q_len: 3, causal: none}
-  - {name: heads 2 to 32 and q_len past 128, heads: 3, q_len: 129, kv_len: 3, causal: none}
+  - {name: head 128 and batch 2 to 32, batch: 4, q_len: 3, head_dim: 128, causal: none}
+  - {name: head 128 and kv_len with no tail, q_len: 3, kv_len: 64, head_dim: 128, causal: none}
+  - {name: q_len with a long tail and q_len past 128, q_len: 195, kv_len: 9, causal: none}
+  - {name: batch past 32 and heads 2 to 32, batch: 33, heads: 3, q_len: 1, kv_len: 3, causal: none}
+  - {name: heads 2 to 32 and q_len past 128, heads: 3, q_len: 129, kv_len: 4, causal: none}
+  - {name: head 128 and heads with no tail, heads: 64, q_len: 1, kv_len: 3, head_dim: 128, causal: none}
+  - {name: head 128 and batch with no tail, batch: 64, q_len: 3, head_dim: 128, causal: none}
   - {name: batch with a long tail and batch past 128, batch: 195, q_len: 3, causal: none}
-  - {name: head 128 and batch past 128, batch: 129, q_len: 1, kv_len: 3, head_dim: 128, causal: none}
-  - {name: heads with no tail and heads past 128, heads: 256, q_len: 3, causal: none}
-  - {name: batch 2 to 32 and heads past 128, batch: 3, heads: 129, q_len: 1, kv_len: 3, causal: none}
+  - {name: head 128 and heads past 128, heads: 129, q_len: 1, kv_len: 3, head_dim: 128, causal: none}
+  - {name: head 128 and batch past 128, batch: 129, q_len: 3, head_dim: 128, causal: none}
   - {name: batch past 128 and heads 2 to 32, batch: 129, heads: 3, q_len: 3, causal: none}
   - {name: heads with a tail of one and q_len with a long tail, heads: 33, q_len: 49, kv_len: 3, causal: none}
-  - {name: batch with a long tail and q_len with a tail of one, batch: 49, q_len: 33, kv_len: 3, causal: none}
   - {name: heads with a long tail and q_len with a tail of one, heads: 49, q_len: 33, kv_len: 4, causal: none}
-  - {name: q_len past 128 and kv_len past 1024, q_len: 129, kv_len: 1025, causal: none}
   - {name: q_len past 1024 and kv_len past 128, q_len: 1025, kv_len: 129, causal: none}
-  - {name: batch with a tail of one and q_len with no tail, batch: 33, q_len: 64, kv_len: 4, causal: none}
-  - {name: batch with no tail and q_len with a tail of one, batch: 64, q_len: 33, kv_len: 3, causal: none}
-  - {name: heads with no tail and q_len with a tail of one, heads: 64, q_len: 33, kv_len: 4, causal: none}
+  - {name: heads with a tail of one and q_len with no tail, heads: 33, q_len: 64, kv_len: 4, causal: none}
+  - {name: heads with no tail and q_len with a tail of one, heads: 64, q_len: 33, kv_len: 3, causal: none}
+  - {name: q_len past 128 and kv_len past 1024, q_len: 129, kv_len: 1089, causal: none}
+  - {name: batch with a long tail and kv_len with a tail of one, batch: 49, q_len: 33, causal: none}
   - {name: batch with a tail of one and kv_len with a long tail, batch: 33, q_len: 49, causal: none}
-  - {name: heads with a long tail and q_len with a long tail, heads: 49, q_len: 49, kv_len: 4, causal: none}
-  - {name: batch with a tail of one and heads with a long tail, batch: 33, heads: 49, kv_heads: 1, q_len: 1, kv_len: 64, causal: none}
-  - {name: heads 2 to 32 and kv_len past 1024, heads: 3, kv_heads: 1, q_len: 49, kv_len: 1152, head_dim: 128, causal: none}
+  - {name: batch with no tail and kv_len with a tail of one, batch: 64, q_len: 33, causal: none}
+  - {name: heads with a long tail and q_len with no tail, heads: 49, q_len: 64, kv_len: 3, causal: top_left}
   - {name: heads with no tail and q_len with a long tail, heads: 64, q_len: 49, kv_len: 3, causal: none}
-  - {name: heads with a long tail and q_len with no tail, heads: 49, q_len: 64, kv_len: 4, causal: top_left}
   - {name: batch with a long tail and kv_len with a long tail, batch: 49, q_len: 49, causal: none}
-  - {name: batch 2 to 32 and q_len past 1024, batch: 3, q_len: 1152, kv_len: 9, causal: none}
-  - {name: key_heads shared by all and q_len past 1024, heads: 3, kv_heads: 1, q_len: 1025, kv_len: 49, causal: none}
-  - {name: heads past 32 and kv_len past 1024, batch: 3, heads: 49, kv_heads: 1, q_len: 1, kv_len: 1025, causal: none}
-  - {name: heads with no tail and q_len with no tail, heads: 64, kv_heads: 1, q_len: 64, kv_len: 4, causal: top_left}
+  - {name: batch 2 to 32 and q_len past 1024, batch: 3, q_len: 1152, kv_len: 4, causal: none}
+  - {name: batch with no tail and batch past 1024, batch: 1152, q_len: 3, causal: top_left}
+  - {name: key_heads shared by all and q_len past 1024, heads: 3, kv_heads: 1, q_len: 1025, kv_len: 64, causal: none}
+  - {name: heads with no tail and kv_len with no tail, batch: 4, heads: 256, kv_heads: 2, q_len: 3, kv_len: 64, causal: none}
+  - {name: heads with no tail and q_len with no tail, heads: 64, kv_heads: 2, q_len: 64, kv_len: 4, causal: none}
+  - {name: heads 2 to 32 and kv_len past 1024, heads: 4, kv_heads: 1, q_len: 64, kv_len: 1025, head_dim: 128, causal: none}
+  - {name: batch with no tail and q_len with no tail, batch: 64, q_len: 64, kv_len: 3, causal: none}
   - {name: heads past 128 and kv_len past 1024, heads: 195, kv_heads: 3, q_len: 1, kv_len: 1089, causal: none}
-  - {name: heads past 32 and q_len past 128, heads: 33, kv_heads: 3, q_len: 129, kv_len: 9, causal: top_left}
   - {name: batch past 32 and q_len past 128, batch: 33, q_len: 129, kv_len: 3, causal: none}
-  - {name: batch past 128 and q_len past 32, batch: 129, q_len: 33, kv_len: 3, causal: none}
-  - {name: batch with no tail and q_len with a long tail, batch: 64, q_len: 49, kv_len: 33, causal: none}
+  - {name: heads past 128 and q_len past 32, heads: 129, q_len: 33, kv_len: 3, causal: none}
   - {name: key_heads shared by some and q_len past 1024, heads: 4, kv_heads: 2, q_len: 1089, kv_len: 3, causal: none}
-  - {name: batch with a long tail and kv_len with no tail, batch: 49, q_len: 64, causal: top_left}
+  - {name: heads past 32 and kv_len past 1024, batch: 3, heads: 64, kv_heads: 1, q_len: 1, kv_len: 1152, causal: none}
+  - {name: batch with no tail and kv_len with a long tail, batch: 64, q_len: 49, causal: none}
+  - {name: batch with a long tail and kv_len with no tail, batch: 49, q_len: 64, causal: none}
+  - {name: heads past 32 and kv_len past 128, heads: 49, kv_heads: 1, q_len: 49, kv_len: 129, causal: none}
+  - {name: batch with a tail of one and heads with a long tail, batch: 33, heads: 49, q_len: 1, kv_len: 3, causal: none}
   - {name: batch with a long tail and heads with a tail of one, batch: 49, heads: 33, q_len: 1, kv_len: 3, causal: none}
-  - {name: batch with no tail and q_len with no tail, batch: 64, q_len: 64, kv_len: 49, causal: none}
-  - {name: batch with a tail of one and heads with no tail, batch: 33, heads: 64, kv_heads: 1, q_len: 1, kv_len: 129, causal: none}
-  - {name: batch with no tail and heads with a tail of one, batch: 64, heads: 33, q_len: 1, kv_len: 3, causal: none}
-  - {name: key_heads shared by some and batch past 1024, batch: 1025, heads: 4, kv_heads: 2, q_len: 1, kv_len: 3, causal: none, dtype: bfloat16}
-  - {name: batch with no tail and heads with a long tail, batch: 64, heads: 49, kv_heads: 7, q_len: 1, kv_len: 4, head_dim: 128, causal: bottom_right}
-  - {name: batch with a long tail and heads with a long tail, batch: 49, heads: 49, q_len: 1, kv_len: 3, causal: none, dtype: bfloat16}
-  - {name: head 128 and batch past 1024, batch: 1152, q_len: 3, head_dim: 128, causal: top_left}
-  - {name: batch with a long tail and heads with no tail, batch: 49, heads: 64, kv_heads: 2, q_len: 1, kv_len: 33, head_dim: 128, causal: none, dtype: bfloat16}
-  - {name: batch past 1024 and heads 2 to 32, batch: 1089, heads: 3, kv_heads: 1, q_len: 1, kv_len: 9, causal: bottom_right}
-  - {name: heads 2 to 32 and kv_len past 8192, heads: 3, kv_heads: 1, q_len: 9, kv_len: 8193, causal: none}
+  - {name: batch with a long tail and heads with a long tail, batch: 49, heads: 49, kv_heads: 7, q_len: 1, kv_len: 4, head_dim: 128, causal: bottom_right}
+  - {name: heads past 32 and q_len past 128, heads: 33, kv_heads: 1, q_len: 129, kv_len: 33, causal: none}
+  - {name: batch with no tail and heads with a long tail, batch: 64, heads: 49, kv_heads: 1, q_len: 1, kv_len: 64, causal: none, dtype: bfloat16}
+  - {name: key_heads shared by some and batch past 1024, batch: 1025, heads: 4, kv_heads: 2, q_len: 1, kv_len: 3, causal: bottom_right}
+  - {name: batch with no tail and heads with a tail of one, batch: 64, heads: 33, q_len: 3, causal: top_left}
+  - {name: batch past 1024 and heads 2 to 32, batch: 1089, heads: 4, kv_heads: 1, q_len: 1, kv_len: 4, head_dim: 128, causal: none, dtype: bfloat16}
+  - {name: batch with a long tail and heads with no tail, batch: 49, heads: 64, q_len: 3, causal: top_left}
+  - {name: heads 2 to 32 and kv_len past 8192, heads: 4, kv_heads: 1, q_len: 1, kv_len: 8193, causal: none}
   - {name: q_len past 32 and kv_len past 8192, q_len: 49, kv_len: 8320, causal: bottom_right}
+  - {name: q_len past 8192 and kv_len past 32, q_len: 8320, kv_len: 49, causal: top_left}
   - {name: heads past 128 and kv_len past 8192, heads: 129, kv_heads: 1, q_len: 1, kv_len: 8257, causal: bottom_right}
-  - {name: q_len past 8192 and kv_len past 128, q_len: 8320, kv_len: 129, causal: none}
-  - {name: key_heads shared by some and kv_len past 8192, heads: 64, kv_heads: 2, q_len: 1, kv_len: 8257, causal: bottom_right}
-  - {name: head 128 and q_len past 8192, q_len: 8257, kv_len: 49, head_dim: 128, causal: top_left}
-  - {name: heads past 128 and kv_len past 128, heads: 129, kv_heads: 3, q_len: 64, kv_len: 129, head_dim: 128, causal: none}
-  - {name: heads past 128 and q_len past 128, heads: 129, kv_heads: 1, q_len: 129, kv_len: 64, causal: none, dtype: bfloat16}
-  - {name: batch past 32 and heads past 128, batch: 33, heads: 129, q_len: 3, causal: top_left}
-  - {name: head 128 and kv_len past 8192, q_len: 129, kv_len: 8320, head_dim: 128, causal: none}
-  - {name: batch past 128 and heads past 128, batch: 129, heads: 129, kv_heads: 3, q_len: 1, kv_len: 33, causal: bottom_right}
-  - {name: batch past 128 and heads past 32, batch: 256, heads: 64, kv_heads: 1, q_len: 1, kv_len: 64, causal: none, dtype: bfloat16}
-  - {name: batch past 128 and q_len past 128, batch: 129, q_len: 129, causal: top_left, dtype: bfloat16}
-  - {name: head 128 and window right, batch: 3, q_len: 4, kv_len: 9, head_dim: 128, causal: none, window_right: 1, layout: padded}
-  - {name: layout bshd and heads with no tail, heads: 64, q_len: 1, kv_len: 3, head_dim: 19, causal: none, layout: bshd}
-  - {name: head a multiple of 8 and batch past 32, batch: 33, q_len: 1, kv_len: 3, head_dim: 40, causal: none}
-  - {name: layout fused_qkv and head 128, heads: 9, q_len: 1, kv_len: 3, head_dim: 128, causal: none, layout: fused_qkv}
-  - {name: head a multiple of 8 and kv_len past 128, q_len: 4, kv_len: 129, head_dim: 40, causal: none}
-  - {name: window left and heads with a tail of one, heads: 33, q_len: 4, head_dim: 40, causal: none, window_left: 2, layout: fused_qkv}
-  - {name: layout padded and q_len past 128, q_len: 195, kv_len: 9, head_dim: 40, causal: none, layout: padded}
-  - {name: window right and heads with no tail, heads: 64, q_len: 3, head_dim: 40, causal: none, window_right: 1, layout: padded}
-  - {name: layout fused_qkv and heads past 128, heads: 195, q_len: 3, head_dim: 19, causal: none, window_right: 1, layout: fused_qkv}
-  - {name: head past 128 and kv_len with a long tail, q_len: 4, kv_len: 49, head_dim: 256, causal: none}
-  - {name: window left and batch past 32, batch: 33, q_len: 4, head_dim: 128, v_dim: 32, causal: none, window_left: 2, scale: 0.3, softcap: 30.0, layout: bshd}
-  - {name: layout fused_qkv and batch past 128, batch: 195, q_len: 4, head_dim: 19, causal: none, window_left: 2, window_right: 1, layout: fused_qkv}
-  - {name: head past 128 and kv_len with no tail, q_len: 33, kv_len: 64, head_dim: 256, causal: none, window_left: 42, window_right: 11, layout: bshd}
-  - {name: window left and batch past 128, batch: 129, q_len: 4, head_dim: 40, causal: none, window_left: 2, layout: bshd}
-  - {name: head past 128 and heads with no tail, heads: 64, kv_heads: 1, q_len: 1, kv_len: 9, head_dim: 256, v_dim: 32, causal: none, window_left: 6, scale: 0.3, softcap: 30.0, dtype: float32, layout: fused_qkv}
-  - {name: window left and heads past 128, heads: 195, kv_heads: 3, q_len: 3, kv_len: 64, head_dim: 40, causal: none, window_left: 42, layout: padded}
-  - {name: head past 128 and heads with a long tail, heads: 49, q_len: 1, kv_len: 3, head_dim: 256, v_dim: 32, causal: none, scale: 0.3, softcap: 30.0, dtype: float32, layout: bshd}
-  - {name: head past 128 and kv_len past 128, q_len: 33, kv_len: 129, head_dim: 256, causal: none, window_right: 11, dtype: bfloat16, layout: fused_qkv}
-  - {name: head past 128 and batch with no tail, batch: 64, q_len: 3, head_dim: 256, causal: none, layout: padded}
-  - {name: head past 128 and heads past 128, batch: 3, heads: 129, kv_heads: 3, q_len: 1, kv_len: 9, head_dim: 256, v_dim: 32, causal: none, scale: 0.3, softcap: 30.0, dtype: float32, layout: bshd}
+  - {name: heads past 128 and kv_len past 128, batch: 33, heads: 256, kv_heads: 2, q_len: 1, kv_len: 129, causal: bottom_right, dtype: bfloat16}
+  - {name: batch past 128 and heads past 32, batch: 256, heads: 64, kv_heads: 2, q_len: 1, kv_len: 3, causal: bottom_right}
+  - {name: heads past 128 and q_len past 128, heads: 129, kv_heads: 3, q_len: 129, kv_len: 4, causal: top_left, dtype: bfloat16}
+  - {name: batch past 128 and q_len past 128, batch: 129, q_len: 129, kv_len: 3, causal: top_left, dtype: bfloat16}
+  - {name: key_heads shared by some and kv_len past 8192, heads: 64, kv_heads: 2, q_len: 1, kv_len: 8257, causal: none}
+  - {name: head 128 and kv_len past 8192, q_len: 129, kv_len: 8257, head_dim: 128, causal: none}
+  - {name: head 128 and q_len past 8192, q_len: 8257, kv_len: 129, head_dim: 128, causal: top_left}
+  - {name: batch past 128 and kv_len past 128, batch: 129, q_len: 64, kv_len: 129, causal: none}
+  - {name: batch past 128 and heads past 128, batch: 129, heads: 129, kv_heads: 1, q_len: 1, kv_len: 64, causal: none}
+  - {name: layout bshd and head 128, heads: 4, q_len: 4, kv_len: 3, head_dim: 128, causal: none, layout: bshd}
+  - {name: window left and heads with a long tail, heads: 49, kv_heads: 1, q_len: 1, kv_len: 4, head_dim: 40, causal: none, window_left: 2, layout: fused_qkv}
+  - {name: head no multiple of 8 and heads with no tail, heads: 64, q_len: 1, kv_len: 3, head_dim: 19, causal: none}
+  - {name: layout bshd and heads with a long tail, heads: 49, q_len: 4, kv_len: 3, head_dim: 19, causal: none, layout: bshd}
+  - {name: head a multiple of 8 and heads with a tail of one, heads: 33, q_len: 1, kv_len: 3, head_dim: 40, causal: none}
+  - {name: layout padded and q_len past 32, q_len: 33, kv_len: 9, head_dim: 128, causal: none, window_left: 6, layout: padded}
+  - {name: layout bshd and kv_len past 128, q_len: 3, kv_len: 129, head_dim: 40, causal: none, window_left: 86, window_right: 1, layout: bshd}
+  - {name: window right and heads with no tail, heads: 64, q_len: 3, head_dim: 40, causal: none, window_right: 1, layout: bshd}
+  - {name: window left and batch past 32, batch: 33, q_len: 1, kv_len: 4, causal: none, window_left: 2}
+  - {name: window right and batch with no tail, batch: 64, q_len: 3, head_dim: 40, causal: none, window_right: 1, layout: fused_qkv}
+  - {name: layout fused_qkv and heads past 128, heads: 256, kv_heads: 2, q_len: 1, kv_len: 4, head_dim: 40, causal: none, layout: fused_qkv}
+  - {name: layout bshd and batch past 128, batch: 195, q_len: 4, kv_len: 3, head_dim: 19, causal: none, layout: bshd}
+  - {name: head past 128 and q_len with no tail, q_len: 64, kv_len: 49, head_dim: 256, causal: none, window_left: 32, window_right: 21, layout: bshd}
+  - {name: layout fused_qkv and batch with a long tail, batch: 49, q_len: 3, head_dim: 128, v_dim: 32, causal: none, window_right: 1, scale: 0.3, softcap: 30.0, layout: fused_qkv}
+  - {name: window right and heads past 128, batch: 3, heads: 129, q_len: 3, head_dim: 19, causal: none, window_right: 1, layout: bshd}
+  - {name: window left and batch past 128, batch: 129, q_len: 3, kv_len: 4, head_dim: 40, causal: none, window_left: 2, layout: fused_qkv}
+  - {name: head past 128 and heads with a tail of one, heads: 33, q_len: 3, kv_len: 4, head_dim: 256, causal: none, window_left: 2, layout: padded}
+  - {name: head past 128 and heads with a long tail, heads: 49, q_len: 3, head_dim: 256, v_dim: 32, causal: none, window_right: 1, scale: 0.3, softcap: 30.0, dtype: float32, layout: padded}
+  - {name: head past 128 and q_len past 128, q_len: 129, kv_len: 64, head_dim: 256, causal: none, window_right: 21, layout: fused_qkv}
+  - {name: head past 128 and batch with no tail, batch: 64, q_len: 3, head_dim: 256, causal: none}
+  - {name: layout bshd and kv_len past 1024, q_len: 129, kv_len: 1089, head_dim: 40, causal: none, window_left: 37, layout: bshd}
+  - {name: head past 128 and heads past 128, heads: 256, kv_heads: 2, q_len: 1, kv_len: 129, head_dim: 256, v_dim: 32, causal: none, window_left: 86, scale: 0.3, softcap: 30.0, dtype: float32, layout: padded}
   - {name: head past 128 and batch past 128, batch: 129, q_len: 3, head_dim: 256, v_dim: 32, causal: none, window_right: 1, scale: 0.3, softcap: 30.0, dtype: float32, layout: padded}
-  - {name: window right and batch past 1024, batch: 1152, q_len: 3, head_dim: 40, causal: none, window_right: 1, layout: padded}
-  - {name: window both and kv_len past 8192, q_len: 1089, kv_len: 8257, head_dim: 19, causal: none, window_left: 37, window_right: 21, layout: fused_qkv}
-  - {name: head past 128 and q_len past 1024, q_len: 1089, kv_len: 4, head_dim: 256, causal: none, window_left: 2, layout: padded}
-  - {name: head past 128 and kv_len past 1024, q_len: 256, kv_len: 1025, head_dim: 256, causal: none, window_right: 21, layout: bshd}
-  - {name: q_len past 8192 and kv_len past 1024, q_len: 8320, kv_len: 1025, head_dim: 40, causal: none, window_left: 37, window_right: 21, dtype: bfloat16, layout: padded}
-  - {name: batch past 32 and q_len past 1024, batch: 33, q_len: 1025, kv_len: 195, head_dim: 19, v_dim: 32, causal: none, window_right: 21, scale: 0.3, softcap: 30.0, dtype: float32, layout: bshd}
-  - {name: window right and kv_len past 8192, batch: 3, q_len: 3, kv_len: 8320, head_dim: 19, causal: none, window_right: 1, dtype: bfloat16, layout: bshd}
+  - {name: layout fused_qkv and kv_len past 1024, q_len: 30, kv_len: 1089, causal: none, window_right: 10, layout: fused_qkv}
+  - {name: head a multiple of 8 and batch past 1024, batch: 1025, q_len: 1, kv_len: 3, head_dim: 40, causal: none}
+  - {name: window both and kv_len past 8192, q_len: 1025, kv_len: 8320, head_dim: 19, causal: none, window_left: 37, window_right: 21, layout: bshd}
+  - {name: head past 128 and q_len past 1024, q_len: 1089, kv_len: 9, head_dim: 256, causal: top_left, window_left: 6, layout: padded}
+  - {name: window right and kv_len past 8192, q_len: 64, kv_len: 8193, head_dim: 40, causal: none, window_right: 21, dtype: bfloat16, layout: bshd}
   - {name: causal top_left and batch past 8192, batch: 8193, q_len: 4, kv_len: 3, head_dim: 19, v_dim: 32, causal: top_left, window_left: 2, scale: 0.3, softcap: 30.0, dtype: bfloat16, layout: bshd}
-  - {name: key_heads shared by some and q_len past 8192, heads: 4, kv_heads: 2, q_len: 8257, kv_len: 4, head_dim: 19, causal: none, window_left: 2, layout: padded}
-  - {name: heads past 32 and q_len past 1024, heads: 33, kv_heads: 3, q_len: 1152, kv_len: 195, head_dim: 19, v_dim: 32, causal: none, window_right: 21, scale: 0.3, softcap: 30.0, dtype: float32, layout: padded}
-  - {name: batch past 1024 and q_len past 32, batch: 1025, q_len: 33, kv_len: 9, head_dim: 19, causal: top_left, layout: padded}
+  - {name: batch past 32 and q_len past 1024, batch: 33, q_len: 1089, kv_len: 3, head_dim: 19, causal: none, window_right: 21, layout: bshd}
   - {name: key_heads shared by all and batch past 8192, batch: 8257, heads: 3, kv_heads: 1, q_len: 1, kv_len: 4, head_dim: 19, causal: none, window_left: 2, layout: padded}
-  - {name: batch past 32 and kv_len past 1024, batch: 33, q_len: 129, kv_len: 1152, head_dim: 19, v_dim: 32, causal: none, window_left: 37, window_right: 21, scale: 0.3, softcap: 30.0, dtype: float32, layout: fused_qkv}
-  - {name: batch past 1024 and kv_len past 32, batch: 1152, q_len: 4, kv_len: 33, head_dim: 19, v_dim: 32, causal: none, window_left: 22, scale: 0.3, softcap: 30.0, dtype: float32, layout: fused_qkv}
-  - {name: head past 128 and batch past 1024, batch: 1089, q_len: 1, kv_len: 3, head_dim: 256, causal: bottom_right, scale: 0.3, softcap: 30.0, layout: bshd}
-  - {name: key_heads shared by some and batch past 8192, batch: 8320, heads: 4, kv_heads: 2, q_len: 1, kv_len: 3, head_dim: 19, v_dim: 32, causal: bottom_right, scale: 0.3, softcap: 30.0, dtype: float32, layout: bshd}
+  - {name: heads past 32 and q_len past 1024, heads: 33, kv_heads: 3, q_len: 1089, kv_len: 129, head_dim: 19, v_dim: 32, causal: none, window_right: 21, scale: 0.3, softcap: 30.0, dtype: float32, layout: fused_qkv}
+  - {name: batch past 1024 and kv_len past 32, batch: 1152, q_len: 4, kv_len: 33, head_dim: 19, v_dim: 32, causal: none, window_left: 22, scale: 0.3, softcap: 30.0, dtype: float32, layout: padded}
+  - {name: batch past 1024 and q_len past 32, batch: 1025, q_len: 33, kv_len: 9, head_dim: 19, causal: none, window_right: 11, dtype: bfloat16, layout: fused_qkv}
+  - {name: batch past 32 and kv_len past 1024, batch: 33, q_len: 195, kv_len: 1152, head_dim: 19, v_dim: 32, causal: none, window_left: 37, window_right: 21, scale: 0.3, softcap: 30.0, dtype: float32, layout: padded}
+  - {name: q_len past 8192 and kv_len past 1024, heads: 4, kv_heads: 2, q_len: 8320, kv_len: 1089, head_dim: 19, causal: none, window_left: 37, window_right: 21, dtype: bfloat16, layout: padded}
+  - {name: head past 128 and batch past 1024, batch: 1089, q_len: 1, kv_len: 3, head_dim: 256, causal: none, scale: 0.3, softcap: 30.0, layout: bshd}
+  - {name: key_heads shared by some and batch past 8192, batch: 8320, heads: 4, kv_heads: 2, q_len: 1, kv_len: 3, head_dim: 19, v_dim: 32, causal: bottom_right, scale: 0.3, dtype: float32, layout: bshd}
   - {name: heads 2 to 32 and q_len past 8192, heads: 3, kv_heads: 1, q_len: 8257, kv_len: 9, head_dim: 40, v_dim: 32, causal: none, window_right: 21, scale: 0.3, softcap: 30.0, dtype: float32, layout: bshd}
   - {name: window right and batch past 8192, batch: 8257, q_len: 3, head_dim: 40, v_dim: 32, causal: none, window_right: 1, scale: 0.3, softcap: 30.0, dtype: float32}
   - {name: layout fused_qkv and batch past 8192, batch: 8320, q_len: 1, kv_len: 3, head_dim: 40, v_dim: 32, causal: bottom_right, scale: 0.3, softcap: 30.0, dtype: float32, layout: fused_qkv}
   - {name: batch 2 to 32 and kv_len past 8192, batch: 3, q_len: 1025, kv_len: 8320, head_dim: 40, v_dim: 32, causal: bottom_right, window_left: 37, scale: 0.3, softcap: 30.0, dtype: float32, layout: padded}
   - {name: batch 2 to 32 and q_len past 8192, batch: 3, q_len: 8320, kv_len: 8257, head_dim: 19, v_dim: 32, causal: top_left, window_left: 37, scale: 0.3, softcap: 30.0, dtype: float32, layout: fused_qkv}
-  - {name: head past 128 and bias dense, heads: 3, q_len: 3, head_dim: 256, causal: none, bias: dense}
-  - {name: pages 16 and q_len with a long tail, q_len: 49, kv_len: 3, causal: none, packing: paged}
-  - {name: pages no power of two and kv_len with a long tail, q_len: 3, kv_len: 49, causal: none, packing: paged, page_size: 5}
-  - {name: head 128 and bias dense, heads: 3, q_len: 4, kv_len: 9, head_dim: 128, causal: none, bias: dense}
-  - {name: head past 128 and pages 16, batch: 3, q_len: 4, kv_len: 3, head_dim: 256, causal: none, packing: paged}
-  - {name: bias dense and heads with a long tail, heads: 49, kv_heads: 1, q_len: 1, kv_len: 4, causal: none, bias: dense, layout: fused_qkv}
-  - {name: packing paged and q_len past 32, batch: 3, q_len: 33, kv_len: 9, causal: none, packing: paged}
-  - {name: pages another power of two and q_len with no tail, q_len: 64, kv_len: 3, causal: none, packing: paged, page_size: 256}
-  - {name: bias dense and batch past 32, batch: 33, q_len: 1, kv_len: 3, causal: none, bias: dense}
+  - {name: head past 128 and bias dense, heads: 3, q_len: 4, head_dim: 256, causal: none, bias: dense}
+  - {name: pages 16 and q_len with no tail, q_len: 64, kv_len: 4, causal: none, packing: paged}
+  - {name: pages no power of two and kv_len with a long tail, q_len: 49, causal: none, packing: paged, page_size: 5}
+  - {name: head 128 and pages another power of two, q_len: 3, head_dim: 128, causal: none, packing: paged, page_size: 256}
   - {name: bias dense and heads with a tail of one, heads: 33, q_len: 1, kv_len: 3, causal: none, bias: dense}
-  - {name: pages 1 and q_len past 128, q_len: 129, kv_len: 9, causal: none, packing: paged, page_size: 1}
-  - {name: pages 16 and q_len past 128, q_len: 129, kv_len: 9, causal: none, packing: paged}
+  - {name: pages 1 and q_len past 128, q_len: 129, kv_len: 3, causal: none, packing: paged, page_size: 1}
+  - {name: packing varlen and kv_len with a tail of one, batch: 3, q_len: 4, kv_len: 33, causal: none, packing: varlen}
+  - {name: bias dense and batch past 32, batch: 33, q_len: 3, causal: none, bias: dense}
+  - {name: bias dense and heads with a long tail, heads: 49, kv_heads: 1, q_len: 1, kv_len: 3, head_dim: 128, causal: none, bias: dense, layout: fused_qkv}
   - {name: pages 1 and heads with a long tail, heads: 49, q_len: 3, causal: none, packing: paged, page_size: 1}
-  - {name: pages no power of two and heads with a long tail, heads: 49, q_len: 3, causal: none, packing: paged, page_size: 5}
-  - {name: pages 1 and heads with no tail, heads: 64, q_len: 3, causal: none, packing: paged, page_size: 1}
-  - {name: head past 128 and pages another power of two, q_len: 9, head_dim: 256, causal: none, packing: paged, page_size: 256}
-  - {name: pages no power of two and heads with no tail, heads: 64, q_len: 1, kv_len: 3, causal: none, packing: paged, page_size: 5}
-  - {name: pages no power of two and kv_len past 128, q_len: 129, causal: none, packing: paged, page_size: 5}
-  - {name: pages 16 and heads with no tail, heads: 64, q_len: 3, causal: none, packing: paged}
+  - {name: pages 1 and kv_len past 128, q_len: 64, kv_len: 129, causal: none, packing: paged, page_size: 1}
+  - {name: pages another power of two and q_len past 128, q_len: 129, kv_len: 3, causal: none, packing: paged, page_size: 256}
+  - {name: pages no power of two and heads with a long tail, heads: 49, q_len: 1, kv_len: 3, causal: none, packing: paged, page_size: 5}
+  - {name: pages 1 and heads with no tail, heads: 64, q_len: 1, kv_len: 3, causal: none, packing: paged, page_size: 1}
+  - {name: pages no power of two and heads with no tail, heads: 64, q_len: 3, causal: none, packing: paged, page_size: 5}
+  - {name: pages 16 and heads with no tail, heads: 64, q_len: 1, kv_len: 3, causal: none, packing: paged}
   - {name: bias dense and heads past 128, heads: 256, kv_heads: 2, q_len: 1, kv_len: 33, causal: none, bias: dense}
   - {name: pages 1 and heads past 128, heads: 129, q_len: 1, kv_len: 3, causal: none, packing: paged, page_size: 1}
   - {name: packing varlen and heads with a long tail, batch: 3, heads: 49, q_len: 1, kv_len: 3, causal: none, packing: varlen}
-  - {name: pages no power of two and heads past 128, heads: 129, q_len: 3, causal: none, packing: paged, page_size: 5}
+  - {name: pages no power of two and heads past 128, heads: 129, q_len: 1, kv_len: 3, causal: none, packing: paged, page_size: 5}
   - {name: bias dense and batch past 128, batch: 129, q_len: 3, causal: none, bias: dense}
   - {name: packing varlen and heads with no tail, batch: 3, heads: 64, q_len: 1, kv_len: 3, causal: none, packing: varlen}
-  - {name: packing paged and heads with a long tail, batch: 3, heads: 49, q_len: 1, kv_len: 3, causal: none, packing: paged}
+  - {name: packing paged and heads with a long tail, batch: 3, heads: 49, q_len: 3, causal: none, packing: paged}
   - {name: pages 16 and heads past 128, heads: 129, q_len: 3, causal: none, packing: paged}
-  - {name: packing varlen and batch with a long tail, batch: 49, q_len: 4, kv_len: 3, causal: none, packing: varlen}
-  - {name: pages no power of two and batch with a long tail, batch: 49, q_len: 3, causal: none, packing: paged, page_size: 5}
   - {name: pages 1 and batch with a long tail, batch: 49, heads: 3, kv_heads: 1, q_len: 3, causal: none, packing: paged, page_size: 1}
-  - {name: pages 16 and batch with a long tail, batch: 49, q_len: 3, kv_len: 9, causal: none, packing: paged}
-  - {name: packing varlen and batch with no tail, batch: 64, q_len: 4, kv_len: 3, causal: none, packing: varlen}
-  - {name: pages 1 and batch with no tail, batch: 64, q_len: 1, kv_len: 4, head_dim: 256, causal: none, packing: paged, page_size: 1}
-  - {name: pages another power of two and q_len past 1024, q_len: 1025, kv_len: 4, causal: none, packing: paged, page_size: 256}
-  - {name: pages no power of two and batch with no tail, batch: 64, heads: 3, kv_heads: 1, q_len: 1, kv_len: 3, head_dim: 128, causal: none, packing: paged, page_size: 5}
+  - {name: packing varlen and batch with a long tail, batch: 49, q_len: 9, kv_len: 4, causal: none, packing: varlen}
+  - {name: pages no power of two and batch with a long tail, batch: 49, heads: 9, kv_heads: 1, q_len: 1, kv_len: 4, causal: none, packing: paged, page_size: 5}
+  - {name: pages 16 and batch with a long tail, batch: 49, q_len: 1, kv_len: 3, causal: none, packing: paged}
+  - {name: pages 16 and q_len past 1024, q_len: 1025, kv_len: 9, causal: none, packing: paged}
+  - {name: packing varlen and batch with no tail, batch: 64, q_len: 1, kv_len: 4, causal: none, packing: varlen}
+  - {name: pages another power of two and q_len past 1024, q_len: 1025, kv_len: 9, causal: none, packing: paged, page_size: 256}
   - {name: pages 16 and batch with no tail, batch: 64, q_len: 9, kv_len: 3, causal: none, packing: paged}
-  - {name: bias dense and q_len past 1024, q_len: 1025, kv_len: 4, causal: none, bias: dense}
+  - {name: pages 1 and batch with no tail, batch: 64, q_len: 4, kv_len: 3, head_dim: 256, causal: none, packing: paged, page_size: 1}
+  - {name: pages no power of two and batch with no tail, batch: 64, q_len: 3, head_dim: 256, causal: none, packing: paged, page_size: 5}
   - {name: packing varlen and heads past 128, batch: 3, heads: 129, q_len: 3, causal: none, packing: varlen}
-  - {name: pages no power of two and kv_len past 1024, q_len: 64, kv_len: 1025, causal: none, packing: paged, page_size: 5}
-  - {name: pages another power of two and batch with a long tail, batch: 49, q_len: 4, causal: none, packing: paged, page_size: 256}
-  - {name: pages 1 and kv_len past 1024, q_len: 49, kv_len: 1089, causal: none, packing: paged, page_size: 1}
-  - {name: bias dense and kv_len past 1024, q_len: 33, kv_len: 1089, causal: none, window_right: 11, bias: dense}
-  - {name: pages another power of two and batch with no tail, batch: 64, q_len: 3, causal: none, packing: paged, page_size: 256}
-  - {name: pages another power of two and heads with no tail, batch: 3, heads: 64, kv_heads: 2, q_len: 3, kv_len: 33, head_dim: 128, causal: none, bias: alibi, sinks: true, packing: paged, page_size: 256}
-  - {name: packing varlen and batch past 128, batch: 129, q_len: 1, kv_len: 3, causal: none, packing: varlen}
-  - {name: pages another power of two and heads with a long tail, heads: 49, q_len: 3, kv_len: 4, causal: none, bias: alibi, sinks: true, packing: paged, page_size: 256}
-  - {name: pages 1 and batch past 128, batch: 129, q_len: 4, kv_len: 3, head_dim: 128, causal: none, packing: paged, page_size: 1, layout: fused_qkv}
-  - {name: pages no power of two and batch past 128, batch: 129, q_len: 3, kv_len: 4, head_dim: 256, causal: none, window_right: 1, bias: alibi, sinks: true, packing: paged, page_size: 5, layout: padded}
-  - {name: pages 16 and batch past 128, batch: 129, q_len: 4, kv_len: 3, head_dim: 128, causal: none, window_right: 1, packing: paged}
-  - {name: packing paged and q_len past 1024, batch: 3, q_len: 1025, kv_len: 256, head_dim: 40, causal: none, window_right: 21, packing: paged, page_size: 1, dtype: float32}
-  - {name: packing varlen and q_len past 1024, batch: 3, q_len: 1025, kv_len: 3, causal: none, packing: varlen}
-  - {name: pages another power of two and batch past 128, batch: 129, q_len: 4, causal: none, window_right: 1, bias: alibi, sinks: true, packing: paged, page_size: 256}
-  - {name: bias alibi and batch past 1024, batch: 1152, q_len: 1, kv_len: 3, causal: none, bias: alibi}
-  - {name: packing varlen and kv_len past 1024, batch: 3, q_len: 49, kv_len: 1025, causal: none, bias: alibi, packing: varlen, layout: padded}
+  - {name: pages 1 and kv_len past 1024, q_len: 49, kv_len: 1025, causal: none, packing: paged, page_size: 1}
+  - {name: bias dense and q_len past 1024, q_len: 1089, kv_len: 9, causal: none, bias: dense}
+  - {name: pages another power of two and batch with a long tail, batch: 49, q_len: 3, causal: none, packing: paged, page_size: 256}
+  - {name: bias dense and kv_len past 1024, q_len: 49, kv_len: 1089, causal: none, window_right: 16, bias: dense}
+  - {name: pages another power of two and heads with no tail, batch: 4, heads: 64, kv_heads: 1, q_len: 1, kv_len: 64, head_dim: 256, causal: none, bias: alibi, sinks: true, packing: paged, page_size: 256}
+  - {name: pages another power of two and batch with no tail, batch: 64, q_len: 4, causal: none, bias: alibi, packing: paged, page_size: 256}
+  - {name: pages another power of two and heads with a long tail, heads: 49, q_len: 3, causal: none, bias: alibi, sinks: true, packing: paged, page_size: 256}
+  - {name: pages 1 and batch past 128, batch: 129, q_len: 3, kv_len: 4, head_dim: 128, causal: none, window_right: 1, packing: paged, page_size: 1}
+  - {name: packing varlen and batch past 128, batch: 129, q_len: 3, kv_len: 9, causal: none, packing: varlen}
+  - {name: pages no power of two and batch past 128, batch: 129, q_len: 4, head_dim: 128, causal: none, packing: paged, page_size: 5}
+  - {name: pages 16 and batch past 128, batch: 129, q_len: 1, kv_len: 3, head_dim: 128, causal: none, bias: alibi, sinks: true, packing: paged}
+  - {name: packing paged and q_len past 1024, batch: 3, q_len: 1025, kv_len: 256, head_dim: 40, causal: none, window_right: 21, packing: paged, page_size: 5, dtype: float32, layout: fused_qkv}
+  - {name: pages another power of two and batch past 128, batch: 129, q_len: 4, kv_len: 3, causal: none, bias: alibi, sinks: true, packing: paged, page_size: 256}
+  - {name: packing varlen and q_len past 1024, batch: 3, q_len: 1089, kv_len: 3, causal: none, packing: varlen, layout: padded}
+  - {name: bias alibi and batch past 1024, batch: 1025, q_len: 1, kv_len: 3, causal: none, bias: alibi}
   - {name: bias dense and batch past 1024, batch: 1089, q_len: 1, kv_len: 3, causal: none, bias: dense, sinks: true}
+  - {name: pages another power of two and heads past 128, batch: 33, heads: 129, kv_heads: 3, q_len: 1, kv_len: 3, causal: none, bias: alibi, sinks: true, packing: paged, page_size: 256, layout: padded}
   - {name: bias dense and kv_len past 8192, q_len: 256, kv_len: 8320, head_dim: 19, causal: none, window_left: 37, bias: dense, layout: bshd}
-  - {name: pages another power of two and heads past 128, batch: 33, heads: 129, kv_heads: 1, q_len: 1, kv_len: 129, causal: none, bias: alibi, sinks: true, packing: paged, page_size: 256, layout: padded}
-  - {name: pages another power of two and q_len past 8192, batch: 3, q_len: 8193, kv_len: 3, head_dim: 19, causal: top_left, packing: paged, page_size: 256, layout: bshd}
-  - {name: pages 16 and q_len past 8192, batch: 3, q_len: 8193, kv_len: 4, head_dim: 19, causal: top_left, packing: paged, layout: padded}
-  - {name: pages no power of two and q_len past 8192, batch: 3, q_len: 8193, kv_len: 9, head_dim: 19, causal: top_left, packing: paged, page_size: 5, dtype: float32, layout: fused_qkv}
-  - {name: packing paged and q_len past 8192, batch: 4, q_len: 8320, kv_len: 8193, head_dim: 19, v_dim: 32, causal: top_left, window_left: 37, scale: 0.3, softcap: 30.0, bias: alibi, sinks: true, packing: paged, page_size: 1, dtype: bfloat16, layout: padded}
-  - {name: pages no power of two and kv_len past 8192, q_len: 1089, kv_len: 8320, head_dim: 40, v_dim: 32, causal: none, window_left: 37, scale: 0.3, softcap: 30.0, bias: alibi, sinks: true, packing: paged, page_size: 5, dtype: bfloat16}
-  - {name: bias dense and q_len past 8192, q_len: 8257, kv_len: 3, causal: top_left, bias: dense}
-  - {name: pages 16 and kv_len past 8192, q_len: 1152, kv_len: 8193, head_dim: 40, v_dim: 32, causal: none, window_left: 37, scale: 0.3, softcap: 30.0, bias: alibi, sinks: true, packing: paged, dtype: float32, layout: fused_qkv}
-  - {name: packing varlen and kv_len past 8192, batch: 4, q_len: 64, kv_len: 8320, head_dim: 19, v_dim: 32, causal: none, window_right: 21, scale: 0.3, bias: alibi, sinks: true, packing: varlen, dtype: float32, layout: bshd}
-  - {name: packing varlen and q_len past 8192, batch: 3, q_len: 8193, kv_len: 4, head_dim: 40, causal: top_left, bias: alibi, sinks: true, packing: varlen, layout: fused_qkv}
+  - {name: pages 16 and kv_len past 8192, q_len: 49, kv_len: 8193, head_dim: 19, causal: none, window_right: 16, packing: paged, dtype: float32, layout: fused_qkv}
+  - {name: pages another power of two and q_len past 8192, q_len: 8320, kv_len: 33, head_dim: 40, causal: top_left, window_left: 22, sinks: true, packing: paged, page_size: 256, layout: bshd}
+  - {name: pages 1 and q_len past 8192, batch: 3, q_len: 8193, kv_len: 4, head_dim: 19, causal: top_left, packing: paged, page_size: 1, layout: padded}
+  - {name: pages 16 and q_len past 8192, q_len: 8193, kv_len: 9, causal: top_left, packing: paged, layout: padded}
+  - {name: pages 1 and kv_len past 8192, q_len: 1025, kv_len: 8320, head_dim: 40, v_dim: 32, causal: none, window_left: 37, scale: 0.3, softcap: 30.0, bias: alibi, sinks: true, packing: paged, page_size: 1, dtype: float32, layout: fused_qkv}
+  - {name: bias dense and q_len past 8192, q_len: 8193, kv_len: 3, causal: top_left, bias: dense}
+  - {name: packing paged and q_len past 8192, batch: 4, q_len: 8320, kv_len: 8193, head_dim: 19, v_dim: 32, causal: top_left, window_left: 37, scale: 0.3, softcap: 30.0, bias: alibi, sinks: true, packing: paged, page_size: 5, dtype: bfloat16, layout: padded}
+  - {name: packing varlen and kv_len past 8192, batch: 4, q_len: 64, kv_len: 8320, head_dim: 19, v_dim: 32, causal: none, window_right: 21, bias: alibi, sinks: true, packing: varlen, dtype: float32, layout: bshd}
+  - {name: packing paged and kv_len past 8192, batch: 4, q_len: 49, kv_len: 8257, head_dim: 19, v_dim: 32, causal: none, window_right: 16, scale: 0.3, softcap: 30.0, bias: alibi, sinks: true, packing: paged, page_size: 256, dtype: float32, layout: fused_qkv}
+  - {name: packing varlen and q_len past 8192, batch: 3, q_len: 8193, kv_len: 9, head_dim: 40, causal: top_left, bias: alibi, sinks: true, packing: varlen, layout: fused_qkv}
   - {name: bias alibi and batch past 8192, batch: 8257, q_len: 1, kv_len: 3, head_dim: 40, causal: none, bias: alibi, sinks: true, layout: padded}
-  - {name: packing paged and kv_len past 8192, batch: 3, q_len: 195, kv_len: 8257, head_dim: 40, v_dim: 32, causal: none, window_left: 37, scale: 0.3, softcap: 30.0, bias: alibi, sinks: true, packing: paged, page_size: 256, dtype: float32, layout: fused_qkv}
   - {name: bias dense and batch past 8192, batch: 8320, q_len: 1, kv_len: 3, head_dim: 40, v_dim: 32, causal: bottom_right, scale: 0.3, bias: dense, sinks: true, layout: padded}

@@ -10,7 +10,7 @@ from kernsweep.ops.attention.config import AttentionConfig
 from kernsweep.ops.attention.tensors import tensors
 
 NAMES = ("signed", "uniform", "sparse", "wide", "rising", "jump", "negative", "positive", "huge", "masked")
-_FOR_LARGE_CASES = ("signed", "uniform", "sparse", "rising", "negative", "positive", "masked")
+_FOR_LARGE_CASES = ("signed", "uniform", "sparse", "rising", "jump", "negative", "positive", "masked")
 _LARGE = 2**20
 # Structured data is made whole on the host, which a case with larger tensors should not wait for.
 _MOST_MADE = 2**24
@@ -50,7 +50,7 @@ def fills(config: AttentionConfig) -> Mapping[str, Fill]:
             else Pattern(factor * size, size)
         )
 
-    low, huge, keys = 14 * level, math.sqrt(2e4 / scale), math.log(max(config.kv_len, 1))
+    low, huge, keys = 14 * level, math.sqrt(1e5 / scale), math.log(max(config.kv_len, 1))
     usual = {
         **spread(2),
         "v": _USUAL,
@@ -77,8 +77,9 @@ def fills(config: AttentionConfig) -> Mapping[str, Fill]:
             "sinks": Pattern(-220, -200),
         },
         # A score's gradient has the sign of its key, so that no sum cancels, not even dq's.
+        # Half the queries are 0, since equal scores have the narrowest bound.
         "positive": {
-            "q": Pattern(level / 3, level / 2),
+            "q": alternating(level / 2, 0),
             "k": alternating(level / 2, -1),
             "v": alternating(64, 0),
             "dy": Pattern(1 / 64, 1 / 32),

@@ -61,7 +61,7 @@ def peaked(random: Any, shape: Shape, level: float, ramp: float, peak: float) ->
 def alternating(random: Any, shape: Shape, size: float, factor: float) -> Any:
     """Positive numbers of about this size, with every other row multiplied by `factor`."""
     values = _drawn(Pattern(0.75 * size, 1.25 * size), random, shape)
-    values[:, :, 1::2] *= factor
+    values[:, :, ::2] *= factor
     return values
 
 

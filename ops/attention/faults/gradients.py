@@ -80,7 +80,7 @@ class backward_has_no_window(Flash):
         return self.distances(rows, keys) <= self.window()[1]
 
 
-@fault("narrow-accumulator", lambda config: is_narrow(config) and config.kv_len > 8192)
+@fault("narrow-accumulator", lambda config: config.dtype == "bfloat16" and config.kv_len >= 32768)
 class dq_added_in_16_bits(Flash):
     """Adds into dq in the input's type, as 16-bit atomics do."""
 

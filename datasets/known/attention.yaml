@@ -1,0 +1,12 @@
+# The attention bugs of docs/findings.md.
+version: 1
+rules:
+  - op: attention
+    impl: [torch-cpu, torch-flash]
+    device: cpu
+    versions: {torch: "2.13.*"}
+    dtype: [float16, bfloat16]
+    step: backward
+    kind: value
+    strict: false
+    reason: the CPU's flash backend adds up dk and dv in 16 bits, which shows with many queries or a large group
