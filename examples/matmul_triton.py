@@ -28,6 +28,7 @@ def matmul(a, b, bias, y, m, n, k, a_m, a_k, b_k, b_n, y_m, y_n, TILE: tl.conste
 @ks.kernel(
     "matmul.forward",
     arrays="torch",
+    device="cuda",
     takes={
         "dtype": ["float16", "bfloat16", "float32"],
         "out_dtype": "auto",

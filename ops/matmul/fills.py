@@ -109,7 +109,12 @@ def blind_spot(config: MatmulConfig) -> str | None:
         terms, longest = config.k * math.prod(_sparse_shares(config)), 2**14
     # n terms may be off by 2 n^2 roundoffs, once alpha makes them inexact.
     longest = 2**11 if config.alpha % SCALE_STEP or config.beta % SCALE_STEP else longest
-    if terms <= longest or not config.multiplications or config.out_dtype in ("int32", "float64"):
+    if (
+        terms <= longest
+        or not config.multiplications
+        or config.dtype == "float64"
+        or config.out_dtype == "int32"
+    ):
         return None
     return "k is so long, for so few rows and columns, that one lost term may not show"
 

@@ -11,7 +11,7 @@ from kernsweep.ops.matmul.config import FLOAT8_TYPES, MatmulConfig
 
 __all__ = ["forward", "versions"]
 
-_ALIGNMENT = 16
+_ALIGNMENT, _MOST_CALLS = 16, 256
 
 
 # A processor's bfloat16 dot product flushes subnormals.
@@ -26,6 +26,10 @@ def multiply(config: MatmulConfig, *tensors: Any) -> None:
     if config.dtype in FLOAT_TYPES:
         return _floats(config, *tensors)
     # The 8-bit calls take one pair of matrices, a by rows and b by columns. Other layouts are copied.
+    _require(
+        config.batch <= _MOST_CALLS,
+        "has no batched call for 8-bit types, and this batch is too long to loop over",
+    )
     for at in range(config.batch) if config.batch else [...]:
         a, b, c, bias, scale_a, scale_b, y = (x if x is None or x.ndim == 1 else x[at] for x in tensors)
         product = _float8 if config.dtype in FLOAT8_TYPES else _int8
