@@ -40,10 +40,6 @@ class AttentionConfig:
     layout: str
 
     @property
-    def input(self) -> tuple[int, ...]:
-        return self.batch, self.kv_heads, self.kv_len, self.head_dim
-
-    @property
     def output(self) -> tuple[int, ...]:
         return self.batch, self.heads, self.q_len, self.v_dim
 
