@@ -9,4 +9,4 @@ rules:
     step: backward
     kind: value
     strict: false
-    reason: the CPU's flash backend adds up dk and dv in 16 bits, which shows with many queries or a large group
+    reason: the CPU's flash backend adds up its gradients in 16 bits, which shows in a long sequence or a large group
