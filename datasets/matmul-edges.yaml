@@ -200,6 +200,11 @@ cases:
   - {name: float16 out of int8, m: 24, n: 48, k: 272, dtype: int8, out_dtype: float16, <<: *scales}
   - {name: bfloat16 out, m: 24, n: 48, k: 80, out_dtype: bfloat16, <<: *types}
   - {name: float8 out, m: 16, n: 32, k: 144, out_dtype: float8_e4m3fn, <<: *scales}
+  - {name: float8 out of a long sum, m: 4, n: 16, k: 2064, out_dtype: float8_e4m3fn, <<: *scales}
+  - {name: float8 out with bias, m: 5, n: 48, k: 144, out_dtype: float8_e4m3fn, bias: true, <<: *scales}
+  - {name: weight gradient added to float32, m: 24, n: 48, k: 272, out_dtype: float32, a_layout: column, beta: 1, <<: *types}
+  - {name: weight gradient added to float32, m: 24, n: 48, k: 256, out_dtype: float32, beta: 1, <<: *scales}
+  - {name: bias in float32, m: 24, n: 48, k: 80, out_dtype: float32, bias: true, <<: *types}
   - {name: blocks of 16, m: 9, n: 48, k: 48, dtype: float8_e4m3fn, scaling: block, block: 16, <<: *plain}
   - {name: blocks of 32, m: 9, n: 80, k: 80, dtype: float8_e4m3fn, scaling: block, block: 32, <<: *plain}
   - {name: blocks of 64, m: 9, n: 144, k: 144, dtype: float8_e4m3fn, scaling: block, block: 64, <<: *plain}
@@ -235,6 +240,38 @@ cases:
   - {name: long with many sums, m: 8, n: 16, k: 8320, <<: *types}
   - {name: long dot product, m: 1, n: 1, k: 20001, <<: *types}
 
+  # A pipeline's prologue and drain depend on how many tiles of k there are, against its stages.
+  - {name: 2 stages of 64, m: 64, n: 64, k: 128, b_layout: column, <<: *types}
+  - {name: 3 stages of 64, m: 64, n: 64, k: 192, b_layout: column, <<: *types}
+  - {name: 4 stages of 64, m: 64, n: 64, k: 256, b_layout: column, <<: *types}
+  - {name: 6 stages of 64, m: 64, n: 64, k: 384, b_layout: column, <<: *types}
+  - {name: 7 stages of 64, m: 64, n: 64, k: 448, b_layout: column, <<: *types}
+  - {name: 1 stage of 128, m: 64, n: 128, k: 128, <<: *scales}
+  - {name: 3 stages of 128, m: 64, n: 128, k: 384, <<: *scales}
+  - {name: 5 stages of 128, m: 64, n: 128, k: 640, <<: *scales}
+
+  # A linear layer's kernel picks its tile by m, and takes weights by columns and aligned sizes alone.
+  - {name: one token, m: 1, n: 48, k: 1168, b_layout: column, <<: *types}
+  - {name: two tokens, m: 2, n: 48, k: 1168, b_layout: column, bias: true, <<: *types}
+  - {name: 13 tokens, m: 13, n: 272, k: 384, <<: *scales}
+  - {name: 13 tokens, m: 13, n: 272, k: 384, dtype: bfloat16, b_layout: column, <<: *plain}
+  - {name: 13 tokens, m: 13, n: 272, k: 384, dtype: int8, scaling: row, b_layout: column, <<: *plain}
+  - {name: 29 tokens, m: 29, n: 272, k: 384, <<: *scales}
+  - {name: 29 tokens, m: 29, n: 272, k: 384, dtype: bfloat16, b_layout: column, bias: true, <<: *plain}
+  - {name: 29 tokens, m: 29, n: 272, k: 384, dtype: int8, scaling: row, b_layout: column, bias: true, <<: *plain}
+  - {name: 50 tokens, m: 50, n: 144, k: 640, <<: *scales}
+  - {name: 50 tokens, m: 50, n: 144, k: 640, dtype: bfloat16, b_layout: column, <<: *plain}
+  - {name: 50 tokens, m: 50, n: 144, k: 640, dtype: int8, scaling: row, b_layout: column, <<: *plain}
+  - {name: 99 tokens, m: 99, n: 144, k: 384, <<: *scales}
+  - {name: 99 tokens, m: 99, n: 144, k: 384, dtype: bfloat16, b_layout: column, bias: true, <<: *plain}
+  - {name: 99 tokens, m: 99, n: 144, k: 384, dtype: int8, scaling: row, b_layout: column, bias: true, <<: *plain}
+  - {name: 200 tokens, m: 200, n: 144, k: 256, <<: *scales}
+  - {name: 200 tokens, m: 200, n: 144, k: 256, dtype: bfloat16, b_layout: column, <<: *plain}
+  - {name: 200 tokens, m: 200, n: 144, k: 256, dtype: int8, scaling: row, b_layout: column, <<: *plain}
+  - {name: 99 tokens with bias, m: 99, n: 144, k: 256, bias: true, <<: *scales}
+  - {name: more blocks of k than a warp, m: 3, n: 144, k: 4480, dtype: float8_e4m3fn, scaling: block, b_layout: column, <<: *plain}
+  - {name: more blocks of n than a warp, m: 3, n: 4240, k: 144, dtype: float8_e4m3fn, scaling: block, b_layout: column, <<: *plain}
+
   # Batches.
   - {name: batch of one, m: 5, n: 7, k: 19, batch: 1, <<: *types}
   - {name: batch of one, m: 5, n: 7, k: 19, batch: 1, <<: *scales}
@@ -256,6 +293,8 @@ cases:
   - {name: batch offset, m: 8, n: 16, k: 32, batch: 3, a_layout: offset, b_layout: offset, y_layout: offset, beta: 1, <<: *types}
   - {name: batch of long sums, m: 3, n: 16, k: 1040, batch: 3, <<: *types}
   - {name: batch of long sums, m: 3, n: 16, k: 1040, batch: 3, <<: *scales}
+  - {name: batch of uneven splits, m: 3, n: 16, k: 4240, batch: 2, bias: true, <<: *types}
+  - {name: batch of uneven blocks, m: 5, n: 272, k: 384, batch: 2, <<: *scales}
 
   # Many tiles in two or three directions at once.
   - {name: a tail of 64 rows, m: 1088, n: 16, k: 16, <<: *scales}
@@ -278,18 +317,6 @@ cases:
   - {name: wider than a grid, m: 1, n: 65552, k: 16, dtype: float16, <<: *plain}
   - {name: taller than a grid, m: 65604, n: 16, k: 16, dtype: float8_e4m3fn, scaling: row, <<: *plain}
   - {name: wider than a grid, m: 4, n: 65552, k: 16, dtype: float8_e4m3fn, scaling: block, <<: *plain}
-
-  # Large in every direction.
-  - {name: tails everywhere, m: 259, n: 261, k: 1027, <<: *plain}
-  - {name: tails everywhere, m: 259, n: 261, k: 1027, dtype: bfloat16, alpha: 3, beta: -2, bias: true, <<: *plain}
-  - {name: aligned tails everywhere, m: 264, n: 272, k: 1040, dtype: float16, b_layout: column, <<: *plain}
-  - {name: aligned tails everywhere, m: 264, n: 272, k: 1040, <<: *scales}
-  - {name: aligned tails everywhere, m: 264, n: 272, k: 1040, dtype: int8, scaling: row, b_layout: column, bias: true, <<: *plain}
-  - {name: whole tiles and a long k, m: 256, n: 256, k: 4096, dtype: bfloat16, <<: *plain}
-  - {name: decode of many columns, m: 8, n: 1168, k: 2048, b_layout: column, dtype: bfloat16, <<: *plain}
-  - {name: decode of many columns, m: 4, n: 1152, k: 2048, dtype: float8_e4m3fn, scaling: block, b_layout: column, <<: *plain}
-  - {name: more tiles than processors, m: 1672, n: 1552, k: 72, dtype: bfloat16, <<: *plain}
-  - {name: more tiles than processors, m: 1672, n: 1552, k: 144, dtype: float8_e4m3fn, scaling: block, b_layout: column, <<: *plain}
 
   # From `audit --coverage --save`: every pair of features with no batch, and then the pairs that need one.
   - {name: "m past 128 and n 1", m: 129, n: 1, k: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
@@ -334,16 +361,6 @@ cases:
   - {name: "n with a tail of one and n past 65536", m: 1, n: 65665, k: 1, dtype: float32, a_layout: offset, b_layout: padded, y_layout: padded, beta: 1.0, scaling: none}
   - {name: "beta other and n past 65536", m: 1, n: 65601, k: 1, dtype: float8_e5m2, out_dtype: float16, a_layout: column, b_layout: column, y_layout: offset, beta: -1.5, scaling: block, block: 32}
   - {name: "y_layout padded and m past 65536", m: 65665, n: 1, k: 1, dtype: float64, out_dtype: float32, a_layout: column, b_layout: offset, y_layout: padded, alpha: 0.3, bias: true, scaling: none}
-  - {name: "n past 128 and k past 8192", m: 64, n: 129, k: 8193, dtype: float8_e5m2, out_dtype: float32, a_layout: column, b_layout: offset, y_layout: padded, beta: 1.0, scaling: block, block: 32}
-  - {name: "m past 128 and k past 8192", m: 129, n: 64, k: 8257, dtype: float64, out_dtype: float16, a_layout: column, b_layout: padded, y_layout: offset, beta: -1.5, bias: true, scaling: none}
-  - {name: "m past 8192 and k past 128", m: 8257, n: 49, k: 129, dtype: float64, out_dtype: float16, a_layout: padded, b_layout: offset, y_layout: padded, beta: -1.5, scaling: none}
-  - {name: "m past 1024 and k past 1024", m: 1089, n: 64, k: 1025, dtype: float8_e5m2, out_dtype: float16, a_layout: offset, b_layout: column, y_layout: padded, alpha: 0.3, beta: 1.0, bias: true, scaling: block, block: 32}
-  - {name: "n past 8192 and k past 128", m: 64, n: 8257, k: 129, dtype: float64, out_dtype: float16, a_layout: offset, b_layout: padded, y_layout: column, beta: -1.5, scaling: none}
-  - {name: "m past 128 and n past 8192", m: 129, n: 8257, k: 49, dtype: float8_e5m2, out_dtype: float32, a_layout: column, b_layout: offset, y_layout: padded, alpha: 0.3, beta: 1.0, bias: true, scaling: block, block: 32}
-  - {name: "m past 8192 and n past 128", m: 8257, n: 129, k: 64, dtype: float8_e5m2, out_dtype: float32, a_layout: offset, b_layout: padded, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: block, block: 32}
-  - {name: "m past 32 and k past 65536", m: 33, n: 33, k: 65664, dtype: float64, out_dtype: float16, a_layout: offset, b_layout: padded, y_layout: padded, alpha: 0.3, beta: 1.0, bias: true, scaling: none}
-  - {name: "m past 32 and n past 65536", m: 33, n: 65664, k: 33, dtype: float64, out_dtype: float32, a_layout: padded, b_layout: offset, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: none}
-  - {name: "m past 65536 and n past 32", m: 65664, n: 33, k: 33, dtype: float8_e5m2, out_dtype: float16, a_layout: padded, b_layout: padded, y_layout: offset, alpha: 0.3, beta: -1.5, bias: true, scaling: block, block: 32}
   - {name: "n past 1024 and batch 1", m: 1, n: 1152, k: 1, batch: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
   - {name: "k past 128 and batch 1", m: 9, n: 4, k: 256, batch: 1, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
   - {name: "n with no tail and batch with a long tail", m: 1, n: 64, k: 1, batch: 49, dtype: float32, a_layout: auto, b_layout: auto, scaling: none}
@@ -414,6 +431,38 @@ cases:
   - {name: "n past 32 and batch past 8192", m: 1, n: 33, k: 1, batch: 8193, dtype: float64, a_layout: auto, b_layout: auto, scaling: none}
   - {name: "m past 32 and batch past 8192", m: 33, n: 1, k: 1, batch: 8320, dtype: float32, a_layout: offset, b_layout: offset, y_layout: offset, scaling: none}
   - {name: "k past 32 and batch past 8192", m: 1, n: 1, k: 33, batch: 8320, dtype: float16, a_layout: auto, b_layout: auto, scaling: none}
+
+  # Large in every direction. The large cases begin here.
+  - {name: tails everywhere, m: 259, n: 261, k: 1027, <<: *plain}
+  - {name: tails everywhere, m: 259, n: 261, k: 1027, dtype: bfloat16, alpha: 3, beta: -2, bias: true, <<: *plain}
+  - {name: aligned tails everywhere, m: 264, n: 272, k: 1040, dtype: float16, b_layout: column, <<: *plain}
+  - {name: aligned tails everywhere, m: 264, n: 272, k: 1040, <<: *scales}
+  - {name: aligned tails everywhere, m: 264, n: 272, k: 1040, dtype: int8, scaling: row, b_layout: column, bias: true, <<: *plain}
+  - {name: aligned tails everywhere, m: 136, n: 144, k: 1040, <<: *plain}
+  - {name: aligned tails everywhere, m: 136, n: 144, k: 528, dtype: float64, <<: *plain}
+  - {name: whole tiles and a long k, m: 256, n: 256, k: 4096, dtype: bfloat16, <<: *plain}
+  - {name: decode of many columns, m: 8, n: 1168, k: 2048, b_layout: column, dtype: bfloat16, <<: *plain}
+  - {name: decode of many columns, m: 4, n: 1152, k: 2048, dtype: float8_e4m3fn, scaling: block, b_layout: column, <<: *plain}
+  - {name: decode of a wide layer, m: 7, n: 8336, k: 144, dtype: bfloat16, b_layout: column, <<: *plain}
+  - {name: decode of a wide layer, m: 29, n: 8336, k: 144, dtype: int8, scaling: row, b_layout: column, <<: *plain}
+  - {name: decode of a wide layer, m: 50, n: 8336, k: 144, dtype: float8_e4m3fn, scaling: row, b_layout: column, <<: *plain}
+  - {name: more tiles than processors, m: 1672, n: 1552, k: 72, dtype: bfloat16, <<: *plain}
+  - {name: more tiles than processors, m: 1672, n: 1552, k: 144, dtype: float8_e4m3fn, scaling: block, b_layout: column, <<: *plain}
+  # A persistent kernel carries state to its next tile. Two thin rows of tiles are the cheapest way to have one.
+  - {name: a second tile with it all, m: 136, n: 8592, k: 80, dtype: float16, alpha: 3, beta: -2, bias: true, <<: *plain}
+  - {name: a second tile with bias, m: 136, n: 8592, k: 48, dtype: float8_e4m3fn, scaling: row, b_layout: column, bias: true, <<: *plain}
+
+  # The large rows from `audit --coverage --save`.
+  - {name: "n past 128 and k past 8192", m: 64, n: 129, k: 8193, dtype: float8_e5m2, out_dtype: float32, a_layout: column, b_layout: offset, y_layout: padded, beta: 1.0, scaling: block, block: 32}
+  - {name: "m past 128 and k past 8192", m: 129, n: 64, k: 8257, dtype: float64, out_dtype: float16, a_layout: column, b_layout: padded, y_layout: offset, beta: -1.5, bias: true, scaling: none}
+  - {name: "m past 8192 and k past 128", m: 8257, n: 49, k: 129, dtype: float64, out_dtype: float16, a_layout: padded, b_layout: offset, y_layout: padded, beta: -1.5, scaling: none}
+  - {name: "m past 1024 and k past 1024", m: 1089, n: 64, k: 1025, dtype: float8_e5m2, out_dtype: float16, a_layout: offset, b_layout: column, y_layout: padded, alpha: 0.3, beta: 1.0, bias: true, scaling: block, block: 32}
+  - {name: "n past 8192 and k past 128", m: 64, n: 8257, k: 129, dtype: float64, out_dtype: float16, a_layout: offset, b_layout: padded, y_layout: column, beta: -1.5, scaling: none}
+  - {name: "m past 128 and n past 8192", m: 129, n: 8257, k: 49, dtype: float8_e5m2, out_dtype: float32, a_layout: column, b_layout: offset, y_layout: padded, alpha: 0.3, beta: 1.0, bias: true, scaling: block, block: 32}
+  - {name: "m past 8192 and n past 128", m: 8257, n: 129, k: 64, dtype: float8_e5m2, out_dtype: float32, a_layout: offset, b_layout: padded, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: block, block: 32}
+  - {name: "m past 32 and k past 65536", m: 33, n: 33, k: 65664, dtype: float64, out_dtype: float16, a_layout: offset, b_layout: padded, y_layout: padded, alpha: 0.3, beta: 1.0, bias: true, scaling: none}
+  - {name: "m past 32 and n past 65536", m: 33, n: 65664, k: 33, dtype: float64, out_dtype: float32, a_layout: padded, b_layout: offset, y_layout: column, alpha: 0.3, beta: 1.0, bias: true, scaling: none}
+  - {name: "m past 65536 and n past 32", m: 65664, n: 33, k: 33, dtype: float8_e5m2, out_dtype: float16, a_layout: padded, b_layout: padded, y_layout: offset, alpha: 0.3, beta: -1.5, bias: true, scaling: block, block: 32}
   - {name: "k past 8192 and batch past 128", m: 1, n: 1, k: 8320, batch: 129, dtype: int8, out_dtype: float16, a_layout: padded, b_layout: offset, y_layout: padded, beta: -1.5, scaling: row}
   - {name: "k past 128 and batch past 8192", m: 1, n: 1, k: 129, batch: 8320, dtype: int8, out_dtype: float16, a_layout: padded, b_layout: column, y_layout: padded, scaling: block, block: 32}
   - {name: "k past 1024 and batch past 1024", m: 1, n: 1, k: 1025, batch: 1089, dtype: float64, out_dtype: float32, a_layout: auto, b_layout: auto, beta: -1.5, scaling: none}

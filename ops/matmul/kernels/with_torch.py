@@ -49,7 +49,10 @@ def _floats(config: MatmulConfig, a: Any, b: Any, c: Any, bias: Any, scale_a: An
     else:
         # With a beta of 0 it must not read the addend, so that can be y itself, poison and all.
         added, beta = (bias, 1) if bias is not None else (y if c is None else c, config.beta)
-        added = added.expand_as(y) if widens else added
+        if widens:
+            _require(torch.__version__ >= "2.10", "takes a float32 addend with 16-bit operands from 2.10")
+            # cuBLASLt's path for a vector would read it in the operands' type.
+            added = added.expand_as(y)
         call = torch.baddbmm if config.batch else torch.addmm
         result = call(added, a, b, beta=beta, alpha=config.alpha, **options)
     if widens:
@@ -72,6 +75,8 @@ def _float8(
         _require(config.scaling != "row" or y.dtype == torch.bfloat16, "gives bfloat16 with row scales")
     if config.scaling == "block":
         _require(y.is_cuda and torch.cuda.get_device_capability()[0] == 9, "needs Hopper for block scales")
+        cuda = tuple(map(int, (torch.version.cuda or "0").split(".")))
+        _require(cuda >= (12, 9), "needs a build with CUDA 12.9 or later for block scales")
         # cuBLAS wants the scales by columns, each aligned to 16 bytes.
         is_aligned = config.block == 128 and config.k % 512 == config.m % 4 == 0
         _require(is_aligned and bias is None, "needs blocks of 128, k in 512s, m in 4s and no bias")

@@ -16,6 +16,7 @@ def forward(
     config: MatmulConfig, a: Any, b: Any, c: Any, bias: Any, scale_a: Any, scale_b: Any, y: Any
 ) -> None:
     # By default cuBLAS may add its partial sums in 16 bits, and nothing says how many there are.
+    # The batched calls ignore this switch.
     switch = f"allow_{'fp16' if config.dtype == 'float16' else 'bf16'}_reduced_precision_reduction"
     before = getattr(torch.backends.cuda.matmul, switch)
     setattr(torch.backends.cuda.matmul, switch, False)
