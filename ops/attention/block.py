@@ -22,7 +22,6 @@ _TANH = 2 * (_EXP + DIVISION)
 _EXPONENT = 2 * (3 + _EXP_SLOPE)
 # A kernel may let its running maximum lag by eight binades.
 _LAG = 8 * math.log(2)
-_LARGEST_EXPONENT = 700.0
 
 
 class Inexact(NamedTuple):
@@ -65,8 +64,10 @@ class Block:
         # An error in a score is a relative error of its weight. No maximum on the way is larger than the
         # score and the last maximum together.
         common = unit * (_EXPONENT * (np.abs(peak) + np.log(total) + _LAG) + 2 * _EXP)
-        exponent = np.minimum(error + unit * _EXPONENT * np.abs(scores) + common, _LARGEST_EXPONENT)
-        self._fine = p * np.expm1(exponent) + np.minimum(p, precision.working.min_normal)
+        exponent = masked - peak + error + unit * _EXPONENT * np.abs(scores) + common
+        self._fine = np.where(seen, np.exp(exponent) / total - p, 0.0) + np.minimum(
+            p, precision.working.min_normal
+        )
         # Where every score is exactly 0, no maximum rises, and all weights are rounded alike.
         self._is_even = ~(seen & (sizes > 0)).any(-1, keepdims=True) & (peak == 0)
         # Elsewhere a weight is rescaled at most once for each larger one, and of those there are under 1 / p.

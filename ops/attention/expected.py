@@ -58,18 +58,20 @@ def backward(config: AttentionConfig, inputs: Any, conventions: Conventions) -> 
     tile = _Tile(config, inputs, conventions)
     dy = tile.by_group(tile.sequences.read("dy"))
     found = {f"d{name}": tile.zeros(*getattr(tile, name).shape) for name in "qkv"}
+    slack = np.full((*tile.k.shape[:2], 1, 1), tile.precision.underflow, like=dy)
     for place, block in tile.blocks(q=tile.q, dy=dy, k=tile.k):
         own = block.gradients(_stacked(dy[place.of_queries]))
         _put(found["dq"], place, own["dq"])
         for name in ("dk", "dv"):
             for total, share in zip(found[name], own[name], strict=True):
                 total[place.of_keys] = total[place.of_keys] + share
-        if conventions["empty_rows"] == "any":  # What such a row holds reaches every key of its head.
-            is_spoilt = ((block.keys == 0) & tile.is_real(place)).any(2, keepdims=True)
-            for _, error in found.values():
-                spoilt = is_spoilt if error.ndim == 4 else is_spoilt[..., None]
-                error[place[:2]] = np.where(spoilt, np.inf, error[place[:2]])
-    found = {name: Inexact(value, error + tile.precision.underflow) for name, (value, error) in found.items()}
+        # A row of which nothing is required may be NaN, which a tile takes even to keys that are masked.
+        is_free = block.lse.error == np.inf
+        if conventions["empty_rows"] == "any":
+            is_free = is_free | (block.keys == 0) & tile.is_real(place)
+        slack[place[:2]] = np.where(is_free.any(2, keepdims=True), np.inf, slack[place[:2]])
+    for name, (value, error) in found.items():
+        found[name] = Inexact(value, error + (slack[..., None] if name == "dq" else slack))
     return {name: Expected(*tile.joined(name, one)) for name, one in found.items()}
 
 

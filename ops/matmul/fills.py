@@ -13,8 +13,8 @@ from kernsweep.harness.opkit import DTYPES, Fill, Made, Mixture, Pattern
 from kernsweep.ops.matmul.config import FLOAT8_TYPES, MatmulConfig, Shape
 
 NAMES = ("signed", "signed_integer", "sparse", "positive", "impulse", "huge", "tiny", "tiny_b", "nan", "inf")
-# `--time` measures the last, and tensor cores run faster on zeros and ones than on real data.
-_FOR_LARGE_CASES = ("signed_integer", "sparse", "positive", "impulse", "signed")
+# `--time` measures the first, and tensor cores run faster on zeros and ones than on real data.
+_FOR_LARGE_CASES = ("signed", "signed_integer", "sparse", "positive", "impulse")
 _LARGE_PRODUCTS, _LARGE_TENSOR = 2**26, 2**20
 
 SCALE_STEP = 1 / 8

@@ -170,3 +170,10 @@ def test_the_gpus_judge_has_the_same_values_and_bounds(gpu, values, step):
         assert not isinstance(on_gpu[name].value, np.ndarray)
         np.testing.assert_allclose(np.asarray(on_gpu[name].value), right.value, rtol=1e-10, atol=1e-12)
         np.testing.assert_allclose(np.asarray(on_gpu[name].bound), right.bound, rtol=1e-6, atol=1e-20)
+
+
+def test_scores_that_overflow_free_the_masked_keys_too():
+    config, sources = made({"q_len": 1, "kv_len": 90, "window_left": 70}, "huge")
+    for scores, is_free in (("float32", False), ("input", True)):
+        dk = OP.reference(OP.steps[1], config, TileArrays(sources, {}), {**DEFAULTS, "scores": scores})["dk"]
+        assert (np.isinf(dk.bound) == is_free).all()
