@@ -3,7 +3,7 @@ version: 1
 known: shipped
 time_limit: 60m
 
-# Both tiers run each of these. To add an op, add its dataset here.
+# Both tiers run each of these, which have CUDA kernels of our own. The other ops come in under `include`.
 dataset: &edges
   - pooling-edges
   - convolution-edges
@@ -23,6 +23,7 @@ tiers:
       # Each case may need a compile.
       - {impl: cuda-host, sample: 3}
       - {dataset: pooling-edges, impl: [torch-cpu, cuda], optional: true}
+      - {dataset: [matmul-edges, attention-edges], impl: numpy, sample: 8}
 
   nightly:
     description: whole datasets; the cells that need a GPU run where there is one
@@ -53,3 +54,35 @@ tiers:
         optional: true
       - {dataset: [pooling2d, pooling3d], impl: cuda, dtype: [float32, float16], optional: true}
       - {dataset: pooling2d, impl: [numpy, cuda-host], variant: asymmetric, limit: 0}
+      - {dataset: [matmul-edges, attention-edges], impl: [numpy, torch-cpu, jax]}
+      - {dataset: matmul-edges, impl: onnxruntime}
+      - {dataset: [matmul-edges, matmul-networks, matmul-huge, attention-huge], impl: torch-cuda, optional: true}
+      - {dataset: [attention-edges, attention-networks], impl: [torch-flash, torch-efficient, torch-cudnn], device: cuda, optional: true}
+      - {dataset: attention-edges, impl: flex-attention, sample: 30, device: cuda, optional: true}
+      - dataset: &functions
+          - rope-edges
+          - glu-edges
+          - add_rmsnorm-edges
+          - cross_entropy-edges
+          - quantize-edges
+          - adaptive_pooling-edges
+          - lp_pooling-edges
+        impl: torch-cpu
+      - {dataset: *functions, impl: torch-cuda, optional: true}
+      - dataset:
+          - rope-networks
+          - rope-huge
+          - glu-networks
+          - glu-huge
+          - add_rmsnorm-networks
+          - add_rmsnorm-huge
+          - cross_entropy-networks
+          - cross_entropy-huge
+          - quantize-networks
+          - quantize-huge
+          - adaptive_pooling-networks
+          - adaptive_pooling-huge
+          - lp_pooling-networks
+          - lp_pooling-huge
+        impl: torch-cuda
+        optional: true

@@ -5,7 +5,17 @@ import pytest
 import kernsweep as ks
 from kernsweep.harness.model.features import class_of, tail_of
 
-OPS = ["activation", "batchnorm", "convolution", "layernorm", "pooling", "reduce", "softmax"]
+OPS = [
+    "activation",
+    "attention",
+    "batchnorm",
+    "convolution",
+    "layernorm",
+    "matmul",
+    "pooling",
+    "reduce",
+    "softmax",
+]
 
 OWN_OP = """
     import kernsweep as ks
