@@ -57,7 +57,7 @@ def fills_of(op: "FunctionOp", config: Any) -> Mapping[str, Fill]:
 def default_fills_of(op: "FunctionOp", config: Any) -> Sequence[str]:
     subject, others = op.subject, list(fills.IN_TURN)
     if subject.prober.elements(vars(config)) > _TOO_MANY_FOR_THE_HOST:
-        return ("signed", "positive")
+        return (*[fills.EXAMPLE] * _is_example(op, config), "signed", "positive")
     cost, count = subject.cost(vars(config)), len(others)
     if subject.cost(subject.least) < _MANY_ELEMENTS / 8:
         count = count if cost < _MANY_ELEMENTS else _IN_TURN_FOR_MANY * (cost < _VERY_MANY_ELEMENTS)

@@ -22,7 +22,11 @@ def _parts() -> tuple[tuple[Op, Any], ...]:
             continue  # Its problems are listed as another op's, and `list` says why it did not load.
         if hasattr(part := found.part("importing"), "MAPPINGS"):
             parts.append((find_op(name), part))
-    return tuple(sorted(parts, key=lambda pair: getattr(pair[1], "ORDER", _DEFAULT_ORDER)))
+    return tuple(sorted(parts, key=lambda pair: _rank(pair[1])))
+
+
+def _rank(part: Any) -> tuple[bool, float]:
+    return getattr(part, "COMES_LATE", False), getattr(part, "ORDER", _DEFAULT_ORDER)
 
 
 def importing_ops() -> list[Op]:

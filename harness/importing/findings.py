@@ -19,7 +19,6 @@ _PLACES_SHOWN = 5
 _MOST_REASONS = 500
 _MOST_MALFORMED = 1000
 _PASSED_OVER = "passed over"
-_LAST_ORDINARY_ORDER = 100
 
 
 class Imported(NamedTuple):
@@ -43,7 +42,7 @@ Outcome = Imported | Refused
 @cache
 def comes_late(op: Op) -> bool:
     """Whether the op only adds to an import, so that a script written before it existed is not disturbed."""
-    return getattr(op.part("importing"), "ORDER", 0) > _LAST_ORDINARY_ORDER
+    return getattr(op.part("importing"), "COMES_LATE", False)
 
 
 def case_of(op: Op, values: Values) -> Case:

@@ -5,8 +5,8 @@ from typing import Any
 from kernsweep.harness.opkit import BadValue, Layer, LeftOut, OnnxNodes, TorchCalls, Values, tensor
 from kernsweep.ops._shared.importing_floats import as_written
 
-# After matmul, and like it after the ops that a model's import gave before.
-ORDER = 210
+# After the ops that a model's import gave before.
+COMES_LATE = True
 
 Shape = tuple[int, ...]
 

@@ -28,14 +28,13 @@ _EXTRAS = ("bias", "sinks", *PLACES)
 FORWARD = Step(
     "forward", "forward", ("q", "k", "v", *_EXTRAS), ("y", "lse"), optional=("lse",), added=_EXTRAS
 )
-# lse holds all that backward needs to know of the sinks.
 BACKWARD = Step(
     "backward",
     "backward",
     ("q", "k", "v", "bias", "sinks", *PLACES[:2], "dy"),
     ("dq", "dk", "dv"),
     carried=("y", "lse"),
-    added=("bias", *PLACES[:2]),
+    added=("bias", "sinks", *PLACES[:2]),
 )
 
 # A score and its bound cost about this many rounds of a plain loop, and so does an element of an operand.

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from kernsweep.harness.deriving.arithmetic import EVEN, Storage, storage
-from kernsweep.harness.deriving.estimate import SIGMAS, Estimate, facts, through
+from kernsweep.harness.deriving.estimate import SIGMAS, ByElement, Estimate, facts, through
 from kernsweep.harness.deriving.problem import Tensor
 from kernsweep.harness.deriving.rules.sums import adding_error
 from kernsweep.harness.deriving.rules.table import DECOMPOSITIONS, Call, rule
@@ -111,7 +111,7 @@ def _maxima(x: Tensor, windows: Sequence[Any]) -> tuple[Tensor, Tensor]:
 
 
 @dataclass(frozen=True)
-class Routed:
+class Routed(ByElement):
     """The origin of a max pool's gradient. However ties are broken, each plane sums to what came in."""
 
     dy: Estimate
@@ -143,7 +143,9 @@ def _gradient(dy: Tensor, x: Tensor, windows: Sequence[Any]) -> Tensor:
     sharers = math.prod(
         max(Counter(tap for one in taps for tap in one if tap >= 0).values(), default=0) for taps in windows
     )
-    dx.memory.estimate = replace(dx.estimate, origin=Routed(dy.estimate, rank, sharers))
+    # Taking a view's estimate here would itself be tracked.
+    given = dy.clone(memory_format=torch.contiguous_format).memory.estimate
+    dx.memory.estimate = replace(dx.memory.estimate, origin=Routed(given, rank, sharers))
     return dx
 
 

@@ -54,6 +54,7 @@ class Flash:
         k: ndarray,
         v: ndarray,
         bias: Any,
+        sinks: Any,
         cu_seqlens_q: Any,
         cu_seqlens_k: Any,
         y: ndarray,
@@ -63,7 +64,7 @@ class Flash:
         dk: ndarray,
         dv: ndarray,
     ) -> None:
-        self.bias = bias
+        self.bias, self.sinks = bias, sinks
         queries = [self.sequences(one, cu_seqlens_q) for one in (q, y, _as_column(lse), dy, dq)]
         keys = [self.sequences(one, cu_seqlens_k) for one in (k, v, dk, dv)]
         for q, y, lse, dy, dq, k, v, dk, dv in zip(*queries, *keys, strict=True):

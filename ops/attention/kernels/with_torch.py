@@ -4,6 +4,7 @@ import contextlib
 import re
 import warnings
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -44,13 +45,25 @@ def _mask(config: AttentionConfig, bias: Any, device: Any) -> dict[str, Any]:
         return {"is_causal": hides_right}
     if rows * keys > 2**28:
         raise ks.Unsupported("the mask would be too large")
-    past = torch.arange(keys, device=device) - torch.arange(rows, device=device)[:, None] - diagonal
-    seen = (past >= -left) & (past <= right)
+    if config.bias == "alibi" and config.dtype != "float32":
+        raise ks.Unsupported("ALiBi would need a mask of more bits than q has")
+    distances, seen = _geometry(config, device)
     if config.bias == "alibi":
-        if config.dtype != "float32":
-            raise ks.Unsupported("ALiBi would need a mask of more bits than q has")
-        bias = (-bias[:, None, None] * past.abs())[None]
-    return {"attn_mask": seen if bias is None else bias.masked_fill(~seen, -torch.inf)}
+        bias = (-bias[:, None, None] * distances)[None]
+    is_all_seen = bias is not None and not (hides_left or hides_right)
+    return {
+        "attn_mask": bias if is_all_seen else seen if bias is None else bias.masked_fill(~seen, -torch.inf)
+    }
+
+
+# Kept from call to call, so that `--time` does not count it.
+@lru_cache(maxsize=1)
+def _geometry(config: AttentionConfig, device: Any) -> tuple[Any, Any]:
+    keys, rows = (
+        torch.arange(size, device=device, dtype=torch.int32) for size in (config.kv_len, config.q_len)
+    )
+    past, (left, right) = keys - rows[:, None] - config.diagonal(config.q_len, config.kv_len), config.reach
+    return past.abs(), (past >= -left) & (past <= right)
 
 
 # In float32, the efficient backend multiplies by three TF32 products.

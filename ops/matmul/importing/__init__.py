@@ -5,4 +5,4 @@ from kernsweep.ops.matmul.importing import benchdnn, hipblaslt, models
 MAPPINGS = (benchdnn.DRIVER, hipblaslt.BENCH, *models.MAPPINGS)
 
 # Nearly every model has a matmul, which should not displace the op that its import gave before.
-ORDER = 200
+COMES_LATE, ORDER = True, 0

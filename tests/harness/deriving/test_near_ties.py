@@ -117,3 +117,21 @@ def test_any_of_several_writes_to_one_place_may_be_the_last(trial, write):
         for last in (rows[0], rows[2], rows[0] + rows[2] * 2, torch.zeros(2))
     ]
     assert outcomes == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: torch.max_pool2d(x, 5, 1, 2).flatten(1),
+        lambda x: torch.max_pool2d(x.permute(0, 3, 1, 2), 5, 1, 2),
+        lambda x: torch.max_pool1d(x[0], 3, 1, 1),
+    ],
+    ids=["of a view", "through a view", "in one dimension"],
+)
+def test_a_max_pools_gradient_is_judged_among_views(trial, function):
+    def doubled(x):
+        return function(2 * x - x.detach())
+
+    tried = trial(function, torch.randn(1, 3, 4, 2), backward=True)
+    assert tried.objection(function) is None
+    assert tried.objection(doubled)
