@@ -4,7 +4,7 @@ rules:
   - op: attention
     impl: [torch-cpu, torch-flash]
     device: cpu
-    versions: {torch: "2.13.*"}
+    versions: {torch: ["2.11.*", "2.13.*"]}
     dtype: [float16, bfloat16]
     step: backward
     kind: value

@@ -2,9 +2,9 @@
 
 TAKES = {"causal": ["none", "top_left"], "window_left": -1, "window_right": -1, "softcap": 0}
 TORCH = """
-return torch.nn.functional.scaled_dot_product_attention(
-    q, k, v, is_causal=config.causal == "top_left", scale=config.scale, enable_gqa=True
-)
+wide, is_causal = (q.float(), k.float(), v.float()), config.causal == "top_left"
+attend = torch.nn.functional.scaled_dot_product_attention
+return attend(*wide, is_causal=is_causal, scale=config.scale, enable_gqa=True).to(q.dtype)
 """
 NUMPY = """
 k, v = k.repeat(config.group, 1), v.repeat(config.group, 1)
