@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import shared_servers
 
 from kernsweep.harness.cli.main import main
 from kernsweep.harness.model.case import make_case
@@ -33,6 +34,15 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def private_reference_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("KERNSWEEP_CACHE", str(tmp_path_factory.mktemp("references")))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def shared_fork_servers():
+    with pytest.MonkeyPatch.context() as patch:
+        for module in shared_servers.USERS:
+            patch.setattr(f"kernsweep.harness.{module}.ForkClient", shared_servers.SharedForkClient)
+        yield
+    shared_servers.close_all_but(0)
 
 
 @pytest.fixture

@@ -1,13 +1,9 @@
 """Fixtures for the tests of sweeps and matrices: a small dataset, and a kernel with a fault to order."""
 
-import os
 import textwrap
 from pathlib import Path
 
 import pytest
-
-from kernsweep.harness.matrix import running as matrix_run
-from kernsweep.harness.sweep import sweep
 
 # Cases 0 to 7: windows 2 and 3, pads 0 and 1, float32 and float64.
 DATASET = """\
@@ -31,15 +27,10 @@ def forward(config, x, y):
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch, pooling_fork_client):
-    """Holds small.yaml. Every run shares one fork server, whose start is most of a small run's cost."""
+def folder(tmp_path, monkeypatch):
+    """Holds small.yaml."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "small.yaml").write_text(DATASET)
-    start = sweep.Runner
-    monkeypatch.setattr(
-        sweep, "Runner", lambda op, settings, _=None, **rest: start(op, settings, pooling_fork_client, **rest)
-    )
-    monkeypatch.setattr(matrix_run, "ForkClient", lambda: open(os.devnull))  # noqa: SIM115
     return tmp_path
 
 

@@ -51,7 +51,9 @@ def audit(
     with ForkClient(preload=[_home(op)] if op.safe_to_preload and not op._file else ()) as fork_client:
         for (name, planted), walk in zip(chosen.items(), walks, strict=True):
             settings = replace(request.settings, impl=implementation_of(op, name))
-            with Runner(op, settings, fork_client, space_words=request.space_words()) as runner:
+            # Only a false alarm's repro lines are printed, so only those are tried in a fresh worker.
+            words, confirm = request.space_words(), planted.kind is None
+            with Runner(op, settings, fork_client, space_words=words, confirm=confirm) as runner:
                 finding = judge(name, planted, runner.run(_that_apply(planted, walk)))
             yield finding
 

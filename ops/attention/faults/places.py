@@ -60,9 +60,9 @@ class grid_of_65535_heads(Flash):
         return [tensor[: 65535 // self.config.heads]]
 
 
-@fault("large-path", lambda config: config.kv_len > 65536)
+@fault("large-path", lambda config: config.kv_len > 65536 and config.head_dim < 64)
 class positions_in_16_bits(Flash):
-    """A key's position wraps at 65,536."""
+    """With small heads, a key's position wraps at 65,536."""
 
     def load_keys(self, tensor: ndarray, keys: slice) -> ndarray:
         first = keys.start % 65536

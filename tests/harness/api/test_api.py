@@ -2,12 +2,10 @@ import json
 import shlex
 import subprocess
 import sys
-from functools import partial
 
 import pytest
 
 import kernsweep as ks
-from kernsweep.harness.api import sweeps as api
 from kernsweep.harness.api.functions import impl_text
 from kernsweep.ops.pooling.kernels import with_numpy
 
@@ -15,11 +13,6 @@ from kernsweep.ops.pooling.kernels import with_numpy
 @ks.kernel("pooling.forward")
 def declines(config, x):
     raise ks.Unsupported("not today")
-
-
-@pytest.fixture
-def one_fork_server(monkeypatch, pooling_fork_client):
-    monkeypatch.setattr(api, "sweep_records", partial(api.sweep_records, fork_client=pooling_fork_client))
 
 
 def test_a_dataset_is_a_sequence_of_cases():
@@ -31,7 +24,7 @@ def test_a_dataset_is_a_sequence_of_cases():
         dataset[len(dataset)]
 
 
-def test_a_run_gives_records_and_keeps_the_datasets_options(tmp_path, one_fork_server):
+def test_a_run_gives_records_and_keeps_the_datasets_options(tmp_path):
     dataset = ks.load_dataset("pooling2d", sample=3, input=(1, 2, 9, 9), mode="max")
     results = ks.assert_passes(dataset, "numpy", fill=["signed", "ties"], jobs=1, jsonl=tmp_path / "r.jsonl")
     assert results and [case.id for case in results.cases] == [case.id for case in dataset]
@@ -55,7 +48,7 @@ def test_a_closure_runs_and_its_repro_line_holds(cli, tmp_path, monkeypatch):
     assert cli(*shlex.split(line)[1:]).status == 1
 
 
-def test_nothing_verified_does_not_pass(one_fork_server):
+def test_nothing_verified_does_not_pass():
     with pytest.raises(AssertionError, match=r"(?s)nothing was verified.*not today"):
         ks.assert_passes("pooling", impl=declines)
     assert not ks.run("pooling", dry_run=True)
@@ -67,7 +60,7 @@ def test_functions_are_named_by_their_file_or_module():
     assert impl_text(both) == "kernsweep.ops.pooling.kernels.with_numpy:forward,backward"
 
 
-def test_a_file_that_sweeps_itself_on_import_is_refused(tmp_path, one_fork_server):
+def test_a_file_that_sweeps_itself_on_import_is_refused(tmp_path):
     (tmp_path / "again.py").write_text("import kernsweep as ks\nks.run('pooling', impl=__file__)\n")
     with pytest.raises(ks.UsageError, match="starts a sweep when it is imported"):
         ks.run("pooling", impl=tmp_path / "again.py")

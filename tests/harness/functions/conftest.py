@@ -5,7 +5,6 @@ import pytest
 from kernsweep.harness.model.case import make_case
 from kernsweep.harness.model.registry import find_op
 from kernsweep.harness.model.settings import Settings
-from kernsweep.harness.workers.fork_client import ForkClient
 from kernsweep.harness.workers.runner import Runner
 
 pytest.importorskip("torch")
@@ -13,14 +12,8 @@ pytest.importorskip("torch")
 REFERENCES = Path(__file__).with_name("references.py")
 
 
-@pytest.fixture(scope="session")
-def torch_fork_client():
-    with ForkClient() as fork_client:
-        yield fork_client
-
-
 @pytest.fixture
-def judged(torch_fork_client, tmp_path):
+def judged(tmp_path):
     """The records of one of a file's kernels, on cases written as "rows=3 dtype=float16"."""
 
     def run(reference, kernel, *cases, file=REFERENCES, **settings):
@@ -29,7 +22,7 @@ def judged(torch_fork_client, tmp_path):
         values = [{name: op.find_axis(name).parse(text) for name, text in one.items()} for one in pairs]
         impl = kernel if kernel == "reference" else f"{file}:{kernel}"
         settings = Settings(**{"impl": impl, "jobs": 1, "cache_dir": str(tmp_path / "cache"), **settings})
-        with Runner(op, settings, torch_fork_client, confirm=False) as runner:
+        with Runner(op, settings, confirm=False) as runner:
             records = list(runner.run([make_case(op, one, index) for index, one in enumerate(values)]))
         return records if len(records) > 1 else records[0]
 

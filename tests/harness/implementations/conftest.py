@@ -2,8 +2,6 @@ import textwrap
 
 import pytest
 
-from kernsweep.harness.sweep import sweep
-
 PREAMBLE = """\
 import numpy as np
 import kernsweep as ks
@@ -28,13 +26,8 @@ axes:
 
 
 @pytest.fixture
-def in_a_folder(tmp_path, monkeypatch, pooling_fork_client):
-    """Every run shares one fork server, whose start is most of a small run's cost."""
+def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    start = sweep.Runner
-    monkeypatch.setattr(
-        sweep, "Runner", lambda op, settings, _=None, **rest: start(op, settings, pooling_fork_client, **rest)
-    )
 
 
 @pytest.fixture

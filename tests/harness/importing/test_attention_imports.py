@@ -36,7 +36,10 @@ def test_onnx_nodes(imported):
             b = Attention<q_num_heads=4, kv_num_heads=2, is_causal=1>(q, long, long, , past, past)
         }""")
     result = imported(model.SerializeToString())
-    assert [((c.batch, c.kv_heads, c.kv_len, c.head_dim), c.output, c.causal, c.softcap, c.layout) for c in result.configs] == [
+    assert [
+        ((c.batch, c.kv_heads, c.kv_len, c.head_dim), c.output, c.causal, c.softcap, c.layout)
+        for c in result.configs
+    ] == [
         ((2, 2, 5, 8), (2, 4, 3, 8), "top_left", 0.3, "bshd"),
         ((2, 2, 9, 8), (2, 4, 3, 8), "bottom_right", 0, "bshd"),
     ]

@@ -1,14 +1,10 @@
 import json
 import re
 import shlex
-from functools import partial
 
 import ml_dtypes
 import numpy as np
 import pytest
-
-from kernsweep.harness.cli import miopen_command
-from kernsweep.harness.sweep.sweep import sweep
 
 NUMPY = ("--impl", "numpy", "--jobs", "1")
 SMALL = ("-W", "2x3x4x6", "-y", "2", "-x", "2", "-v", "2", "-u", "2")
@@ -41,11 +37,6 @@ def backward(config, dy):
         raise ks.Unsupported("once is enough")
     return dy.repeat(2, 2).repeat(2, 3) / 4
 """
-
-
-@pytest.fixture(autouse=True)
-def one_fork_server(monkeypatch, pooling_fork_client):
-    monkeypatch.setattr(miopen_command, "sweep", partial(sweep, fork_client=pooling_fork_client))
 
 
 def test_a_pass_prints_the_drivers_lines(cli):

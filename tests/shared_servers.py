@@ -1,0 +1,46 @@
+"""Fork servers that outlive a test. Starting one takes seconds, which is most of what a small run costs."""
+
+import os
+import sys
+
+from kernsweep.harness.workers.fork_client import ForkClient
+
+USERS = (
+    "auditing.audit",
+    "cli.list_command",
+    "cli.run_command",
+    "matrix.running",
+    "searching.trials",
+    "workers.runner",
+)
+_OF_EACH_TEST = ("PYTEST_CURRENT_TEST", "KERNSWEEP_CACHE")
+_MOST_KEPT = 8
+
+_servers = {}
+
+
+class SharedForkClient:
+    """Each worker comes from a server that has the modules, the environment and the path of a new one."""
+
+    def __init__(self, preload=()):
+        self.preload = list(preload)
+
+    def __enter__(self):
+        return self
+
+    def close(self, *_):
+        pass
+
+    __exit__ = close
+
+    def spawn(self, preload, environment, wrapper):
+        own = {name: os.environ[name] for name in _OF_EACH_TEST if name in os.environ}
+        key = (*preload, *self.preload), frozenset(os.environ.items() - own.items()), tuple(sys.path)
+        _servers[key] = server = _servers.pop(key, None) or ForkClient()
+        close_all_but(_MOST_KEPT)
+        return server.spawn(key[0], own | dict(environment), wrapper)
+
+
+def close_all_but(count):
+    while len(_servers) > count:
+        _servers.pop(next(iter(_servers))).close()
