@@ -60,6 +60,21 @@ jobs:
           path: results
           overwrite: true
 
+  variants:
+    runs-on: ubuntu-latest
+    timeout-minutes: 240
+    strategy:
+      fail-fast: false
+      matrix:
+        op: [pooling, convolution, softmax, layernorm, batchnorm, reduce, activation, matmul, attention]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: pip install .
+      - run: kernsweep audit ${{ matrix.op }}-edges --all --variants
+
   report:
     needs: sweep
     if: ${{ !cancelled() }}
