@@ -119,9 +119,8 @@ def _op_in_file(target: str) -> Op:
     found = _found_in(module, name, member)
     op = checked_op(found, name)
     if isinstance(found, MakesAnOp):
-        op = copy.copy(
-            op
-        )  # The file may only have imported the function. Its name is free: it says what it computes.
+        # The file may only have imported the function. Its name is free: it says what it computes.
+        op = copy.copy(op)
     elif normal_name(op.name) in _RESERVED:
         raise BadOp(f"{name}: a shipped op is named {op.name}; choose another name")
     op._file, op._member, op._home = name, f":{member}" * bool(member), module.__file__

@@ -1,4 +1,4 @@
-"""What one operation costs a kernel, for the bounds of softmax and the norms."""
+"""What one operation costs a kernel, for the ops' bounds."""
 
 import math
 from dataclasses import dataclass
@@ -20,6 +20,9 @@ WHOLE_SUM = 0.25
 Adding them is exact, but scaling them or their sum is not. With half an ulp of any type on top, this still
 refuses every whole number that an exact sum would, so one lost term shows in a sum of any length.
 """
+
+ONLY_FINAL_ROUNDING = DTYPES["float64"].min_normal
+"""The bound of an exact result. A bound of 0 would forbid rounding to the output's type as well."""
 
 Dims = tuple[int, ...]
 

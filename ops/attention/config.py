@@ -60,6 +60,12 @@ class AttentionConfig:
         return (kv_len - q_len) * (self.causal != "top_left")
 
     @property
+    def hides(self) -> tuple[bool, bool]:
+        """Whether, at the longest lengths, the mask hides any key on the left, and on the right."""
+        (left, right), diagonal = self.reach, self.diagonal(self.q_len, self.kv_len)
+        return self.q_len - 1 + diagonal > left, diagonal + right < self.kv_len - 1
+
+    @property
     def lengths(self) -> list[tuple[int, int]]:
         """The queries and keys of the first few sequences. The others repeat these in turn."""
         q, kv = self.q_len, self.kv_len
@@ -105,7 +111,7 @@ def _following(name: str, leader: str, least: int, help: str, *aliases: str) -> 
     return Axis(name, whole(least), help, derived=lambda config: getattr(config, leader), aliases=aliases)
 
 
-def _usual_scale(head_dim: int) -> float:
+def usual_scale(head_dim: int) -> float:
     return 1 / math.sqrt(head_dim)
 
 
@@ -124,7 +130,7 @@ AXES = (
         "scale",
         real(),
         "multiplies the scores (default: 1 / sqrt(head_dim))",
-        derived=lambda config: _usual_scale(config.head_dim),
+        derived=lambda config: usual_scale(config.head_dim),
     ),
     Axis("softcap", real(0), "c in c tanh(score / c); 0 is none", 0.0),
     Axis("bias", Choice(BIASES, {"false": "none"}), ", ".join(BIASES), "none"),
@@ -143,7 +149,7 @@ def configure(values: Mapping[str, Any]) -> AttentionConfig:
         "kv_heads": values["heads"],
         "kv_len": values["q_len"],
         "v_dim": values["head_dim"],
-        "scale": _usual_scale(values["head_dim"]),
+        "scale": usual_scale(values["head_dim"]),
     }
     config = AttentionConfig(
         **{**values, **{name: one for name, one in followed.items() if values[name] is None}}

@@ -5,7 +5,15 @@ from typing import Any
 
 from kernsweep.harness.opkit import Features, Value
 from kernsweep.ops._shared.features import ANY_SIZE
-from kernsweep.ops.attention.config import BIASES, CORNERS, LAYOUTS, PACKINGS, TYPES, AttentionConfig
+from kernsweep.ops.attention.config import (
+    BIASES,
+    CORNERS,
+    LAYOUTS,
+    PACKINGS,
+    TYPES,
+    AttentionConfig,
+    usual_scale,
+)
 
 # Kernels are compiled for each size of head, so it is a choice: the two that all take, and one of each kind.
 _HEADS = {"64": 64, "128": 128, "a multiple of 8": 40, "past 128": 256, "no multiple of 8": 19}
@@ -27,16 +35,14 @@ def _kind_of_page(size: int) -> str:
 
 
 def _of(config: AttentionConfig) -> dict[str, Any]:
-    (left, right), diagonal = config.reach, config.diagonal(config.q_len, config.kv_len)
-    hides_left = config.q_len - 1 + diagonal > left
-    hides_right = config.causal == "none" and diagonal + right < config.kv_len - 1
+    hides_left, hides_right = config.hides
     is_ragged, shorter = config.packing != "dense", min(config.q_len, config.kv_len)
     return {
         "head": _kind_of_head(config.head_dim),
         "values": "as keys" if config.v_dim == config.head_dim else "of another size",
         "key_heads": _GROUPS[0 if config.group == 1 else 2 if config.kv_heads == 1 else 1],
-        "window": _WINDOWS[hides_left + 2 * hides_right],
-        "own_scale": config.scale != 1 / config.head_dim**0.5,
+        "window": _WINDOWS[hides_left + 2 * (hides_right and config.causal == "none")],
+        "own_scale": config.scale != usual_scale(config.head_dim),
         "capped": config.softcap > 0,
         "pages": _kind_of_page(config.page_size) if config.packing == "paged" else None,
         # One sequence is not ragged.

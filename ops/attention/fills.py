@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from kernsweep.harness.opkit import Fill, Mixture, Pattern
 from kernsweep.ops.attention import placing
 from kernsweep.ops.attention.config import AttentionConfig
-from kernsweep.ops.attention.tensors import tensors
+from kernsweep.ops.attention.tensors import largest_operand
 
 NAMES = ("signed", "uniform", "sparse", "wide", "rising", "jump", "negative", "positive", "huge", "masked")
 _FOR_LARGE_CASES = ("signed", "uniform", "sparse", "rising", "jump", "negative", "positive", "masked")
@@ -104,7 +104,7 @@ def fills(config: AttentionConfig) -> Mapping[str, Fill]:
 
 def default_fills(config: AttentionConfig) -> list[str]:
     own = fills(config)
-    if max(config.scores, _largest(config)) < _LARGE:
+    if max(config.scores, largest_operand(config)) < _LARGE:
         return [*own]
     return [name for name in own if name in _FOR_LARGE_CASES or (name == "wide" and "rising" not in own)]
 
@@ -117,9 +117,5 @@ def blind_spot(config: AttentionConfig) -> str | None:
     return None
 
 
-def _largest(config: AttentionConfig) -> int:
-    return max(tensors(config)[name].size for name in ("q", "k", "v", "y"))
-
-
 def _is_made(config: AttentionConfig) -> bool:
-    return _largest(config) <= _MOST_MADE
+    return largest_operand(config) <= _MOST_MADE

@@ -21,7 +21,7 @@ from kernsweep.ops._shared.implementations import standard_implementations
 from kernsweep.ops._shared.tf32 import TF32
 from kernsweep.ops.attention import fills
 from kernsweep.ops.attention.config import AXES, AttentionConfig, configure
-from kernsweep.ops.attention.tensors import PLACES, tensors
+from kernsweep.ops.attention.tensors import PLACES, largest_operand, tensors
 from kernsweep.ops.attention.tiles import Tile, tiles
 
 _EXTRAS = ("bias", "sinks", *PLACES)
@@ -112,7 +112,7 @@ class Attention(Op):
         return fills.blind_spot(config)
 
     def work(self, config: AttentionConfig) -> float:
-        return _ROUNDS * (config.scores + max(tensors(config)[name].size for name in ("q", "k", "v", "y")))
+        return _ROUNDS * (config.scores + largest_operand(config))
 
     def flops(self, config: AttentionConfig, step: Step) -> float:
         """Of the scores that are not masked. Backward computes them again, and so has five products."""

@@ -45,6 +45,10 @@ def tensors(config: AttentionConfig) -> Mapping[str, TensorSpec]:
     return specs
 
 
+def largest_operand(config: AttentionConfig) -> int:
+    return max(tensors(config)[name].size for name in ("q", "k", "v", "y"))
+
+
 def _laid_out(
     config: AttentionConfig, batch: int, length: int, heads: int, size: int, token: int
 ) -> TensorSpec:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from kernsweep.harness.opkit import DTYPES, Conventions, Expected, accumulator, map_on_all_cores, sum_bound
+from kernsweep.ops._shared.group_arithmetic import ONLY_FINAL_ROUNDING
 from kernsweep.ops._shared.tf32 import TF32_PRECISION, tf32
 from kernsweep.ops.convolution import algorithms
 from kernsweep.ops.convolution.config import LARGE, ConvolutionConfig, sum_lengths
@@ -30,8 +31,6 @@ _PIECE_ELEMENTS = 2**20
 _PIECES, _PIECE_WINDOWS = 16, 192
 # The cores then add up their sums together, in stretches of about this many elements.
 _ADDED_AT_ONCE = 2**16
-# A bound of 0 would forbid rounding to the output's type as well.
-_ONLY_FINAL_ROUNDING = DTYPES["float64"].min_normal
 
 
 def expected(output: str, config: ConvolutionConfig, inputs: Arrays, conventions: Conventions) -> Expected:
@@ -125,7 +124,7 @@ class Arithmetic:
         flushed_below = self.kind.min_normal * self.flushes
         roundings = 1 + cuts + 2 * self.narrows
         bound = sum_bound(magnitude, terms, self.kind, roundings, flushed_below=flushed_below)
-        return Expected(sums.value, np.where(exact, _ONLY_FINAL_ROUNDING, bound + operand_error) + sums.slack)
+        return Expected(sums.value, np.where(exact, ONLY_FINAL_ROUNDING, bound + operand_error) + sums.slack)
 
     def biased(self, sums: Sums, bias: np.ndarray) -> Expected:
         """The bias is one more term of each sum: its product with 1."""

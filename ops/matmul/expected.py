@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernsweep.harness.opkit import DTYPES, Conventions, DType, Expected, accumulator, gamma, sum_bound
+from kernsweep.ops._shared.group_arithmetic import ONLY_FINAL_ROUNDING
 from kernsweep.ops._shared.tf32 import TF32_PRECISION, Tf32, tf32
 from kernsweep.ops.matmul.config import FLOAT8_TYPES, MatmulConfig
 from kernsweep.ops.matmul.fills import FLOAT8_SUM_PRECISION, SCALE_STEP
 
-# A bound of 0 would forbid rounding to the output's type as well.
-_ONLY_FINAL_ROUNDING = DTYPES["float64"].min_normal
 # The fewest float8 products that a tensor core adds at once: Ada's 16, to Hopper's 32.
 _FLOAT8_STEP = 16
 _BFLOAT16 = DTYPES["bfloat16"]
@@ -132,7 +131,7 @@ class Arithmetic:
             and self._is_exact(most, self.kind)
             and self._fits_float8(config.k)
         ):
-            return _ONLY_FINAL_ROUNDING
+            return ONLY_FINAL_ROUNDING
 
         def sums_of(a_sizes: np.ndarray, b_sizes: np.ndarray) -> np.ndarray:
             if scales:
@@ -164,7 +163,7 @@ class Arithmetic:
         # A lost operand or a split one's low part times infinity is NaN, and BLAS skips what alpha makes 0.
         if self.is_split or min(self.a.smallest, self.b.smallest) < self.lost_below or not alpha:
             error = np.where(np.isinf(product) if alpha else ~np.isfinite(product), np.inf, error)
-        return error + _ONLY_FINAL_ROUNDING
+        return error + ONLY_FINAL_ROUNDING
 
     def _as_aligned(self, sizes: np.ndarray) -> np.ndarray:
         """A tensor core lines products up by their exponents, and a subnormal has the least normal's."""

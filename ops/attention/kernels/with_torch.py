@@ -38,10 +38,9 @@ def _with(backend: SDPBackend | None, **conventions: Any) -> Callable[..., Any]:
 
 def _mask(config: AttentionConfig, bias: Any, device: Any) -> dict[str, Any]:
     """`is_causal` where that is enough, since the flash backend takes no mask on the GPU."""
-    rows, keys, (left, right) = config.q_len, config.kv_len, config.reach
-    diagonal = config.diagonal(rows, keys)
-    hides_left, hides_right = rows - 1 + diagonal > left, diagonal + right < keys - 1
-    if bias is None and not hides_left and (not hides_right or diagonal + right == 0):
+    rows, keys, (hides_left, hides_right) = config.q_len, config.kv_len, config.hides
+    is_top_left = config.diagonal(rows, keys) + config.reach[1] == 0
+    if bias is None and not hides_left and (not hides_right or is_top_left):
         return {"is_causal": hides_right}
     if rows * keys > 2**28:
         raise ks.Unsupported("the mask would be too large")
