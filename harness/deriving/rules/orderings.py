@@ -105,6 +105,8 @@ def _ranked(
     wanted = (*[slice(None)] * dim, places)
 
     def in_order(values: Tensor) -> Any:
+        # The GPU sorts a long row by its bits, which would put a NaN with a minus sign lowest.
+        values = values.masked_fill(values.isnan(), torch.nan) if x.is_float else values
         return values.sort(dim=dim, descending=descending, stable=True)
 
     ordered, indices = in_order(x.value)

@@ -129,3 +129,9 @@ def test_a_tuple_that_was_not_listed_is_taken_if_it_has_as_many_sizes():
 def test_bad_declarations(inputs, options, message):
     with pytest.raises(ks.UsageError, match=message):
         ks.reference(inputs, **options)(lambda x, x_grad=None: x)
+
+
+@pytest.mark.gpu
+def test_the_gpus_judge_takes_a_nan_of_either_sign_for_a_long_windows_maximum():
+    pins = {"batch": 1, "channels": 64, "height": 1, "width": 195, "output": (1, 1), "mode": "max"}
+    ks.assert_passes("adaptive_pooling", impl="torch-cuda", judge="gpu", fill="nan", x_grad=False, **pins)
