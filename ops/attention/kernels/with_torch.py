@@ -118,4 +118,5 @@ chosen = _with(None, **_ON_TENSOR_CORES)
 math = _with(SDPBackend.MATH, probabilities="float32")
 flash = _with(SDPBackend.FLASH_ATTENTION)
 efficient = _with(SDPBackend.EFFICIENT_ATTENTION, **_ON_TENSOR_CORES)
-cudnn = _with(SDPBackend.CUDNN_ATTENTION)
+# PyTorch masks with -65504 for cuDNN, so a row that sees no key sees them all.
+cudnn = _with(SDPBackend.CUDNN_ATTENTION, empty_rows="any")

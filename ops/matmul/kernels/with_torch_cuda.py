@@ -1,4 +1,4 @@
-"""PyTorch's matmul on the GPU, which is cuBLAS's, held to the default bound."""
+"""PyTorch's matmul on the GPU, which is cuBLAS's."""
 
 from typing import Any
 
@@ -11,7 +11,8 @@ from kernsweep.ops.matmul.kernels.with_torch import multiply, versions
 __all__ = ["forward", "versions"]
 
 
-@ks.kernel("matmul.forward", arrays="torch", interleave=True)
+# With a beta of 1, some of Hopper's kernels round the product to 16 bits and then add it into y.
+@ks.kernel("matmul.forward", arrays="torch", epilogue="output", interleave=True)
 def forward(
     config: MatmulConfig, a: Any, b: Any, c: Any, bias: Any, scale_a: Any, scale_b: Any, y: Any
 ) -> None:
