@@ -133,5 +133,5 @@ def test_bad_declarations(inputs, options, message):
 
 @pytest.mark.gpu
 def test_the_gpus_judge_takes_a_nan_of_either_sign_for_a_long_windows_maximum():
-    pins = {"batch": 1, "channels": 64, "height": 1, "width": 195, "output": (1, 1), "mode": "max"}
+    pins = {"channels": 64, "height": 1, "width": 195, "output": (1, 1), "mode": "max"}
     ks.assert_passes("adaptive_pooling", impl="torch-cuda", judge="gpu", fill="nan", x_grad=False, **pins)
