@@ -22,6 +22,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from kernsweep.harness.auditing.audit import implementation_of, planted_in
+from kernsweep.harness.base.processes import scratch_file
 from kernsweep.harness.execution import context, progress
 from kernsweep.harness.execution.driving import plan_case, run_together
 from kernsweep.harness.model.settings import Selection, Settings
@@ -30,7 +31,7 @@ from kernsweep.harness.space.selecting import select
 from kernsweep.harness.space.space import Space
 from kernsweep.harness.verdict import on_gpu
 from kernsweep.harness.verdict.gpu_judge import GpuJudge
-from kernsweep.harness.workers import fork_server, worker
+from kernsweep.harness.workers import worker
 
 CORES = len(os.sched_getaffinity(0))
 PASSED = {}
@@ -62,7 +63,7 @@ def first_failures(dataset, end, findings, every, share):
     """Of each kernel on this share of the cases; and how many steps passed on the GPU and on the CPU."""
     loaded, failures = load_dataset(dataset), {}
     cases = [case for case in select(Space(loaded, Selection(all=True, end=end))) if not case.skip_reason]
-    os.ftruncate(page := fork_server.scratch_file(), progress.SIZE)
+    os.ftruncate(page := scratch_file(), progress.SIZE)
     planted = planted_in(loaded.op)
     for finding in findings:
         name, last = finding["name"], finding["case"]["index"] if finding["case"] else cases[-1].index

@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from kernsweep.harness.api.checks import check
+    from kernsweep.harness.api.grades import grade
     from kernsweep.harness.api.sweeps import (
         Dataset,
         Results,
@@ -42,6 +43,7 @@ __all__ = [
     "assert_passes",
     "check",
     "dataset_from_module",
+    "grade",
     "kernel",
     "load_dataset",
     "reference",
@@ -67,6 +69,7 @@ _HOMES = {
     "assert_passes": "api.sweeps",
     "check": "api.checks",
     "dataset_from_module": "api.sweeps",
+    "grade": "api.grades",
     "kernel": "model.declaration",
     "load_dataset": "api.sweeps",
     "reference": "functions.reference",

@@ -6,7 +6,9 @@ import sys
 from kernsweep.harness.workers.fork_client import ForkClient
 
 USERS = (
+    "api.grades",
     "auditing.audit",
+    "cli.grade_command",
     "cli.list_command",
     "cli.run_command",
     "matrix.running",

@@ -38,6 +38,12 @@ def read_keywords(source: str | Dataset, keywords: Mapping[str, Any], place: Pla
     return reader.request(name, given, ["run", name, *(word for one in given for word in one.words())])
 
 
+def given_of(keywords: Mapping[str, Any]) -> list[Given]:
+    """Where the op is not known yet. Whoever reads them refuses a name that is neither option nor axis."""
+    named = {normal_name(_SPELLINGS.get(word, word)): value for word, value in keywords.items()}
+    return [one for word, value in named.items() if value is not None for one in _given(None, word, value)]
+
+
 def _given(op: Op | None, keyword: str, value: Any) -> list[Given]:
     found = meaning(Given(keyword), None if isinstance(value, Mapping) else op)
     if keyword in SHORTHANDS or (isinstance(found, Option) and found.parse is None):

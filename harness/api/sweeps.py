@@ -13,6 +13,7 @@ from kernsweep.harness.api.keywords import read_keywords
 from kernsweep.harness.base.errors import ExitStatus, UsageError
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.records import RED, CaseRecord, Record, RunRecord, SummaryRecord
+from kernsweep.harness.model.settings import Conduct
 from kernsweep.harness.reporting.jsonl import JsonLinesFile
 from kernsweep.harness.reporting.junit import JUnitFile
 from kernsweep.harness.space import dataset as stored
@@ -112,29 +113,38 @@ def sweep(dataset: Source, /, impl: Impl | None = None, **options: Any) -> Gener
     has_name = isinstance(source, str) or os.path.isfile(source.name)
 
     def records() -> Generator[Record, None, None]:
-        with contextlib.ExitStack() as stack:
-            files: list[Any] = []
-            for record in stack.enter_context(contextlib.closing(sweep_records(request))):
-                if isinstance(record, RunRecord):
-                    kinds = ((JsonLinesFile, request.jsonl), (JUnitFile, request.junit))
-                    files = [
-                        stack.enter_context(contextlib.closing(kind(path))) for kind, path in kinds if path
-                    ]
-                elif isinstance(record, CaseRecord) and record.status in RED:
+        with contextlib.closing(sweep_records(request)) as swept:
+            for record in swept:
+                if isinstance(record, CaseRecord) and record.status in RED:
                     keep_for_repro(record.impl)
                     record = record if has_name else replace(record, repro_index=None)
-                for file in files:
-                    file.write(record)
                 yield record
-                if isinstance(record, SummaryRecord) and record.exit_status == ExitStatus.INTERRUPTED:
-                    raise KeyboardInterrupt
 
-    return records()
+    return written(records(), request)
+
+
+def written(records: Generator[Record, None, None], conduct: Conduct) -> Generator[Record, None, None]:
+    """The same records, each after it has gone to the files that were asked for."""
+    with contextlib.ExitStack() as stack:
+        files: list[Any] = []
+        for record in stack.enter_context(contextlib.closing(records)):
+            if isinstance(record, RunRecord):
+                kinds = ((JsonLinesFile, conduct.jsonl), (JUnitFile, conduct.junit))
+                files = [stack.enter_context(contextlib.closing(kind(path))) for kind, path in kinds if path]
+            for file in files:
+                file.write(record)
+            yield record
+            if isinstance(record, SummaryRecord) and record.exit_status == ExitStatus.INTERRUPTED:
+                raise KeyboardInterrupt
 
 
 def run(dataset: Source, /, impl: Impl | None = None, **options: Any) -> Results:
     """Runs every case. A kernel that fails or crashes is a record; only bad options and the like raise."""
-    first, *middle, last = sweep(dataset, impl, **options)
+    return results_of(sweep(dataset, impl, **options))
+
+
+def results_of(records: Iterator[Record]) -> Results:
+    first, *middle, last = records
     assert isinstance(first, RunRecord) and isinstance(last, SummaryRecord)
     return Results(first, [record for record in middle if isinstance(record, CaseRecord)], last)
 

@@ -15,6 +15,7 @@ from kernsweep.harness.reporting.text import for_log
 # Each is the module COMMAND_command, with `main(arguments) -> int`, imported only when it is asked for.
 COMMANDS = {
     "run": "run one case, or a whole sweep with --all",
+    "grade": "grade a machine-written solution of a KernelBench task, or many",
     "new": "write a kernel's wrapper, or a plain function's, to start from",
     "list": "ops, datasets and implementations, and why one cannot run here",
     "shrink": "reduce the first failure to a smallest case",

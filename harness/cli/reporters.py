@@ -30,8 +30,8 @@ class Reporters:
         self.junit: JUnitFile | None = opened(JUnitFile(options.junit)) if options.junit else None
         self._all = [one for one in (jsonl, self.junit, opened(console(self.text, options.verbose))) if one]
 
-    def write(self, record: Record) -> None:
-        if self._resumed and not isinstance(record, EarlierCase):
+    def write(self, record: Record, is_new: bool = True) -> None:
+        if self._resumed and is_new and not isinstance(record, EarlierCase):
             self._resumed.write(record)
         for reporter in self._all:
             reporter.write(record)

@@ -36,6 +36,7 @@ def storage(precision: Precision, dtype: Any) -> Storage:
     types = precision.stored(own)
     unit = max(one.roundoff for one in types) + _REFERENCE_ROUNDOFF
     underflow = max(one.min_normal if precision.flush_subnormals else one.min_subnormal / 2 for one in types)
+    own = min(types, key=lambda one: one.max) if precision.narrows_inputs else own
     half_a_step = math.ldexp(own.roundoff, math.frexp(own.max)[1] - 1)
     return Storage(types, unit, underflow, min(own.max + half_a_step, DTYPES["float64"].max))
 

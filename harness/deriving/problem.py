@@ -26,7 +26,7 @@ class Precision:
     flush_subnormals: bool = False
     tf32: bool = False
     narrows_inputs: bool = False
-    """Inputs of a wider type may be rounded to `dtype` too, at once."""
+    """Inputs of a wider type may be rounded to `dtype` too, at once, and anything may overflow there."""
 
     def for_tables(self) -> "Precision":
         """What owes nothing to the 16-bit data, such as positions and their angles, stays in float32."""

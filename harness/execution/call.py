@@ -14,7 +14,9 @@ from kernsweep.harness.implementations.arrays import address_of, poison_returned
 from kernsweep.harness.implementations.autotuning import Choice
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.implementations.results import BadResult, checked_spec, returned_outputs
+from kernsweep.harness.isolation.link import GuestRaised
 from kernsweep.harness.memory.buffer import ZEROED, Buffer, Damage
+from kernsweep.harness.memory.driver import DeviceFailure
 from kernsweep.harness.memory.host import HostMemory
 from kernsweep.harness.model.fills import MIXED_FILL
 from kernsweep.harness.model.outcome import Outcome
@@ -25,8 +27,9 @@ from kernsweep.harness.model.tensors import TensorSpec
 
 class KernelRaised(Exception):
     def __init__(self, error: BaseException, absent: Sequence[str]) -> None:
-        super().__init__(describe(error))
-        self.traceback = "".join(traceback.format_exception(error))
+        is_told = isinstance(error, GuestRaised)
+        super().__init__(str(error) if is_told else describe(error))
+        self.traceback = vars(error)["traceback"] if is_told else "".join(traceback.format_exception(error))
         self.absent = absent if "NoneType" in message_of(error) else ()
 
 
@@ -141,8 +144,17 @@ class Caller:
         given = {"config": self._config} | {name: views[buffer] for name, buffer in call.buffers.items()}
         call.arguments = {name: given.get(name) for name in call.kernel.parameters}
         call.arguments |= {name: self._params[name] for name in call.kernel.params}
+        if link := self._context.link:
+            returned = {name: call.specs[name] for name in call.wanted if name not in call.kernel.filled}
+            link.lay_out(self, arrays.memory, call.buffers, returned)
+            with self._kernels_turn(call):
+                link.stage(call.kernel, self._config, self._params, call.wanted)
 
     def invoke(self, call: Call) -> None:
+        if link := self._context.link:
+            with self._kernels_turn(call):
+                call.result = link.call()
+            return
         tuning = self._autotuners.using(self._choice) if self._autotuners else contextlib.nullcontext()
         with self._kernels_turn(call), self._context.float_mode, tuning:
             call.result = call.kernel.function(**call.arguments)
@@ -212,6 +224,14 @@ class Caller:
         self.take_back(again)
         return again
 
+    def remarks(self) -> Mapping[str, str]:
+        """The verdict is in, and an exception from the guest must not replace it."""
+        if self._context.link and self.calls:
+            ignored = BadResult, KernelRaised, Unsupported, Unavailable
+            with contextlib.suppress(*ignored), self._kernels_turn(self.calls[-1]):
+                return self._context.link.remarks()
+        return {}
+
     def release(self, keep: int = 0) -> None:
         """Spoils and frees what the kernel made, but in the first `keep` calls. Its destructors run here."""
         self._context.progress.keep_waiting()
@@ -239,7 +259,10 @@ class Caller:
         try:
             yield
         except BadResult:
+            self._context.progress.leave_kernel()
             raise
+        except DeviceFailure:
+            raise  # The worker ends here, with the clock showing that it was the kernel's turn.
         except BaseException as error:
             self._context.end_a_forked_child()
             ours = next((kind for kind in (Unsupported, Unavailable) if isinstance(error, kind)), None)
@@ -247,9 +270,9 @@ class Caller:
             who = f"the {call.kernel.step.name} kernel cannot run here: " * (ours is Unavailable)
             told = ours(who + message_of(error)) if ours else KernelRaised(error, absent)
             traceback.clear_frames(error.__traceback__)  # Its variables' destructors run now, on the clock.
-            raise told from None
-        finally:
             self._context.progress.leave_kernel()
+            raise told from None
+        self._context.progress.leave_kernel()
 
 
 def _spoil(value: Any, native: Any) -> int:

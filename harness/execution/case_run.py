@@ -7,6 +7,7 @@ import contextlib
 import copy
 import itertools
 from collections.abc import Mapping
+from functools import partial
 
 from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.execution.call import Call, Caller, KernelRaised, Written
@@ -15,9 +16,11 @@ from kernsweep.harness.execution.evidence import Evidence
 from kernsweep.harness.execution.explaining import declaring, needs_of, ops_own_notes
 from kernsweep.harness.execution.fill_run import AnyJudge, FillRun, StepRun
 from kernsweep.harness.execution.plan import Plan
-from kernsweep.harness.execution.timed_calls import WrongWhenTimed, time_step
+from kernsweep.harness.execution.timed_calls import WrongWhenTimed, bytes_moved, time_step, with_flops
+from kernsweep.harness.execution.timing import figures_of
 from kernsweep.harness.implementations.checking import Kernel
 from kernsweep.harness.implementations.results import BadResult
+from kernsweep.harness.isolation.link import Link
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.params import chosen
 from kernsweep.harness.model.records import Need
@@ -35,6 +38,7 @@ class CaseRun:
         self._caller = Caller(context, self.plan.config, chosen(context.implementation.params, case.params))
         self._fill_run = FillRun(context, self.plan, self.plan.fills[0])
         self._case, self._is_a_trial, self._needs = case, False, list[Need]()
+        self._is_timing = False
 
     def begin_reference(self) -> None:
         """Sets threads to work on the first reference, before the case's turn has come."""
@@ -49,7 +53,8 @@ class CaseRun:
             await self._run_fills()
             self._caller.require_launched(evidence.outcome)
             if evidence.passed and self._settings.time:
-                await self._time()
+                await (self._time_in_guest(link) if (link := self._context.link) else self._time())
+            evidence.outcome.extra |= self._caller.remarks()
         except Unsupported as declined:
             evidence.skip(str(declined))
         except (BadResult, KernelRaised) as error:
@@ -73,12 +78,12 @@ class CaseRun:
                 if self._settings.repeat > 1:
                     self.evidence.compare_bits(self._fill_run, is_aliasing)
 
-    async def _run_fill(self, fill: str, is_aliasing: bool = False) -> None:
+    async def _run_fill(self, fill: str, is_aliasing: bool = False, draw: int = 0) -> None:
         if self._caller.calls:
             # Not before the fill's last step, since backward may still use what forward returned.
             self._fill_run.clear()
             self._caller.release()
-            self._fill_run = FillRun(self._context, self.plan, fill)
+            self._fill_run = FillRun(self._context, self.plan, fill, draw)
         for kernel in self.plan.kernels:
             if self.evidence.passed and kernel.step.name not in self.evidence.outcome.skipped_steps:
                 await self._run_step(kernel, is_aliasing and kernel in self.plan.judged)
@@ -98,6 +103,9 @@ class CaseRun:
             judge.stop()
         step = self._fill_run.add(StepRun(call, judge, written))
         if self._settings.validate:
+            if kernel.step is self._context.op.steps[0] and not (self._is_a_trial or self._is_timing):
+                tensors = partial(step.for_torch, self._context.arrays[kernel.step.name].memory)
+                self._context.op._observe(self.plan.config, call.fill, tensors, self.evidence.outcome.extra)
             judgement = step.judged(self._fill_run.criteria(kernel.step, kernel.conventions))
             self.evidence.outcome.cache_hits += judge.cache_hit
             if kernel in self.plan.judged:
@@ -116,10 +124,10 @@ class CaseRun:
         call = caller.stage(Call(kernel, fill, asked.specs, asked.sources, wanted, zeroed, aliases))
         await Wait.FOR_BUFFERS
         caller.hand_over(call)
-        if self._settings.validate:
+        if works_ahead := self._settings.validate and not self._is_timing:
             judge.start()  # No sooner: filling the inputs takes the same threads.
         caller.invoke(call)
-        if self._settings.validate:
+        if works_ahead:
             judge.while_waiting()
         await Wait.FOR_KERNEL
         written = caller.collect(call)
@@ -158,6 +166,25 @@ class CaseRun:
         except (BadResult, KernelRaised) as error:
             trial.evidence.add_error(error)
         return trial
+
+    async def _time_in_guest(self, link: Link) -> None:
+        """Each call is an ordinary one, on data that the guest has never seen."""
+        settings, laps, self._is_timing = self._settings, [], True
+        for draw in range(1, 1 + settings.warmup_iter + settings.time_iter):
+            await self._run_fill(self.plan.fills[0], draw=draw)
+            if not self.evidence.passed:
+                self.evidence.outcome.notes.append(
+                    f"this was call {draw} under --time; those before it passed"
+                )
+                return
+            laps.append(dict(link.laps))
+        for step in reversed(self._fill_run.steps):
+            if (kernel := step.call.kernel) in self.plan.judged:
+                samples = [lap[kernel.step.name] for lap in laps[settings.warmup_iter :]]
+                self.evidence.enter(kernel, self._fill_run.fill, {})
+                self.evidence.add_timing(
+                    with_flops(self._context, step, figures_of(samples, bytes_moved(step)))
+                )
 
     async def _time(self) -> None:
         if self._settings.dump_all:

@@ -15,6 +15,7 @@ from kernsweep.harness.execution.progress import Progress
 from kernsweep.harness.execution.timing import GpuStopwatch, HostStopwatch
 from kernsweep.harness.implementations.arrays import ARRAYS
 from kernsweep.harness.implementations.loading import load_implementation
+from kernsweep.harness.isolation.link import Link
 from kernsweep.harness.memory.base import Memory
 from kernsweep.harness.memory.driver import Driver, gpu_problem
 from kernsweep.harness.memory.footprint import host_memory
@@ -44,13 +45,13 @@ class Wait(Enum):
 
 
 class WorkerContext:
-    def __init__(self, op: Op, settings: Settings, progress: Progress) -> None:
+    def __init__(self, op: Op, settings: Settings, progress: Progress, link: Link | None = None) -> None:
         # Before the kernel's file is imported, since that may change the current folder.
         folders = {name: getattr(settings, name) for name in ("dump", "load")}
         settings = replace(
             settings, **{name: path and os.path.abspath(path) for name, path in folders.items()}
         )
-        self.op, self.settings, self.progress = op, settings, progress
+        self.op, self.settings, self.progress, self.link = op, settings, progress, link
         self._pid = os.getpid()
         # Bytecode of a user's modules would hide an edit of equal length made within a second.
         sys.dont_write_bytecode |= op._home is not None
@@ -61,7 +62,7 @@ class WorkerContext:
         self.float_mode = FloatMode()
         try:
             with self.float_mode:
-                self.implementation = load_implementation(op, settings)
+                self.implementation = link.load(op) if link else load_implementation(op, settings)
         finally:
             self.end_a_forked_child()
         self.kernels = self.implementation.kernels
@@ -82,7 +83,7 @@ class WorkerContext:
         self.memories = list(memories.values())
         self._gpu_memory = next((one for one in self.memories if isinstance(one, GpuMemory)), None)
         self.arrays = {
-            step: ARRAYS[kernel.arrays](memories[str(kernel.device)], str(kernel.device))
+            step: ARRAYS["numpy" if link else kernel.arrays](memories[str(kernel.device)], str(kernel.device))
             for step, kernel in self.kernels.items()
         }
         self.capacity: Mapping[str, int] = {

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from kernsweep.harness.base.errors import Unsupported
 from kernsweep.harness.base.threads import map_on_all_cores
@@ -12,7 +13,9 @@ from kernsweep.harness.data.sources import Source, Stored
 from kernsweep.harness.execution.call import Call, Written
 from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.execution.plan import Plan
+from kernsweep.harness.implementations.arrays import TorchArrays
 from kernsweep.harness.implementations.checking import Kernel
+from kernsweep.harness.memory.base import Memory
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.fills import RMS_FILL
 from kernsweep.harness.model.op import Conventions, Step, accumulator
@@ -33,6 +36,18 @@ class StepRun:
     def judged(self, criteria: Mapping[str, Criteria]) -> Judgement:
         return self.judge.judge(self.written.outputs, criteria, self.written.holders())
 
+    def for_torch(self, memory: Memory) -> dict[str, Any]:
+        """Its inputs as they were given, and its outputs. Nothing may write to them."""
+        arrays = TorchArrays(memory, str(self.call.kernel.device))
+        damaged = [damage.buffer for damage in self.written.damage]
+        tensors = {}
+        for name, source in {**self.call.sources, **self.written.outputs}.items():
+            is_intact = name not in self.written.outputs and self.call.buffers.get(name) not in damaged
+            buffer = self.call.buffers.get(name) if is_intact else getattr(source, "buffer", None)
+            is_usable = buffer and (name in self.written.outputs or not buffer.is_output)
+            tensors[name] = arrays.give(buffer) if buffer and is_usable else arrays.of(source.fetch(None))
+        return tensors
+
     def fingerprints(self) -> dict[str, str]:
         """Of each output, as far as it is judged."""
         outputs = self.written.outputs
@@ -44,11 +59,11 @@ class StepRun:
 
 
 class FillRun:
-    def __init__(self, context: WorkerContext, plan: Plan, fill: str) -> None:
+    def __init__(self, context: WorkerContext, plan: Plan, fill: str, draw: int = 0) -> None:
         self.fill = fill
         self.steps: list[StepRun] = []
         self._context, self._plan = context, plan
-        self._inputs, self._specs = plan.sources(fill), dict(plan.specs)
+        self._inputs, self._specs = plan.sources(fill, draw), dict(plan.specs)
         self._carried: dict[str, Source] = {}
         self._judges: dict[str, AnyJudge] = {}
 

@@ -66,14 +66,16 @@ class Plan:
         )
         self._check_tiles_fit(totals)
 
-    def sources(self, fill: str) -> dict[str, Source]:
-        """The inputs of every step. They depend on the seed, the fill and the shapes, and on nothing else."""
+    def sources(self, fill: str, draw: int = 0) -> dict[str, Source]:
+        """The inputs of every step. They depend only on the seed, the shapes, the fill and the draw."""
         name = next(iter(self._fills)) if fill == LOADED else fill
         contents = self._fills[name]
         for step in (kernel.step for kernel in self.kernels):
             if lacking := [one for one in step.inputs if one in self.specs and one not in contents]:
                 raise BadOp(f"the fill {name} of {self._context.op.name} says nothing of {lacking[0]}")
-        return sources_of(contents, self.specs, f"{self._identity} {name}", self._loaded)
+        return sources_of(
+            contents, self.specs, f"{self._identity} {name}" + f" {draw}" * bool(draw), self._loaded
+        )
 
     def tiles(self, step: Step, sources: Mapping[str, Source], may_sample: bool = True) -> list[Tile]:
         op, settings = self._context.op, self._context.settings
@@ -87,8 +89,9 @@ class Plan:
     def pieces(self, step: Step, sources: Mapping[str, Source]) -> list[Tile]:
         """What the GPU judges at a time."""
         specs = self._specs_of(step)
-        count = max(spec.size for spec in specs.values()) / self._context.gpu.piece_elements
         op = self._context.op
+        largest = max(op._largest_intermediate(self.config), *(spec.size for spec in specs.values()))
+        count = largest / self._context.gpu.piece_elements
         return split(op, self.config, step, specs, TileArrays(sources, WHOLE), count * op.gpu_pieces)
 
     def sample(self, step: Step, sources: Mapping[str, Source], fill: str) -> Tile | None:

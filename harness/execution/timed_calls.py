@@ -32,6 +32,19 @@ def time_step(context: WorkerContext, caller: Caller, fill_run: FillRun, step: S
     return calls.measure(primer)
 
 
+def bytes_moved(step: StepRun) -> int:
+    call = step.call
+    read = [call.specs[name] for name in call.kernel.parameters if name in call.sources]
+    return sum(
+        math.prod(spec.stored_shape) * spec.dtype.itemsize for spec in (*read, *step.written.specs.values())
+    )
+
+
+def with_flops(context: WorkerContext, step: StepRun, timing: dict[str, float]) -> dict[str, float]:
+    flops = context.op.flops(step.judge.question.config, step.call.kernel.step)
+    return timing | ({"tflop_per_s": flops / max(timing["median_ms"], 1e-6) / 1e9} if flops else {})
+
+
 class _TimedCalls:
     def __init__(self, context: WorkerContext, caller: Caller, fill_run: FillRun, step: StepRun) -> None:
         self._context, self._caller, self._step = context, caller, step
@@ -44,20 +57,12 @@ class _TimedCalls:
 
     def measure(self, primer: Call | None = None) -> dict[str, float]:
         context, call, settings = self._context, self._step.call, self._context.settings
-        named = {name: spec for name, spec in call.specs.items() if name in call.kernel.parameters}
-        read = [spec for name, spec in named.items() if name in call.sources]
-        moved = sum(
-            math.prod(spec.stored_shape) * spec.dtype.itemsize
-            for spec in (*read, *self._step.written.specs.values())
-        )
         stopwatch = context.stopwatches[call.kernel.device]
         timing = stopwatch.measure(
-            lambda: self._next(primer), settings.warmup_iter, settings.time_iter, moved
+            lambda: self._next(primer), settings.warmup_iter, settings.time_iter, bytes_moved(self._step)
         )
         self._judge_the_last()
-        if flops := context.op.flops(self._step.judge.question.config, call.kernel.step):
-            timing["tflop_per_s"] = flops / max(timing["median_ms"], 1e-6) / 1e9
-        return timing
+        return with_flops(context, self._step, timing)
 
     def _next(self, primer: Call | None) -> Launch:
         """Each call gets fresh poison, or one that did nothing would inherit a right answer."""

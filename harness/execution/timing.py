@@ -3,7 +3,7 @@
 import math
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,21 @@ _SYNC_MS = 0.05
 _MOST_FLUSHES = 16
 
 
+def figures_of(samples: Sequence[tuple[float, float]], moved: int) -> dict[str, float]:
+    """Each sample has the kernel's milliseconds, and the wall clock's."""
+    device_ms, wall_ms = zip(*samples, strict=True)
+    median = statistics.median(device_ms)
+    low, high = np.percentile(device_ms, [25, 75])
+    return {
+        "median_ms": median,
+        "spread_ms": float(high - low),
+        "min_ms": min(device_ms),
+        "wall_ms": statistics.median(wall_ms),
+        "iterations": len(samples),
+        "gb_per_s": moved / max(median, 1e-6) / 1e6,
+    }
+
+
 class HostStopwatch:
     copy_bytes = 2**27
 
@@ -29,19 +44,10 @@ class HostStopwatch:
     def measure(self, make_launch: MakeLaunch, warmups: int, iterations: int, moved: int) -> dict[str, float]:
         for _ in range(warmups):
             make_launch()()
-        device_ms, wall_ms = zip(*self._samples(make_launch, iterations), strict=True)
-        median = statistics.median(device_ms)
-        low, high = np.percentile(device_ms, [25, 75])
-        gb_per_s = moved / max(median, 1e-6) / 1e6
-        return {
-            "median_ms": median,
-            "spread_ms": float(high - low),
-            "min_ms": min(device_ms),
-            "wall_ms": statistics.median(wall_ms),
-            "iterations": iterations,
-            "gb_per_s": gb_per_s,
-            **({"copy_share": gb_per_s / self._copy_gb_per_s} if self._beside_a_copy else {}),
-        }
+        timing = figures_of(self._samples(make_launch, iterations), moved)
+        return timing | (
+            {"copy_share": timing["gb_per_s"] / self._copy_gb_per_s} if self._beside_a_copy else {}
+        )
 
     def _samples(self, make_launch: MakeLaunch, count: int) -> list[tuple[float, float]]:
         return [(elapsed := self._wall_ms(make_launch()), elapsed) for _ in range(count)]

@@ -9,7 +9,7 @@ import torch
 
 from kernsweep.harness.base.errors import BadOp
 from kernsweep.harness.deriving import engine
-from kernsweep.harness.deriving.problem import Derived, Key, Operand, Precision, Problem, Refused
+from kernsweep.harness.deriving.problem import Derived, Key, Operand, Problem, Refused
 from kernsweep.harness.functions.calling import leaves
 from kernsweep.harness.functions.libraries import gradient_name, is_floating
 from kernsweep.harness.model.op import Conventions, Expected, Step
@@ -39,9 +39,9 @@ class Derivation:
                 for name in op.signature.tensors
             }
         self._keys = {name: pair for name, pair in keys.items() if inputs.has_some(name)}
-        declared = {name: conventions[name] for name in ("accumulate", "flush_subnormals", "tf32")}
-        precision = Precision(config.dtype, op.strict, **declared)
-        self._problem = Problem(self._pure, operands, precision, gradients, op.library)
+        self._problem = Problem(
+            self._pure, operands, op.precision(config, conventions), gradients, op.library
+        )
 
     def expected(self) -> dict[str, Expected]:
         with self._guarded():

@@ -4,9 +4,10 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from types import ModuleType, SimpleNamespace
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 from kernsweep.harness.base.errors import BadOp, Mismatch
+from kernsweep.harness.deriving.problem import Precision
 from kernsweep.harness.functions import fills
 from kernsweep.harness.functions.axes import Config, axes_of
 from kernsweep.harness.functions.filling import default_fills_of, fills_of
@@ -30,11 +31,11 @@ _WORK_FOR_AN_ELEMENT = 16
 
 
 class FunctionOp(Op):
-    conventions = (Convention("tf32", (False, True), precision=True),)
+    conventions: ClassVar[tuple[Convention, ...]] = (Convention("tf32", (False, True), precision=True),)
     gpu_pieces = 8
-    timed_beside = "reference"
+    timed_beside: ClassVar[str | None] = "reference"
     example = {}  # noqa: RUF012
-    fill_names = fills.NAMES
+    fill_names: ClassVar[tuple[str, ...]] = fills.NAMES
 
     def __init__(
         self,
@@ -177,6 +178,10 @@ class FunctionOp(Op):
         self, step: Step, config: Any, inputs: Any, conventions: Conventions, expected: Answers, got: Any
     ) -> str | None:
         return self._derivation(step, config, inputs, conventions).account(expected, got)
+
+    def precision(self, config: Any, conventions: Conventions) -> Precision:
+        declared = {name: conventions[name] for name in ("accumulate", "flush_subnormals", "tf32")}
+        return Precision(config.dtype, self.strict, **declared)
 
     def _derivation(self, step: Step, config: Any, inputs: Any, conventions: Conventions) -> Any:
         from kernsweep.harness.functions.expected import Derivation

@@ -17,6 +17,9 @@ from kernsweep.harness.model.dtypes import DTYPES
 class NativeArrays:
     """NumPy on the host, CuPy on the GPU."""
 
+    copies = False
+    """`give` may read the values."""
+
     def __init__(self, memory: Memory, device: str) -> None:
         self.memory, self.device = memory, device
 
@@ -39,7 +42,7 @@ class TorchArrays(NativeArrays):
         super().__init__(memory, device)
         self._torch = importlib.import_module("torch")
         # With no CuPy, as under ROCm, buffers live on the host and travel for each call, guards and all.
-        self._staged = device == "cuda" and isinstance(memory, HostMemory)
+        self.copies = device == "cuda" and isinstance(memory, HostMemory)
         self._travelling: list[tuple[Any, Any]] = []
 
     def before_call(self, buffers: list[Buffer]) -> None:
@@ -50,15 +53,19 @@ class TorchArrays(NativeArrays):
         dtype = getattr(torch, spec.dtype.name)
         if not spec.size:
             return torch.empty_strided(spec.shape, spec.strides, dtype=dtype, device=self.device)
-        if self._staged:
+        if self.copies:
             home = torch.from_numpy(buffer.host_bits().view(f"i{buffer.itemsize}"))
             self._travelling.append((home, away := home.to(self.device)))
             return away.view(dtype).as_strided(spec.shape, spec.strides, buffer.first).detach()
         flat = torch.from_dlpack(self.memory.view(buffer, flat_bits=True))
         return flat.view(dtype).as_strided(spec.shape, spec.strides).detach()
 
+    def of(self, values: np.ndarray) -> Any:
+        bits = self._torch.from_numpy(np.array(values, order="C").view(f"i{values.itemsize}"))
+        return bits.view(getattr(self._torch, values.dtype.name)).to(self.device)
+
     def after_call(self, result: Any) -> None:
-        if self._staged:
+        if self.copies:
             self._torch.cuda.synchronize()
 
     def bring_home(self) -> None:
@@ -67,6 +74,8 @@ class TorchArrays(NativeArrays):
 
 
 class JaxArrays(NativeArrays):
+    copies = True
+
     def __init__(self, memory: Memory, device: str) -> None:
         super().__init__(memory, device)
         self._jax = importlib.import_module("jax")

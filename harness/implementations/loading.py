@@ -51,7 +51,7 @@ def load_implementation(op: Op, settings: Settings) -> Loaded:
     try:
         if target.device == "cuda" and "cupy" in target.requires and (problem := gpu_problem()):
             raise Unavailable(problem)
-        module = import_target(op, target)
+        module = op._module_for(target.name, lambda: import_target(op, target))
         declared = [made for one in declared_kernels(op, target, module) for made in with_backward(op, *one)]
         kernels = check_kernels(op, declared, settings.conventions == "default")
         autotuners = Autotuners(target.name) if settings.each_config else None
@@ -66,7 +66,7 @@ def load_implementation(op: Op, settings: Settings) -> Loaded:
     except Unavailable as error:
         raise Unavailable(f"{target.name} cannot run here: {error}") from None
     name, prepare = _resolved_name(op, target, kernels), _hook(module, "prepare", 1, None)
-    takes = _deciding_takes(op, kernels, settings.direction)
+    takes = deciding_takes(op, kernels, settings.direction)
     # Its threads would launch under another case's configuration.
     return Loaded(name, kernels, None if autotuners else prepare, versions, params, takes, autotuners)
 
@@ -77,7 +77,7 @@ def _with_configs(op: Op, params: Params, autotuners: Autotuners | None) -> Para
     return {**params, TRITON_CONFIG: autotuners.names} if autotuners else params
 
 
-def _deciding_takes(op: Op, kernels: Mapping[str, Kernel], direction: str) -> Takes:
+def deciding_takes(op: Op, kernels: Mapping[str, Kernel], direction: str) -> Takes:
     """A step that takes less than the first one judged does not narrow that one's cases: it is declined."""
     present = [kernels[step.name] for step in op.steps if step.name in kernels]
     judged = [kernel for kernel in present if direction in ("both", kernel.step.direction)] or present

@@ -128,6 +128,10 @@ class Op(ABC):
     """`:NAME`, where that file has several ops."""
     _home: str | None = None
     """The absolute path of the module that made an outside op's instance."""
+    _target: str | None = None
+    """What `find_op` takes for it, if that is neither its name nor its file."""
+    _held: tuple[str, ...] = ()
+    """Inputs that a guest gets through `_take_in` before the call, as a module gets its weights."""
 
     @abstractmethod
     def configure(self, values: Mapping[str, Any]) -> Any:
@@ -261,6 +265,28 @@ class Op(ABC):
         if not hasattr(package, "__path__"):
             return package
         return importlib.import_module(module) if importlib.util.find_spec(module) else None
+
+    def _module_for(self, impl: str, load: Callable[[], ModuleType]) -> ModuleType:
+        """The module in which an implementation's kernels are looked for."""
+        return load()
+
+    def _take_in(self, config: Any, held: Mapping[str, Any], device: str) -> None:
+        """In a guest, before each call of the first step. It is not timed."""
+        return
+
+    def _remarks(self) -> Mapping[str, str]:
+        """In a guest: what it has seen of the kernel, for the `extra` of the case's record."""
+        return {}
+
+    def _observe(
+        self, config: Any, fill: str, tensors: Callable[[], Mapping[str, Any]], extra: dict[str, Any]
+    ) -> None:
+        """After the first step: may add to `extra`. `tensors` gives its inputs and outputs, for PyTorch."""
+        return
+
+    def _largest_intermediate(self, config: Any) -> float:
+        """In elements, if it may far exceed the tensors."""
+        return 0
 
     @cached_property
     def package(self) -> str:

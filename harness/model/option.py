@@ -22,6 +22,7 @@ class Place(Flag):
     PYTHON = auto()
     MARK = auto()
     """As a keyword of the pytest mark."""
+    GRADE = auto()
 
 
 @dataclass(frozen=True)

@@ -33,3 +33,4 @@ class Outcome:
     seconds: float = 0.0
     time_ms: dict[str, float] = field(default_factory=dict)
     timing: dict[str, dict[str, float]] = field(default_factory=dict)
+    extra: dict[str, Any] = field(default_factory=dict)

@@ -9,6 +9,7 @@ FORMAT_VERSION = 1
 STATUSES = ("passed", "failed", "crashed", "timeout", "error", "skipped", "xfailed", "xpassed", "listed")
 FAILING = frozenset({"failed", "crashed", "timeout", "error"})
 RED = FAILING | {"xpassed"}
+GRADES = ("right", "narrow", "imprecise", "wrong", "unbuilt", "ungraded")
 NO_KERNEL = "the implementation has no kernel for it"
 """In `skipped_steps`; any other reason there is a kernel's own, for declining."""
 
@@ -126,6 +127,8 @@ class CaseRecord:
     xpassed the `reason` and `link`."""
     read_files: Mapping[str, str] = field(default_factory=dict)
     """As in the run's record: those that have been read since the record before."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """What `grade` saw in this case."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,6 +155,12 @@ class SummaryRecord:
     stopped: str | None = None
     """Why the run ended early: an interrupt, `--maxfail`, a time limit."""
     notes: Sequence[str] = ()
+    grade: str | None = None
+    """From `grade`: one of `GRADES`."""
+    speedup: float | None = None
+    """From `grade --time`: over the task's own module in eager PyTorch."""
+    grading: Mapping[str, Any] = field(default_factory=dict)
+    """What else `grade` found. docs/grading.md has the fields."""
 
 
 Record = RunRecord | CaseRecord | SummaryRecord

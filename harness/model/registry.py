@@ -19,6 +19,8 @@ from kernsweep.harness.model.op_checks import checked_op
 
 _PACKAGE_ROOT = Path(harness.__file__).absolute().parent.parent
 _SHIPPED = "kernsweep.ops."
+TASK = "\0task "
+"""Begins the name by which workers find the op that `grade` makes of a task. No file's name can."""
 # The ops of the first release. Users may have taken the name of any later one, and theirs then wins.
 _RESERVED = ("activation", "batchnorm", "convolution", "layernorm", "pooling", "reduce", "softmax")
 
@@ -63,6 +65,8 @@ def _registered(name: str) -> Any:
 
 def find_op(name: str) -> Op:
     """The op of this name or in this Python file, or a UsageError with a suggestion."""
+    if name.startswith(TASK):
+        return importlib.import_module("kernsweep.harness.grading.op").task_op(name)
     return _op_in_file(name) if is_op_file(name) else _named_op(name)
 
 
@@ -73,8 +77,8 @@ def is_op_file(name: str) -> bool:
 
 def op_target(op: Op) -> str:
     """What `find_op` and `kernsweep run` take for it."""
-    if op._file:
-        return op._file + op._member
+    if op._target or op._file:
+        return op._target or f"{op._file}{op._member}"
     return shipped_name(op.name) if is_shipped(op.package) and _registered(op.name) else op.name
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from kernsweep.harness.base.byte_sizes import parse_bytes
 from kernsweep.harness.model import option_values as values
 from kernsweep.harness.model.axes import Choice, Pin, real, whole
 from kernsweep.harness.model.option import Place, option
@@ -13,7 +14,7 @@ SANITIZERS = ("memcheck", "racecheck", "initcheck", "synccheck")
 
 SHRINK, FUZZ, AUDIT, MIOPEN = Place.SHRINK, Place.FUZZ, Place.AUDIT, Place.MIOPEN
 MATRIX, CELL, PYTHON, MARK = Place.MATRIX, Place.CELL, Place.PYTHON, Place.MARK
-_SEARCHES = SHRINK | FUZZ | AUDIT
+GRADE, _SEARCHES = Place.GRADE, SHRINK | FUZZ | AUDIT
 
 
 # Stored results are matched on a digest of `Selection` and of the `verdict` options: keep their order.
@@ -26,14 +27,16 @@ class Selection:
         False, "the whole product, not just each axis's first value", section="which cases", without=FUZZ)
     limit: int = option(
         2, "keep N x per_limit values of limited axes; 0 keeps all (default: 2)", whole(),
-        without=FUZZ, repro="space")
+        without=FUZZ | GRADE, repro="space")
     variant: str = option(
-        "0", "a variant, by number or name (default: 0)", str, "V", "dataset", without=FUZZ, repro="space")
+        "0", "a variant, by number or name (default: 0)", str, "V", "dataset", without=FUZZ | GRADE,
+        repro="space")
     pins: Mapping[str, Pin] = option(
         {}, "pin any axis, or a parameter of the kernel; repeatable", values.parse_pin, "AXIS=VALUE",
         "set", repeats=True)
     batch_factor: int = option(
-        0, "divide each batch size by N, down to 1", whole(0), aliases=["-n"], without=FUZZ, repro="space")
+        0, "divide each batch size by N, down to 1", whole(0), aliases=["-n"], without=FUZZ | GRADE,
+        repro="space")
     index: int | None = option(None, "case N of the product, from 0", values.position(0), without=FUZZ)
     start: int = option(
         0, "the first index to run", values.position(0), "N", "config_iter_start", ["-i"], without=FUZZ)
@@ -60,11 +63,12 @@ class Importing:
 
     op: str | None = option(
         None, "take this op's cases alone", str, "OP", section="a log, benchdnn file or ONNX model",
-        without=FUZZ, repro="space")
-    batch: int | None = option(None, "a model's dynamic batch size", whole(1), without=FUZZ, repro="space")
+        without=FUZZ | GRADE, repro="space")
+    batch: int | None = option(
+        None, "a model's dynamic batch size", whole(1), without=FUZZ | GRADE, repro="space")
     dim: tuple[str, ...] = option(
         (), "another of a model's dynamic sizes; repeatable", values.parse_named_size, "NAME=SIZE",
-        without=FUZZ, repro="space", repeats=True)
+        without=FUZZ | GRADE, repro="space", repeats=True)
 
     def sizes(self) -> dict[str, int]:
         return {name: int(size) for name, _, size in (text.rpartition("=") for text in self.dim)}
@@ -76,7 +80,7 @@ class Settings:
 
     impl: str = option(
         "auto", "an implementation, a Python file or a module (default: auto)", str, "NAME|FILE",
-        section="the kernel and the verdict", without=AUDIT, also=MIOPEN, is_path=True)
+        section="the kernel and the verdict", without=AUDIT | GRADE, also=MIOPEN, is_path=True)
     device: str | None = option(
         None, "cpu or cuda, for kernels that can run on either",
         Choice(("cpu", "cuda"), {"gpu": "cuda", "cuda-host": "cpu"}), "D",
@@ -110,7 +114,7 @@ class Settings:
         also=MIOPEN | MATRIX, repro="verdict", names_cells=False)
     sanitize: str | None = option(
         None, f"run under compute-sanitizer: {', '.join(SANITIZERS)}", Choice(SANITIZERS), "TOOL",
-        without=AUDIT, also=MIOPEN, repro="verdict")
+        without=AUDIT | GRADE, also=MIOPEN, repro="verdict")
     sampled: bool = option(
         False, "on the CPU, compare only regions of each output, for huge tensors", without=FUZZ,
         repro="verdict")
@@ -121,13 +125,19 @@ class Settings:
         True, "run the kernels and judge nothing", name="disable_validation", without=FUZZ, repro="verdict")
     conventions: str = option(
         "declared", "`default` ignores what kernels declare about precision (default: declared)",
-        Choice(("declared", "default")), "WHICH", also=MIOPEN | MATRIX, repro="verdict")
+        Choice(("declared", "default")), "WHICH", without=GRADE, also=MIOPEN | MATRIX, repro="verdict")
     judge: str = option(
         "auto", "where cases are judged: auto (default), cpu or gpu", Choice(("auto", "cpu", "gpu")), "WHERE",
         also=MIOPEN | MATRIX, repro="verdict")
     each_config: bool = option(
-        False, "check every configuration of the kernels under triton.autotune", without=AUDIT,
+        False, "check every configuration of the kernels under triton.autotune", without=AUDIT | GRADE,
         repro="verdict")
+    isolate: bool = option(
+        False, "run the kernel in a process of its own, apart from the reference, the verdict and the clock",
+        without=AUDIT, also=MATRIX, repro="verdict")
+    memory_limit: int | None = option(
+        None, "under --isolate, of the host's memory for that process (default: half)", parse_bytes, "SIZE",
+        without=AUDIT, also=MATRIX, repro="verdict")
 
     time: bool = option(
         False, "time each kernel that passed", section="running", without=_SEARCHES | MARK, repro="timing")
@@ -162,7 +172,8 @@ class Conduct:
     """What concerns the sweep as a whole."""
 
     against: str | None = option(
-        None, "time this implementation beside it", str, "IMPL", without=_SEARCHES | MARK, is_path=True)
+        None, "time this implementation beside it", str, "IMPL", without=_SEARCHES | MARK | GRADE,
+        is_path=True)
     dry_run: bool = option(
         False, "list the cases and run none", section="the sweep as a whole",
         without=SHRINK | FUZZ | CELL | MARK, also=MIOPEN | MATRIX)
@@ -179,8 +190,8 @@ class Conduct:
         without=AUDIT | MARK, also=MIOPEN | MATRIX, names_cells=False)
     known_files: tuple[str, ...] = option(
         (), "a list of known failures, a shipped one by name, or `shipped` for all those; repeatable", str,
-        "FILE", "known", ["--known-failures"], without=FUZZ | AUDIT, also=MATRIX, repeats=True, is_path=True,
-        names_cells=False)
+        "FILE", "known", ["--known-failures"], without=FUZZ | AUDIT | GRADE, also=MATRIX, repeats=True,
+        is_path=True, names_cells=False)
     retries: int = option(
         0, "try a failing case N more times; a pass is flaky", whole(0),
         without=FUZZ | AUDIT, also=MATRIX, names_cells=False)

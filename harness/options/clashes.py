@@ -6,6 +6,7 @@ from functools import partial
 
 from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.base.reference_cache import open_store
+from kernsweep.harness.implementations.finding import find_target
 from kernsweep.harness.model.flags import flag_of
 from kernsweep.harness.model.option import Place
 from kernsweep.harness.model.settings import Conduct
@@ -64,6 +65,23 @@ def _problems(request: Request, place: Place) -> Iterator[str]:
         yield f"{the('load')} {settings.load}: there is no such folder"
     if settings.dump and os.path.exists(settings.dump) and not os.path.isdir(settings.dump):
         yield f"{the('dump')} {settings.dump}: that is a file; give a folder"
+    yield from _problems_of_isolation(request, place)
     for name in ("devices", "against", "dump", "load"):
         if request.scheduler and name in request.options():
             yield f"{the(name)} is for this machine and cannot go with {the('scheduler')}; leave one out"
+
+
+def _problems_of_isolation(request: Request, place: Place) -> Iterator[str]:
+    settings, op, the = request.settings, request.dataset.op, partial(spelled, place=place)
+    if not settings.isolate:
+        yield from [f"{the('memory_limit')} is for {the('isolate')}; add that"] * bool(settings.memory_limit)
+        return
+    for name in ("sanitize", "each_config"):
+        if getattr(settings, name):
+            yield f"{the(name)} does not reach an isolated kernel; leave it out"
+    is_default = settings.impl == "auto" and not {"numpy", "torch"}.intersection(op.implementations)
+    if op._file and (is_default or same_file(op._file, find_target(op, settings.impl).location)):
+        yield (
+            f"{the('isolate')} cannot part the kernel from the reference while both are in {op._file}; "
+            f"move the kernel to a file of its own, and name that with {the('impl')}"
+        )

@@ -24,6 +24,7 @@ _REFUSALS = {
     Place.FUZZ: "does not apply to kernsweep fuzz; leave it out: fuzz draws cases until --seconds or --cases",
     Place.AUDIT: "has no use in audit, which runs the op's planted kernels on the CPU; leave it out, "
     "or use kernsweep run",
+    Place.GRADE: "does not apply to kernsweep grade; leave it out",
     Place.PYTHON: "is for the command line; leave it out",
     Place.MARK: "is for a whole sweep; use pytest's own flags, or kernsweep.assert_passes",
 }
@@ -128,6 +129,13 @@ class Reader:
                 value = tuple(dict.fromkeys(gathered))
             values[option.attribute] = value
         return values
+
+    def values_without_op(self, given: Sequence[Given]) -> dict[str, Any]:
+        """For options that go to several ops, and so are checked before any is known."""
+        given = [one for one in given if one.name in OPTIONS_BY_NAME]
+        for name in (one.name for one in given if not OPTIONS_BY_NAME[one.name].is_taken_by(self._place)):
+            raise UsageError(f"{spelled(name, self._place)} {_REFUSALS[self._place]}")
+        return self.values(given)
 
     def _open(self, name: str, given: Sequence[Given]) -> tuple[Dataset, Sequence[str]]:
         if name not in self._datasets and _is_importable(name):

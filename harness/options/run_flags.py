@@ -41,12 +41,16 @@ def parse_run(
     arguments: Sequence[str], place: Place = Place.RUN, extend: Extend | None = None
 ) -> tuple[Request, argparse.Namespace]:
     """The namespace has the flags that `extend` adds."""
-    position = _name_position(arguments, _parser(place, None, extend))
+    plain = parser_for(place, None, extend)
+    if (position := name_position(arguments, plain)) is None:
+        if {"-h", "--help"} & set(arguments):
+            plain.parse(["--help"])
+        raise UsageError(f"give a dataset, a file or an op, as in: {plain.prog} pooling-edges --all")
     name, rest = arguments[position], [*arguments[:position], *arguments[position + 1 :]]
     reader, importing = Reader(place), Parser("run", "", add_help=False)
     add_import_flags(importing)
     op = reader.op_of(name, importing.parse_known_args(rest)[0].given)
-    flags = _parser(place, op, extend).parse(rest)
+    flags = parser_for(place, op, extend).parse(rest)
     return reader.request(name, flags.given, [str(place.name).lower(), *arguments]), flags
 
 
@@ -77,7 +81,7 @@ def add_flags(
         )
 
 
-def _parser(place: Place, op: Op | None, extend: Extend | None) -> Parser:
+def parser_for(place: Place, op: Op | None, extend: Extend | None) -> Parser:
     parser = Parser(
         str(place.name).lower(), _DESCRIPTION, usage="%(prog)s NAME [flags]", conflict_handler="resolve"
     )
@@ -110,7 +114,7 @@ def _add_axes(parser: Parser, op: Op) -> None:
     group.description = " ".join(by_set) or None
 
 
-def _name_position(arguments: Sequence[str], parser: Parser) -> int:
+def name_position(arguments: Sequence[str], parser: Parser) -> int | None:
     """The op's own flags are not known until NAME is, so NAME is looked for first."""
     owed = False
     for position, word in enumerate(arguments):
@@ -120,6 +124,4 @@ def _name_position(arguments: Sequence[str], parser: Parser) -> int:
             owed = False
         else:
             return position
-    if {"-h", "--help"} & set(arguments):
-        parser.parse(["--help"])
-    raise UsageError(f"give a dataset, a file or an op, as in: {parser.prog} pooling-edges --all")
+    return None

@@ -9,6 +9,7 @@ from kernsweep.harness.base.errors import ExitStatus
 from kernsweep.harness.model.records import RED, CaseRecord, Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting import describing
 from kernsweep.harness.reporting.fixes import excuses_of
+from kernsweep.harness.reporting.grades import fact_lines, first_line
 from kernsweep.harness.reporting.progress import (
     BarProgress,
     Listener,
@@ -18,7 +19,7 @@ from kernsweep.harness.reporting.progress import (
 )
 from kernsweep.harness.reporting.run_facts import is_dry_run
 from kernsweep.harness.reporting.symptoms import Symptom, deepest, symptom_of
-from kernsweep.harness.reporting.text import counted, duration, for_log, shell_line
+from kernsweep.harness.reporting.text import counted, duration, for_log, marked, shell_line
 
 SHOWN_IN_FULL = 10
 """Of symptoms, and of warnings. The summary has the other failures, and counts the other warnings."""
@@ -134,6 +135,12 @@ class Console:
         outcome, colour = _OUTCOMES.get(summary.exit_status, ("COULD NOT RUN", "red"))
         if summary.exit_status == ExitStatus.PASSED and (summary.counts.get("listed") or self._is_dry_run()):
             outcome, colour = "DRY RUN", ""
+        if summary.grade:
+            reason = str(summary.grading.get("reason") or "")
+            facts = fact_lines({**summary.grading, "speedup": summary.speedup})
+            is_shown = summary.grade == "unbuilt" and self._red
+            self._say(*marked([first_line(summary) if is_shown else reason] * bool(reason)), *facts)
+            outcome = summary.grade.upper()
         impl = summary.impl or (self._run.impl if self._run else "")
         device = summary.device or (self._run.device if self._run else "")
         self._say(

@@ -46,7 +46,7 @@ def example_line(case: CaseRecord) -> str:
     reason = failure.reason.strip().partition("\n")[0][:_LONGEST_REASON]
     line = f"{case_title(case)}{behind}: {reason.removeprefix(f'{failure.step}: ') or failure.status}"
     worst = [(check.get("tensor"), check["worst"]) for check in wrong_checks(failure) if check.get("worst")]
-    return line + "".join(f"; {name}{list(at.get('at') or ())}: {_element(at)}" for name, at in worst[:1])
+    return line + "".join(f"; {name}{list(at.get('at') or ())}: {element_text(at)}" for name, at in worst[:1])
 
 
 def findings_lines(groups: Iterable[Mapping[str, Any]], advice: Mapping[str, Any] | None) -> Iterator[str]:
@@ -177,14 +177,14 @@ def _failed_check(check: Mapping[str, Any]) -> Iterator[str]:
     yield f"{check.get('step')} {check.get('tensor')}{shape}, fill {check.get('fill')}: {'; '.join(facts)}"
     for label in ("first", "worst"):
         if element := check.get(label):
-            yield f"  {label} at {list(element.get('at') or ())}: {_element(element)}"
+            yield f"  {label} at {list(element.get('at') or ())}: {element_text(element)}"
     if check.get("non_finite"):
         yield f"  non-finite output: {check['non_finite']} unexpected NaN or infinite"
     if check.get("all_zero"):
         yield "  the output is all zero"
 
 
-def _element(element: Mapping[str, Any]) -> str:
+def element_text(element: Mapping[str, Any]) -> str:
     got, expected = element.get("got"), element.get("expected")
     digits = next((n for n in (9, 13) if number(got, n) != number(expected, n)), 17)
     allowed = f", allowed error {number(element['allowed'])}" if element.get("allowed") else ""

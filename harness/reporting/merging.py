@@ -70,6 +70,8 @@ class Run:
     def is_finished(self) -> bool:
         if self.summary is None or self.exit_status == ExitStatus.INTERRUPTED:
             return False
+        if self.summary.grade:  # Its cases stop once the grade is settled.
+            return len(self.cases) >= sum(self.summary.counts.values())
         if (expected := self.expected()) is not None:
             return len(self.cases) >= expected
         return not self.summary.stopped or self.exit_status == ExitStatus.PASSED

@@ -23,7 +23,7 @@ from kernsweep.harness.reporting.text import is_web_link, one_line
 
 _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("cases.js", "pictures.js", "explorer.js")
-_ABOVE_THE_MATRIX = ("Newly failing", "Newly failing cases", "Never ran")
+_ABOVE_THE_MATRIX = ("Grades", "Newly failing", "Newly failing cases", "Never ran")
 _ALWAYS_OPEN = ("Newly failing", "Never ran", "Failing", "Still failing", "What to declare")
 _FOLDED_PAST = 5
 
@@ -85,12 +85,12 @@ def _item(item: Item, data: PageData) -> str:
 
 def _matrix(report: Report) -> Iterator[str]:
     """Datasets down, implementations across, and a tile for each cell."""
-    impls = list(dict.fromkeys(sweep.record.impl for sweep in report.sweeps))
+    impls = list(dict.fromkeys(map(_column, report.sweeps)))
     yield "<tr><td></td>" + "".join(f"<th>{_text(impl)}</th>" for impl in impls) + "</tr>"
     for dataset in dict.fromkeys(sweep.record.dataset for sweep in report.sweeps):
         yield f"<tr><th>{_text(dataset)}</th>"
         for impl in impls:
-            here = (s for s in report.sweeps if (s.record.dataset, s.record.impl) == (dataset, impl))
+            here = (s for s in report.sweeps if (s.record.dataset, _column(s)) == (dataset, impl))
             yield f"<td>{''.join(map(_tile, here))}</td>"
         yield "</tr>\n"
     if report.absent_cells:
@@ -98,6 +98,10 @@ def _matrix(report: Report) -> Iterator[str]:
             f'<div class="tile amber"><b>{_text(cell)}</b>never ran</div>' for cell in report.absent_cells
         )
         yield f'<tr><th>no results</th><td colspan="{len(impls)}">{"".join(tiles)}</td></tr>'
+
+
+def _column(sweep: Sweep) -> str:
+    return "solutions" if "grade" in sweep.record.extra else sweep.record.impl
 
 
 def _tile(sweep: Sweep) -> str:

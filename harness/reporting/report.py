@@ -90,7 +90,7 @@ class Report:
                 members = [cases[position] for position in positions]
                 shared = [op, *fields["shared"]] if len(by_op) > 1 else fields["shared"]
                 found.append(({**fields, "shared": shared}, members, id(members[0][1]) in new))
-            runs = {run.record.impl: run.record for run, _ in cases}
+            runs = {run.record.impl: run.record for run, _ in cases if "grade" not in run.record.extra}
             self.advice += [(impl, one) for impl, run in runs.items() if (one := findings.advice(run))]
         found.sort(key=lambda group: (not group[2], rank(group[0])))
         self.groups = [Group(number, *group) for number, group in enumerate(found, 1)]

@@ -8,6 +8,7 @@ from typing import Any
 
 from kernsweep.harness.reporting import describing
 from kernsweep.harness.reporting.baseline import Change, Comparison, Slowdown
+from kernsweep.harness.reporting.grades import share_lines, solution_line
 from kernsweep.harness.reporting.merging import Run, StoredCase
 from kernsweep.harness.reporting.report import Group, Report
 from kernsweep.harness.reporting.sweeps import Sweep
@@ -72,7 +73,11 @@ def sections(report: Report, limit: int | None = ITEMS_SHOWN) -> list[Section]:
     )
     old_cases = (_case(run, case, "") for run, case in _in_turn(old))
     failing = "Still failing" if report.comparison else "Failing"
+    graded = [run.summary for run in report.results.runs if run.summary and run.summary.grade]
+    shares = [Item("The share of each grade", list(share_lines(graded)))] if graded else []
     found = [
+        Section("Grades", len(graded), "plain", shares),
+        section("Solutions", len(graded), "plain", (Item(solution_line(one)) for one in graded)),
         Section("Newly failing", len(was), "red", [_group(group) for group in new]),
         of_cases("Newly failing cases", "red", len(was), new_cases),
         Section("Never ran", len(report.gaps), "amber", [Item(str(gap)) for gap in report.gaps]),
@@ -102,7 +107,8 @@ def sweep_tone(sweep: Sweep) -> str:
 
 def sweep_outcome(sweep: Sweep) -> str:
     gaps = dict.fromkeys(f"{gap.kind} (optional)" if gap.excused else gap.kind for gap in sweep.gaps)
-    return "; ".join([describing.tally(sweep.counts), *gaps])
+    grades = [run.summary.grade for run in sweep.runs if run.summary and run.summary.grade]
+    return "; ".join([*grades, describing.tally(sweep.counts), *gaps])
 
 
 def sweep_place(sweep: Sweep) -> str:

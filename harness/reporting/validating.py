@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
-from kernsweep.harness.model.records import RED, STATUSES
+from kernsweep.harness.model.records import GRADES, RED, STATUSES
 
 Test = Callable[[Any], bool]
 
@@ -96,6 +96,7 @@ _FIELDS: dict[str, dict[str, Test]] = {
         "status": lambda value: value in STATUSES,
         "config": _config,
         "params": _config,
+        "extra": _config,
         "explained_by": _config,
         "needs": _list(_need),
         "next_failure": _failure,
@@ -111,7 +112,9 @@ _FIELDS: dict[str, dict[str, Test]] = {
         **dict.fromkeys(("impl", "device", "stopped"), _text),
         **dict.fromkeys(("counts", "skip_reasons"), _mapping(_integer)),
         **dict.fromkeys(("left_out", "notes"), _texts),
-        "seconds": _amount,
+        **dict.fromkeys(("seconds", "speedup"), _amount),
+        "grade": lambda value: value in GRADES,
+        "grading": _object(reason=_text, feedback=_text, launched=_text, speedup_over_compiled=_amount),
         "groups": _list(_object(shared=_texts, repro=_text, examples=_texts)),
         "advice": _object(decorators=_texts, gives_up=_texts),
     },

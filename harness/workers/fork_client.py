@@ -4,7 +4,6 @@ import contextlib
 import fcntl
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -14,8 +13,9 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, Self
 
 from kernsweep.harness.base.errors import HarnessError
+from kernsweep.harness.base.processes import describe_exit, scratch_file
 from kernsweep.harness.execution import progress
-from kernsweep.harness.workers.fork_server import NUMBER, kill_group, scratch_file
+from kernsweep.harness.workers.fork_server import NUMBER, kill_group
 
 _ENVIRONMENT = {
     # Else JAX takes most of the GPU for the first worker.
@@ -70,14 +70,7 @@ class WorkerProcess:
         os.close(self.printed)
 
     def describe_end(self) -> str:
-        if self.exit_code is None:
-            return "the worker vanished"
-        if self.exit_code >= 0:
-            return f"the process exited with status {self.exit_code}"
-        number = -self.exit_code
-        name = signal.Signals(number).name if number in set(signal.Signals) else f"signal {number}"
-        meaning = "as when memory runs out" if number == signal.SIGKILL else signal.strsignal(number)
-        return f"killed by {name} ({meaning})"
+        return "the worker vanished" if self.exit_code is None else describe_exit(self.exit_code)
 
 
 class ForkClient:

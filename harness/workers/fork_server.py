@@ -4,7 +4,6 @@ It runs no op and no kernel: either may start CUDA or threads, and neither survi
 """
 
 import contextlib
-import ctypes
 import gc
 import importlib
 import json
@@ -14,13 +13,12 @@ import signal
 import socket
 import struct
 import sys
-import tempfile
 from typing import Any, NoReturn
 
 from kernsweep.harness.base import opened_files
+from kernsweep.harness.base.processes import end_with_parent
 
 NUMBER = struct.Struct("q")
-_PR_SET_PDEATHSIG = 1
 
 
 def main(descriptor: int) -> None:
@@ -53,13 +51,6 @@ def main(descriptor: int) -> None:
         for pid in children:
             os.waitpid(pid, 0)
         os._exit(0)
-
-
-def scratch_file() -> int:
-    if hasattr(os, "memfd_create"):
-        return os.memfd_create("kernsweep")
-    with tempfile.TemporaryFile() as file:
-        return os.dup(file.fileno())
 
 
 def kill_group(pid: int) -> None:
@@ -95,8 +86,7 @@ def _fork(request: dict[str, Any], descriptors: list[int], children: dict[int, i
 def _become_worker(request: dict[str, Any], channel: int, page: int, printed: int) -> NoReturn:
     try:
         os.setpgid(0, 0)  # So that whatever a kernel starts can be ended with it.
-        with contextlib.suppress(AttributeError):
-            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        end_with_parent()
         os.dup2(printed, 1)
         os.dup2(printed, 2)
         os.environ.update(request["environment"])

@@ -22,6 +22,7 @@ from kernsweep.harness.execution.context import WorkerContext
 from kernsweep.harness.execution.driving import plan_case, run_together
 from kernsweep.harness.execution.progress import Progress
 from kernsweep.harness.implementations.checking import departures
+from kernsweep.harness.isolation.link import Link
 from kernsweep.harness.memory.driver import DeviceFailure
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.outcome import Outcome
@@ -45,7 +46,8 @@ def serve(channel: int, page: int, printed: int) -> NoReturn:
         _set_up_process()
         folder, op_name, settings = connection.recv()
         os.chdir(folder)  # The fork server may have been started elsewhere.
-        Worker(connection, WorkerContext(find_op(op_name), settings, Progress(page)), printed).run()
+        link = Link(op_name, settings, (channel, page, printed)) if settings.isolate else None
+        Worker(connection, WorkerContext(find_op(op_name), settings, Progress(page), link), printed).run()
     except EOFError:
         pass
     except DeviceFailure as error:
@@ -120,6 +122,8 @@ class Worker:
 
     def _send(self, message: Ready | Finished) -> None:
         files, packages = opened_files.news()
+        if link := self._context.link:
+            files, packages, link.files, link.packages = link.files | files, link.packages + packages, {}, []
         if files or packages:
             self._connection.send(Read(files, packages))
         self._connection.send(message)

@@ -1,0 +1,1 @@
+"""`--isolate`: the kernel runs in a guest process, and the worker that judges it never imports it."""
