@@ -2,6 +2,7 @@
 #pragma once
 #include <stdint.h>
 #include <string.h>
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -117,7 +118,10 @@ static bool holds_pointer(const void* value, size_t size) {
         uintptr_t word;
         unsigned char resident;
         memcpy(&word, static_cast<const char*>(value) + at, 8);
-        if (word >> 32 && !mincore(reinterpret_cast<void*>(word & -page), 1, &resident)) return true;
+        if (mincore(reinterpret_cast<void*>(word & -page), 1, &resident)) continue;
+        // Debian's Python lies at a fixed, low address, which a size may equal. Its heap comes soon after.
+        Dl_info program;
+        if (word >> 32 || !dladdr(reinterpret_cast<void*>(word), &program)) return true;
     }
     return false;
 }

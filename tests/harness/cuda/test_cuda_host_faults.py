@@ -110,8 +110,9 @@ def test_globals_and_printf_see_one_run_for_each_launch(capfd):
     assert (out[0], capfd.readouterr().out) == (2, "launch 1\nlaunch 2\n")
 
 
-def test_a_pointer_in_a_struct_is_written_through_once():
-    target = np.zeros(1 << 24, np.int32)  # large, to have a mapping of its own
+@pytest.mark.parametrize("size", [1, 1 << 24], ids=["on the heap", "in a mapping of its own"])
+def test_a_pointer_in_a_struct_is_written_through_once(size):
+    target = np.zeros(size, np.int32)
     SOURCE.launch("add_through", 1, 1, np.zeros(1, np.int32), struct.pack("P", target.ctypes.data))
     assert target[0] == 1
 
