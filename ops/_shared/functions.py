@@ -1,4 +1,4 @@
-"""For the ops that are written as functions: their features, and the parts of their planted faults."""
+"""For the ops that are written as functions: their features, and parts of their kernels and faults."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +13,8 @@ ANY_SIZE = range(1, 2**17)
 
 # A derived bound costs some microseconds an element. This lets a size past 65536 meet a few rows.
 _MOST_ELEMENTS = 2**18
+# The float32 temporaries of a larger tensor would not fit on an 80 GB card.
+_MOST_AT_ONCE, _PARTS = 2**32, 16
 
 
 def features(choices: Mapping[str, Sequence[Value]], sizes: Mapping[str, range], **more: Any) -> Features:
@@ -22,6 +24,18 @@ def features(choices: Mapping[str, Sequence[Value]], sizes: Mapping[str, range],
         fits=lambda case: math.prod(case[name] for name in sizes) <= _MOST_ELEMENTS,
         **more,
     )
+
+
+def by_parts(function: Callable[..., Any], *tensors: Any) -> Any:
+    """`function(*tensors)`, which takes each index of their first dimension apart from the others."""
+    if tensors[0].numel() <= _MOST_AT_ONCE:
+        return function(*tensors)
+    import torch
+    from torch.utils.checkpoint import checkpoint
+
+    inputs = zip(*(one.chunk(_PARTS) for one in tensors), strict=True)
+    parts = [checkpoint(function, *own, use_reentrant=False) for own in inputs]
+    return torch.cat(parts) if torch.is_tensor(parts[0]) else [*map(torch.cat, zip(*parts, strict=True))]
 
 
 def as_if(x: Any, value: Any) -> Any:

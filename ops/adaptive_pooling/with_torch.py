@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from kernsweep.ops._shared.functions import by_parts
 from kernsweep.ops.adaptive_pooling import adaptive_pooling
 
 Window = Callable[[int, int, int], slice]
@@ -24,4 +25,4 @@ def pooled(x: Any, output: tuple[int, int], mode: str, window: Window = window) 
 
 @adaptive_pooling.kernel
 def forward(x: Any, output: tuple[int, int], mode: str) -> Any:
-    return pooled(x, output, mode)
+    return by_parts(lambda x: pooled(x, output, mode), x)

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from kernsweep.ops._shared.functions import by_parts
 from kernsweep.ops.glu import glu
 
 
@@ -13,6 +14,10 @@ def gates_and_values(x: Any, gate: str) -> Any:
 
 @glu.kernel
 def forward(x: Any, activation: str, gate: str) -> Any:
+    return by_parts(lambda x: _gated(x, activation, gate), x)
+
+
+def _gated(x: Any, activation: str, gate: str) -> Any:
     gates, values = gates_and_values(x.float(), gate)
     if activation == "gelu":
         opening = 0.5 * (-gates * math.sqrt(0.5)).erfc()

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 
+from kernsweep.ops._shared.functions import by_parts
 from kernsweep.ops.lp_pooling import Pair, lp_pooling
 
 
@@ -21,4 +22,7 @@ def windows(x: Any, window: Pair, stride: Pair, pad: Pair, ceil_mode: bool, fill
 
 @lp_pooling.kernel
 def forward(x: Any, p: float, window: Pair, stride: Pair, pad: Pair, ceil_mode: bool) -> Any:
-    return torch.linalg.vector_norm(windows(x, window, stride, pad, ceil_mode), p, -1).to(x.dtype)
+    def norms(x: Any) -> Any:
+        return torch.linalg.vector_norm(windows(x, window, stride, pad, ceil_mode), p, -1).to(x.dtype)
+
+    return by_parts(norms, x)

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 
+from kernsweep.ops._shared.functions import by_parts
 from kernsweep.ops.quantize import quantize
 
 
@@ -31,5 +32,8 @@ def saturated(wide: Any, out_dtype: str) -> Any:
 
 @quantize.kernel
 def forward(x: Any, scale: Any, scaling: str, out_dtype: str, *rest: Any) -> Any:
-    wide, scales = scaled(x, scale, scaling, out_dtype, *rest)
-    return saturated(wide, out_dtype), scales
+    def quantized(x: Any) -> Any:
+        wide, scales = scaled(x, scale, scaling, out_dtype, *rest)
+        return saturated(wide, out_dtype), scales
+
+    return by_parts(quantized, x) if scaling in ("row", "group") else quantized(x)

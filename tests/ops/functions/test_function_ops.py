@@ -131,6 +131,16 @@ def test_bad_declarations(inputs, options, message):
         ks.reference(inputs, **options)(lambda x, x_grad=None: x)
 
 
+@pytest.mark.parametrize("name", ["rope", "glu", "quantize", "adaptive_pooling", "lp_pooling"])
+def test_pytorchs_kernel_passes_in_the_parts_that_a_huge_tensor_takes(name, monkeypatch):
+    monkeypatch.setattr("kernsweep.ops._shared.functions._MOST_AT_ONCE", 0)
+    case = next(
+        one for one in edges(name) if vars(one.config).get("batch", 0) > 1 or "rows" in vars(one.config)
+    )
+    (record,) = records(find_op(name), "torch-cpu", [case], fills=("signed",))
+    assert record.status == "passed", record.reason
+
+
 @pytest.mark.gpu
 def test_the_gpus_judge_takes_a_nan_of_either_sign_for_a_long_windows_maximum():
     pins = {"channels": 64, "height": 1, "width": 195, "output": (1, 1), "mode": "max"}
