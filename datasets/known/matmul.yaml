@@ -9,3 +9,12 @@ rules:
     kind: value
     strict: false  # The memory may happen to hold zeros.
     reason: MatMulInteger leaves its output unwritten where k is 0
+
+  - op: matmul
+    impl: jax
+    device: H100
+    versions: {jax: "0.11.*"}
+    dtype: int8
+    kind: value
+    strict: false  # It depends on the kernel that XLA's autotuner picks.
+    reason: some small int8 products come out doubled

@@ -117,7 +117,8 @@ class _Tile:
         (batch, kv_heads, group, queries, size), keys = self.q.shape, self.k.shape[2]
         left, right = self._config.reach
         room = self._inputs.room // _SHARE_OF_ROOM if self._inputs.on_gpu else _SCORES_ON_CPU
-        band = left + right + 1 + _FEWEST_ROWS
+        # The GPU would sooner compute many scores beyond a narrow window than launch many blocks.
+        band = left + right + 1 + (_LONG if self._inputs.on_gpu else _FEWEST_ROWS)
         width = min(keys, 2 * band)
         most = min(band, queries, max(queries // _FEWEST_BLOCKS, _LONG))
         step = max(min(max(room // (width + size), _FEWEST_ROWS) // group, most), 1)

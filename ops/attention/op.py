@@ -19,6 +19,7 @@ from kernsweep.harness.opkit import (
 )
 from kernsweep.ops._shared.implementations import standard_implementations
 from kernsweep.ops._shared.tf32 import TF32
+from kernsweep.ops._shared.torch_on_gpu import with_chosen_torch
 from kernsweep.ops.attention import fills
 from kernsweep.ops.attention.config import AXES, AttentionConfig, configure
 from kernsweep.ops.attention.tensors import PLACES, largest_operand, tensors
@@ -43,9 +44,7 @@ _KERNELS = "kernsweep.ops.attention.kernels"
 
 
 def _implementations() -> dict[str, Implementation]:
-    found = standard_implementations("kernsweep.ops.attention", __file__)
-    for name in {"torch", "torch-cpu", "torch-cuda"}:
-        found[name] = replace(found[name], module=f"{found[name].module}:chosen")
+    found = with_chosen_torch(standard_implementations("kernsweep.ops.attention", __file__))
     for name, device in (("math", None), ("flash", None), ("efficient", "cuda"), ("cudnn", "cuda")):
         help = f"the {name} backend of scaled_dot_product_attention"
         found[f"torch-{name}"] = Implementation(f"{_KERNELS}.with_torch:{name}", help, device, ("torch",))

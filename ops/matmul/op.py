@@ -20,7 +20,7 @@ from kernsweep.harness.opkit import (
 )
 from kernsweep.ops._shared.implementations import standard_implementations
 from kernsweep.ops._shared.tf32 import TF32
-from kernsweep.ops._shared.torch_on_gpu import with_own_torch_cuda
+from kernsweep.ops._shared.torch_on_gpu import with_chosen_torch
 from kernsweep.ops.matmul import fills
 from kernsweep.ops.matmul.config import AXES, MatmulConfig, Shape, configure
 
@@ -55,7 +55,7 @@ class Matmul(Op):
         Convention("epilogue", ("wide", "output"), precision=True),
         Convention("scales", ("wide", "running", "bfloat16"), precision=True),
     )
-    implementations = with_own_torch_cuda(standard_implementations("kernsweep.ops.matmul", __file__))
+    implementations = with_chosen_torch(standard_implementations("kernsweep.ops.matmul", __file__))
     example: ClassVar[Mapping[str, Value]] = {"m": 48, "n": 80, "k": 64}
     fill_names = fills.NAMES
     judges_on_gpu = True

@@ -16,7 +16,7 @@ import kernsweep as ks
 from kernsweep.ops._shared.libraries.torch_autograd import versions
 from kernsweep.ops.attention.config import AttentionConfig
 
-__all__ = ["chosen", "cudnn", "efficient", "flash", "math", "versions"]
+__all__ = ["chosen", "cudnn", "efficient", "flash", "math", "on_cpu", "versions"]
 
 _REFUSAL = re.compile("No available kernel|No viable backend")
 
@@ -111,12 +111,12 @@ def _geometry(config: AttentionConfig, device: Any) -> tuple[Any, Any]:
     return past.abs(), (past >= -left) & (past <= right)
 
 
-# In float32, the efficient backend multiplies by three TF32 products.
-_ON_TENSOR_CORES: dict[str, Any] = {"tf32": "x3"} if torch.cuda.is_available() else {}
+# PyTorch masks with -65504 for cuDNN, so a row that sees no key sees them all. cuDNN flushes a group's dk.
+_CUDNN: dict[str, Any] = {"empty_rows": "any", "flush_subnormals": True}
 
-chosen = _with(None, **_ON_TENSOR_CORES)
 math = _with(SDPBackend.MATH, probabilities="float32")
 flash = _with(SDPBackend.FLASH_ATTENTION)
-efficient = _with(SDPBackend.EFFICIENT_ATTENTION, **_ON_TENSOR_CORES)
-# PyTorch masks with -65504 for cuDNN, so a row that sees no key sees them all.
-cudnn = _with(SDPBackend.CUDNN_ATTENTION, empty_rows="any")
+efficient = _with(SDPBackend.EFFICIENT_ATTENTION, tf32="x3")
+cudnn = _with(SDPBackend.CUDNN_ATTENTION, **_CUDNN)
+on_cpu = _with(None)
+chosen = _with(None, tf32="x3", **_CUDNN) if torch.cuda.is_available() else on_cpu

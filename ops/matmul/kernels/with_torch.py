@@ -9,20 +9,39 @@ from kernsweep.harness.opkit import FLOAT_TYPES
 from kernsweep.ops._shared.libraries.torch_autograd import versions
 from kernsweep.ops.matmul.config import FLOAT8_TYPES, MatmulConfig
 
-__all__ = ["forward", "versions"]
+__all__ = ["chosen", "on_cpu", "versions"]
 
 _ALIGNMENT, _MOST_CALLS = 16, 256
 
 
 # A processor's bfloat16 dot product flushes subnormals.
 @ks.kernel("matmul.forward", arrays="torch", flush_subnormals=True, interleave=True)
-def forward(
+def on_cpu(
     config: MatmulConfig, a: Any, b: Any, c: Any, bias: Any, scale_a: Any, scale_b: Any, y: Any
 ) -> None:
-    multiply(config, a, b, c, bias, scale_a, scale_b, y)
+    _multiply(config, a, b, c, bias, scale_a, scale_b, y)
 
 
-def multiply(config: MatmulConfig, *tensors: Any) -> None:
+# With a beta of 1, some of Hopper's kernels round the product to 16 bits and then add it into y.
+@ks.kernel("matmul.forward", arrays="torch", epilogue="output", interleave=True)
+def on_gpu(
+    config: MatmulConfig, a: Any, b: Any, c: Any, bias: Any, scale_a: Any, scale_b: Any, y: Any
+) -> None:
+    # By default cuBLAS may add its partial sums in 16 bits, and nothing says how many there are.
+    # The batched calls ignore this switch.
+    switch = f"allow_{'fp16' if config.dtype == 'float16' else 'bf16'}_reduced_precision_reduction"
+    before = getattr(torch.backends.cuda.matmul, switch)
+    setattr(torch.backends.cuda.matmul, switch, False)
+    try:
+        _multiply(config, a, b, c, bias, scale_a, scale_b, y)
+    finally:  # A kernel that is timed beside this one keeps its own setting.
+        setattr(torch.backends.cuda.matmul, switch, before)
+
+
+chosen = on_gpu if torch.cuda.is_available() else on_cpu
+
+
+def _multiply(config: MatmulConfig, *tensors: Any) -> None:
     if config.dtype in FLOAT_TYPES:
         return _floats(config, *tensors)
     # The 8-bit calls take one pair of matrices, a by rows and b by columns. Other layouts are copied.
