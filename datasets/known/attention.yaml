@@ -73,3 +73,13 @@ rules:
     strict: false
     reason: cuDNN 9.19 gives NaN gradients where all of a row's scores are far below 0
   - {<<: *negative, q_len: 1, kv_len: {from: 128, step: 128}}
+
+  - op: attention
+    impl: torch-cuda
+    device: H100
+    versions: {torch: "2.11.*"}
+    batch: 8500
+    heads: 32
+    step: backward
+    kind: value
+    reason: dq and dk are wrong from element 2^31 on
