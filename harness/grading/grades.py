@@ -11,7 +11,7 @@ from kernsweep.harness.reporting.describing import case_title, cause
 from kernsweep.harness.reporting.text import counted
 
 LOWER_PRECISIONS = {
-    "tf32": "TF32 products",
+    "tf32": "TF32 products, whose operands keep 11 bits, as in float16",
     "float16": "float16 inputs, intermediates or outputs",
     "bfloat16": "bfloat16 inputs, intermediates or outputs",
     "float16_sums": "float16 sums",
@@ -74,6 +74,9 @@ def verdict_of(
         return Verdict("wrong", f"{case_title(wrong[0])}: {cause(wrong[0])}", wrong[0])
     if failed:
         precision = max((fix["value"] for fix in fixes), key=[*LOWER_PRECISIONS].index)
+        # Its bound covers a product in float16 too, which shows in the output's last bits.
+        if precision == "tf32" and any(case.extra.get("fits_float16") for case in failed):
+            precision = "float16"
         return Verdict("imprecise", f"it would pass with {LOWER_PRECISIONS[precision]}", failed[0], precision)
     if not any(not case.weak for case in passed):
         reason = "every case is weak: zeros would pass it" if passed else "no case could run"

@@ -30,6 +30,7 @@ from kernsweep.harness.model.op import Convention, Conventions, Implementation, 
 from kernsweep.harness.model.registry import TASK
 
 _MOST_FOR_THE_HOST, _MOST_FOR_ALL_FILLS = 2**22, 2**29
+_SAMPLED = 2**12
 _FOR_THE_HUGE = (*fills.OWN, "signed", "large", "parameters")
 
 
@@ -85,11 +86,7 @@ class TaskOp(FunctionOp):
             names = [name for name in names if name not in fills.MADE_ON_THE_HOST]
         elif not (self.is_own(numbers) or is_first_small):
             in_turn = function_fills.IN_TURN[zlib.crc32(repr(config).encode()) % len(function_fills.IN_TURN)]
-            names = (
-                ("own", "signed", "parameters")
-                if outline.cost > MIDDLING
-                else ("own", in_turn, "parameters", "sparse")
-            )
+            names = ("own", "signed", "parameters", *(in_turn, "sparse") * (outline.cost <= MIDDLING))
         if not self._held:
             names = [*dict.fromkeys("signed" if one == "parameters" else one for one in names)]
         return [name for name in names if name in fills.OWN or self.fills_of_task.is_in_domain(name)]
@@ -111,9 +108,13 @@ class TaskOp(FunctionOp):
     def _observe(
         self, config: Any, fill: str, tensors: Callable[[], Mapping[str, Any]], extra: dict[str, Any]
     ) -> None:
-        if fill in fills.OWN and (self.is_own(vars(config)) or self.task.cost(vars(config)) > MIDDLING):
-            needed = tolerance_needed(self.task, vars(config), tensors(), list(self.results(config).returned))
+        is_large = self.task.cost(vars(config)) > MIDDLING / 4
+        if fill in fills.OWN and (self.is_own(vars(config)) or is_large):
+            given, outputs = tensors(), list(self.results(config).returned)
+            needed = tolerance_needed(self.task, vars(config), given, outputs)
             extra |= {} if needed is None else {"allclose": max(needed, extra.get("allclose", 0))}
+            sample = given[outputs[0]].reshape(-1)[:_SAMPLED]
+            extra["fits_float16"] = bool((sample.half() == sample).all())
 
     def _module_for(self, impl: str, load: Callable[[], ModuleType]) -> ModuleType:
         self._submission = Submission(self.task, impl, load, backward=len(self.steps) > 1)

@@ -135,6 +135,15 @@ class Matching:
         return homes
 
 
+def parameters_of(construct: Callable[[], Any]) -> dict[str, Any]:
+    """By name, in the order in which the constructor makes them."""
+    made: list[int] = []
+    with register_module_parameter_registration_hook(lambda _, __, one: made.append(id(one))):
+        found = [*construct().named_parameters()]
+    order = {number: at for at, number in enumerate(made)}
+    return {name: one.detach() for name, one in sorted(found, key=lambda pair: order.get(id(pair[1]), 0))}
+
+
 def oriented(values: Any, like: Any, transposed: bool) -> Any:
     values = values.t() if transposed and values.ndim == 2 else values
     return values.reshape(like.shape) if values.numel() == like.numel() else values

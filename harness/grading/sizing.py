@@ -1,6 +1,7 @@
 """Other numbers for a task: found by changing its own, and keeping what its `Model` accepts."""
 
 import contextlib
+import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
@@ -91,7 +92,7 @@ class Sizing:
         return type(value) is int and (value > _LARGEST_SETTING or (value > 0 and shapes_an_input))
 
     def _moves(self, row: Numbers, name: str, value: int) -> Iterator[Row]:
-        """Alone; else with a number that it must equal or be a multiple of; else with all its equals."""
+        """Alone; else with a number that it must equal or be a multiple of; else with more of its equals."""
         yield {**row, name: value}
         partners = [one for one in row if one != name and type(row[one]) is int and row[one] > 1]
         for one in partners:
@@ -99,7 +100,9 @@ class Sizing:
                 yield {**row, name: value, one: value}
             elif value < row[name] and row[name] % row[one] == 0 and row[one] > 3:
                 yield {**row, name: value, one: row[one] // 2}
-        yield {**row, name: value, **{one: value for one in partners if row[one] == row[name]}}
+        equals = [one for one in partners if row[one] == row[name]]
+        for group in (*itertools.combinations(equals, 2), equals):
+            yield {**row, name: value, **dict.fromkeys(group, value)}
 
     def _near(self, row: Numbers, name: str, values: Sequence[int]) -> Iterator[Row]:
         """Each value, or the next multiple that the task takes."""

@@ -17,7 +17,7 @@ from kernsweep.harness.functions.calling import leaves
 from kernsweep.harness.grading import launches
 from kernsweep.harness.grading.modes import SEED, seeded
 from kernsweep.harness.grading.numbers import Numbers
-from kernsweep.harness.grading.parameters import Matching, oriented
+from kernsweep.harness.grading.parameters import Matching, oriented, parameters_of
 from kernsweep.harness.grading.task import Task
 from kernsweep.harness.implementations.results import BadResult
 from kernsweep.harness.model.declaration import plain_kernel
@@ -56,11 +56,7 @@ class Submission:
             return
         self._module = self._sums = None
         if numbers != self._numbers:
-            own = {
-                str(task.tensors[name].place): one
-                for name, one in task.state(numbers).items()
-                if name in held
-            }
+            own = parameters_of(partial(task.new_model, numbers))
             buffers = {str(one.place) for one in task.tensors.values() if one.role == "buffer"}
             self._matching = Matching(partial(self._construct, numbers), own, buffers) if held else None
             self._numbers, self._unset = numbers, self._matching.unset if self._matching else []

@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 import threading
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -113,8 +114,13 @@ class Task:
         with self._making("cpu"):
             return list(self.script.with_numbers(numbers)["get_init_inputs"]())
 
+    def new_model(self, numbers: Numbers, device: str = "cpu") -> Any:
+        """With the parameters that a seed gives it, as in KernelBench."""
+        arguments = self.init_arguments(numbers)
+        with self._making(device):
+            return self.Model(*arguments)
+
     def model(self, numbers: Numbers) -> Any:
-        """On the CPU, with the parameters that a seed gives it, as in KernelBench."""
         with self._turn:
             return self._models(self._key(numbers))
 
@@ -144,7 +150,7 @@ class Task:
             if one.role != "input":
                 state[one.place] = values[name].clone() if one.role == "buffer" else values[name]
         is_hollow = values[self.inputs[0]].is_meta
-        with self._turn:  # The call swaps the module's parameters.
+        with self._turn, warnings.catch_warnings(action="ignore"):  # The call swaps the module's parameters.
             model = self._models(self._key(values), "meta") if is_hollow else self.model(values)
             return torch.func.functional_call(model, state, tuple(self.arguments(values)))
 
@@ -155,9 +161,7 @@ class Task:
         return dict(zip(self.script.own, key, strict=True))
 
     def _model(self, key: tuple[Any, ...], device: str = "cpu") -> Any:
-        arguments = self.init_arguments(self._numbers(key))
-        with self._making(device):
-            return self.Model(*arguments)
+        return self.new_model(self._numbers(key), device)
 
     def _outline(self, key: tuple[Any, ...]) -> Outline | str:
         """Or why the task does not take these numbers."""
