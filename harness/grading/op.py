@@ -8,6 +8,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+from kernsweep.harness.cuda.presence import has_driver
 from kernsweep.harness.deriving.problem import Precision
 from kernsweep.harness.functions import fills as function_fills
 from kernsweep.harness.functions.calling import Invocation
@@ -30,6 +31,7 @@ from kernsweep.harness.model.op import Convention, Conventions, Implementation, 
 from kernsweep.harness.model.registry import TASK
 
 _MOST_FOR_THE_HOST, _MOST_FOR_ALL_FILLS = 2**22, 2**29
+_PRELOADED = (__name__, "kernsweep.harness.functions.expected", "kernsweep.harness.functions.kernels")
 _SAMPLED = 2**12
 _FOR_THE_HUGE = (*fills.OWN, "signed", "large", "parameters")
 
@@ -54,6 +56,7 @@ class TaskOp(FunctionOp):
         super().__init__(task.name, path, _Subject(task, signature, invoke, backward), False, __name__, {})
         vars(self).update(
             axes=tuple(replace(axis, default=sizing.own.get(axis.name, axis.default)) for axis in self.axes),
+            safe_to_preload=(*self.safe_to_preload, *_PRELOADED, *["cupy"] * has_driver()),
             implementations={name: Implementation(name, about) for name, about in BASELINES.items()},
         )
         self._target = TASK + json.dumps([path, backward])
