@@ -19,7 +19,7 @@ from kernsweep.harness.verdict.judge import Judge, Judgement
 from kernsweep.harness.verdict.references import Question, References
 from kernsweep.harness.verdict.tally import Criteria, allowed_error
 
-_TILES_TRIED = 4
+_TILES_TRIED, _WORK_OF_A_SLOW_TILE = 4, 2**25
 _WIDEST = 1e6
 _ZEROED = Convention("zeroed", (), gives_up="an element that is left unwritten passes where 0 is right")
 _OVERWRITES = Convention("overwrites", (), gives_up="callers must not read it after the call")
@@ -87,7 +87,8 @@ class _Rejudging:
         self._asked = step.judge.question
         is_carried = not self._asked.sources.keys().isdisjoint(self._asked.step.carried)
         self._reads_flushed = is_carried and first.conventions["flush_subnormals"]
-        self._tiles = (judgement.wrong_tiles or step.judge.tiles)[:_TILES_TRIED]
+        is_slow = references.op.work(self._asked.config) > _WORK_OF_A_SLOW_TILE * len(step.judge.tiles)
+        self._tiles = (judgement.wrong_tiles or step.judge.tiles)[: 1 if is_slow else _TILES_TRIED]
         is_whole = len(self._tiles) == len(step.judge.tiles)
         self._wrong = _wrong(judgement if is_whole else self._judged(self._asked))
 

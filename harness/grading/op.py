@@ -27,7 +27,7 @@ from kernsweep.harness.grading.sizing import MIDDLING, Sizing
 from kernsweep.harness.grading.submission import BASELINES, Submission
 from kernsweep.harness.grading.task import Task
 from kernsweep.harness.model.fills import Fill
-from kernsweep.harness.model.op import Convention, Conventions, Implementation, Step
+from kernsweep.harness.model.op import Convention, Conventions, Implementation, Op, Step
 from kernsweep.harness.model.registry import TASK
 
 _MOST_FOR_THE_HOST, _MOST_FOR_ALL_FILLS = 2**22, 2**29
@@ -44,6 +44,7 @@ class TaskOp(FunctionOp):
     conventions = (Convention("precision", ("full", *LOWER_PRECISIONS), precision=True),)
     fill_names = fills.NAMES
     timed_beside = None
+    describe_failure = Op.describe_failure  # The convention names the lower precision already.
 
     def __init__(self, path: str, backward: bool) -> None:
         self.task = task = Task(path)
