@@ -3,6 +3,7 @@ import time
 from pathlib import Path
 
 import pytest
+from grading_files import RELU, solution
 
 from kernsweep.harness.cluster import connecting
 from kernsweep.harness.implementations.kernel_files import kernel_files
@@ -132,3 +133,15 @@ def test_what_is_shipped_with_a_kernel(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert set(kernel_files(tmp_path / "k/main.py")) == {tmp_path / name for name in needed}
+
+
+def test_a_solution_is_graded_from_copies_and_reported_by_its_own_path(cluster, cli, tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.chdir(tmp_path)
+    Path("my task.py").write_text(RELU)
+    Path("mine.py").write_text(solution("return x.clone()"))
+    command = "grade", "my task.py", "mine.py", "--device", "cpu", "--index", "0"
+    result = cli(*command, "--scheduler", cluster.scheduler_address, records=True)
+    assert (result.status, result.summary["grade"], result.summary["impl"]) == (1, "wrong", "mine.py")
+    assert result.cases[0]["repro"].startswith("kernsweep grade 'my task.py' mine.py ")
+    assert "kernsweep-" not in str(result.records)

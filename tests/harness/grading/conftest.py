@@ -1,5 +1,7 @@
 import pytest
 
+pytest.importorskip("torch")
+
 
 @pytest.fixture(autouse=True, scope="session")
 def own_folder_for_seats(tmp_path_factory):
