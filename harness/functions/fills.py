@@ -16,7 +16,7 @@ from kernsweep.harness.model.fills import Made, Pattern
 ALWAYS = ("signed", "positive", "drifting", "sparse")
 IN_TURN = ("tiny", "wide", "large", "offset", "negative", "ties", "whole")
 LARGE_WEIGHTS = "large_weights"
-ON_REQUEST = ("nan", "inf", "masked", "peaks")
+ON_REQUEST = ("nan", "inf", "masked", "peaks", "spikes")
 EXAMPLE = "example"
 NAMES = (*ALWAYS, *IN_TURN, LARGE_WEIGHTS, *ON_REQUEST, EXAMPLE)
 
@@ -26,6 +26,8 @@ DATA, WEIGHT, GRADIENT = "data", "weight", "gradient"
 _IMPULSES = 8
 _SIGNED, _POSITIVE, _WHOLE = Pattern(-2, 2), Pattern(0.5, 2), Pattern(-4, 4, whole=True)
 _UNBOUNDED_INTEGERS = 100
+# A spike overflows exp, unless the maximum that is taken off has seen it.
+_HEIGHTS = {"peaks": 32, "spikes": 128}
 
 Content = Pattern | Made
 
@@ -44,8 +46,8 @@ def content(fill: str, one: TensorInput, role: str, dtype: str, sizes: Sizes, sp
         return Made(partial(_drifting, shape, role, low, high))
     if fill == "sparse" and sparse and low <= 0 <= high:
         return Made(partial(_impulses, shape, _within(_POSITIVE, low, high)))
-    if fill == "peaks" and role == DATA and shape:
-        return Made(partial(_peaks, shape, low, high))
+    if fill in _HEIGHTS and role == DATA and shape:
+        return Made(partial(_peaks, shape, _HEIGHTS[fill], low, high))
     pattern = _patterns(dtype, max(shape, default=1))[fill][(DATA, WEIGHT, GRADIENT).index(role)]
     if one.scale and not pattern.whole:
         pattern = replace(pattern, low=pattern.low * one.scale / 2, high=pattern.high * one.scale / 2)
@@ -75,7 +77,7 @@ def _patterns(dtype: str, longest: int) -> Mapping[str, tuple[Pattern, Pattern, 
     return {
         "signed": signed,
         "drifting": signed,
-        "peaks": signed,
+        **dict.fromkeys(_HEIGHTS, signed),
         EXAMPLE: signed,
         # Nothing cancels, so a sum that is kept in too few bits falls behind.
         "positive": (_POSITIVE,) * 3,
@@ -154,7 +156,7 @@ def _drifting(shape: tuple[int, ...], role: str, low: float, high: float, random
     return np.interp(values, (values.min(initial=-1), values.max(initial=1)), (span.low, span.high))
 
 
-def _peaks(shape: tuple[int, ...], low: float, high: float, random: Any, _: Any) -> Any:
+def _peaks(shape: tuple[int, ...], height: float, low: float, high: float, random: Any, _: Any) -> Any:
     """One value in each row outweighs all the rest, even in a sum of exponentials. It is often at an end."""
     import numpy as np
 
@@ -163,7 +165,7 @@ def _peaks(shape: tuple[int, ...], low: float, high: float, random: Any, _: Any)
     if width:
         places = random.integers(width, size=rows)
         places[::3], places[2::6] = width - 1, 0
-        values[np.arange(rows), places] += 32
+        values[np.arange(rows), places] += height
     return values.reshape(shape).clip(low, high)
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -28,9 +28,9 @@ from kernsweep.harness.model.tensors import tensor
 OWN = ("own", "own_again")
 """Twice, so that the same module meets new values at the same addresses."""
 HOSTILE = ("signed", *fills.IN_TURN)
-MADE_ON_THE_HOST = ("drifting", "sparse")
+MADE_ON_THE_HOST = ("drifting", "spikes", "sparse")
 WITH_OTHER_PARAMETERS = ("parameters", "positive", "sparse")
-NAMES = (*OWN, *HOSTILE, "drifting", *WITH_OTHER_PARAMETERS)
+NAMES = (*OWN, *HOSTILE, "drifting", "spikes", *WITH_OTHER_PARAMETERS)
 
 MEANINGS = {
     "own": "the task's own data",
@@ -44,6 +44,7 @@ MEANINGS = {
     "ties": "the values -1, 0 and 1",
     "whole": "whole numbers from -4 to 4",
     "drifting": "values that rise along every dimension",
+    "spikes": "values from -1 to 1, and one near 128 in each row",
     "parameters": "other values, of both signs, in the module's parameters",
     "positive": "positive values, in the module's parameters too",
     "sparse": "mostly zeros, with positive values in the module's parameters",
@@ -79,14 +80,21 @@ class TaskFills:
         return contents
 
     def is_in_domain(self, fill: str) -> bool:
-        """Whether `Model` takes it, and gives finite results."""
+        """Whether `Model` takes it, and gives finite results wherever it does on its own data."""
         if fill not in self._in_domain:
             try:
-                results = tensors_in(self.run(fill, self._small))
-                self._in_domain[fill] = all(one.isfinite().all() for one in results)
+                pairs = zip(self._finite(fill), self._finite_on_its_own, strict=True)
+                self._in_domain[fill] = all((here >= own).all() for here, own in pairs)
             except Exception:
                 self._in_domain[fill] = False
         return self._in_domain[fill]
+
+    @cached_property
+    def _finite_on_its_own(self) -> list[Any]:
+        return self._finite("own")
+
+    def _finite(self, fill: str) -> list[Any]:
+        return [one.isfinite() for one in tensors_in(self.run(fill, self._small))]
 
     def run(self, fill: str, numbers: Numbers) -> Any:
         tensors = self._task.outline(numbers).tensors

@@ -83,6 +83,8 @@ def verdict_of(
         return Verdict(
             "ungraded", reason + f", and it refused {counted(len(refused), 'case')}" * bool(refused)
         )
+    if refused and own and all(case.status == "skipped" for case in own):
+        return Verdict("ungraded", "it refuses other sizes, and the task's own did not run", refused[0])
     if refused:
         return Verdict("narrow", f"it refuses {len(refused)} of {counted(len(cases), 'case')}", refused[0])
     return Verdict("right")

@@ -1,8 +1,7 @@
 """Whether a module computes anything itself: whether a tensor changes while no operator of PyTorch runs."""
 
-import contextlib
 import gc
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -15,21 +14,16 @@ OWN, PYTORCH, GRAPH = "own", "pytorch", "graph"
 _MOST_OPERATIONS = 2000
 
 
-def launched(module: Any, arguments: Sequence[Any]) -> str | None:
-    """Calls it once more. None if that cannot be watched."""
+def watched(call: Callable[[], Any], module: Any, arguments: Sequence[Any]) -> tuple[Any, str | None]:
+    """The call's result, and whose kernels made it. None if that could not be seen."""
     if torch.cuda.is_initialized() and any(type(one) is torch.cuda.CUDAGraph for one in gc.get_objects()):
-        return GRAPH  # A replay shows no operator, whoever wrote its kernels.
-    with contextlib.suppress(Exception), torch.no_grad():
-        watch = _Watch()
-        for tensor in tensors_in([arguments, [[vars(part) for part in module.modules()]]]):
-            watch.note(tensor)
-        with watch:
-            returned = tensors_in(module(*arguments))
-        is_own = watch.saw_other_work or not all(
-            watch.knows(one) and not watch.changed(one) for one in returned
-        )
-        return OWN if is_own else PYTORCH
-    return None
+        return call(), GRAPH  # A replay shows no operator, whoever wrote its kernels.
+    watch = _Watch()
+    watch.note([arguments, [vars(part) for part in module.modules()]])
+    with watch:
+        result = call()
+    watch.check(result, must_be_known=True)
+    return result, watch.found
 
 
 def checksum(tensor: Any) -> int:
@@ -44,32 +38,43 @@ def sum_of_bits(tensor: Any) -> int:
 
 
 class _Watch(TorchDispatchMode):
+    """The call is one that is judged, so nothing here may fail it."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.saw_other_work, self._operations = False, 0
-        self._sums: dict[int, int] = {}
+        self.found: str | None = PYTORCH
+        self._operations, self._sums = 0, dict[int, int]()
 
-    def note(self, tensor: Any) -> None:
-        self._sums[tensor.untyped_storage().data_ptr()] = checksum(tensor)
+    def note(self, value: Any) -> None:
+        self._sums |= dict(self._checksums(value))
 
-    def knows(self, tensor: Any) -> bool:
-        return tensor.untyped_storage().data_ptr() in self._sums
+    def check(self, value: Any, must_be_known: bool = False) -> None:
+        for address, now in self._checksums(value):
+            if self._sums.get(address, None if must_be_known else now) != now:
+                self.found = OWN
 
-    def changed(self, tensor: Any) -> bool:
-        return self.knows(tensor) and self._sums[tensor.untyped_storage().data_ptr()] != checksum(tensor)
+    def _checksums(self, value: Any) -> list[tuple[int, int]]:
+        try:
+            tensors = tensors_in(value) if self.found == PYTORCH else []
+            return [(one.untyped_storage().data_ptr(), checksum(one)) for one in tensors]
+        except RuntimeError:  # It has no plain storage.
+            self.found = None
+            return []
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         self._operations += 1
-        if self._operations > _MOST_OPERATIONS:
-            raise TimeoutError
-        given = tensors_in([args, kwargs])
-        self.saw_other_work |= func.namespace not in ("aten", "prims", "profiler")
-        if self.saw_other_work or func.is_view:
+        if self.found == PYTORCH:
+            if torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+                self.found = GRAPH
+            elif func.namespace not in ("aten", "prims", "profiler"):
+                self.found = OWN
+            elif self._operations > _MOST_OPERATIONS:
+                self.found = None
+        if self.found != PYTORCH or func.is_view:
             return func(*args, **(kwargs or {}))
-        self.saw_other_work = any(map(self.changed, given))
+        self.check([args, kwargs])
         result = func(*args, **(kwargs or {}))
         for tensor in tensors_in(result) if "empty" in func.name() else ():
             tensor.zero_()  # It may still hold what an earlier call wrote.
-        for tensor in (*given, *tensors_in(result)):
-            self.note(tensor)
+        self.note([args, kwargs, result])
         return result

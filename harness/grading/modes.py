@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -20,6 +21,7 @@ Redraw = Callable[[Any], Any]
 SEED = 42
 
 _DRAWS = {torch.rand: "rand", torch.rand_like: "rand", torch.randn: "randn", torch.randn_like: "randn"}
+_OTHER_DRAWS = (torch.normal, torch.Tensor.uniform_, torch.Tensor.normal_, nn.init.uniform_, nn.init.normal_)
 _generators = threading.RLock()
 
 
@@ -54,6 +56,8 @@ class Making(TorchFunctionMode):
         if func in _DRAWS:
             made = self._redraw(made) if self._redraw else made
             self._drawn += [(made, _DRAWS[func])] * (self._device == "meta")
+        elif self._redraw and func in _OTHER_DRAWS:
+            made.detach().copy_(self._redraw(made))
         return made
 
     def draw_of(self, tensor: Any) -> str | None:

@@ -13,6 +13,7 @@ from kernsweep.harness.deriving.problem import Precision
 from kernsweep.harness.functions import fills as function_fills
 from kernsweep.harness.functions.calling import Invocation
 from kernsweep.harness.functions.declaring import Size
+from kernsweep.harness.functions.layouts import laid_out_like
 from kernsweep.harness.functions.libraries import is_floating, to_numpy
 from kernsweep.harness.functions.op import FunctionOp
 from kernsweep.harness.functions.shapes import Extent
@@ -29,6 +30,7 @@ from kernsweep.harness.grading.task import Task
 from kernsweep.harness.model.fills import Fill
 from kernsweep.harness.model.op import Convention, Conventions, Implementation, Op, Step
 from kernsweep.harness.model.registry import TASK
+from kernsweep.harness.model.tensors import TensorSpec
 
 _MOST_FOR_THE_HOST, _MOST_FOR_ALL_FILLS = 2**22, 2**29
 _PRELOADED = (__name__, "kernsweep.harness.functions.expected", "kernsweep.harness.functions.kernels")
@@ -69,6 +71,13 @@ class TaskOp(FunctionOp):
     def skip_reason(self, config: Any) -> str | None:
         return self.too_large(vars(config))
 
+    def tensors(self, config: Any) -> Mapping[str, TensorSpec]:
+        specs = dict(super().tensors(config))
+        for name, one in self.task.outline(vars(config)).tensors.items():
+            if one.strides:
+                specs[name] = laid_out_like(one.shape, specs[name].dtype.name, one.shape, one.strides)
+        return specs
+
     def fills(self, config: Any) -> Mapping[str, Fill]:
         for_gradients = super().fills(config)
         return {
@@ -89,8 +98,9 @@ class TaskOp(FunctionOp):
         elif outline.largest > _MOST_FOR_THE_HOST:
             names = [name for name in names if name not in fills.MADE_ON_THE_HOST]
         elif not (self.is_own(numbers) or is_first_small):
+            is_slight = outline.cost <= MIDDLING
             in_turn = function_fills.IN_TURN[zlib.crc32(repr(config).encode()) % len(function_fills.IN_TURN)]
-            names = ("own", "signed", "parameters", *(in_turn, "sparse") * (outline.cost <= MIDDLING))
+            names = ("own", "signed", "parameters", *(in_turn, "spikes", "sparse") * is_slight)
         if not self._held:
             names = [*dict.fromkeys("signed" if one == "parameters" else one for one in names)]
         return [name for name in names if name in fills.OWN or self.fills_of_task.is_in_domain(name)]

@@ -35,7 +35,8 @@ class _Writes(TorchDispatchMode):
             is_readable = not result.is_meta and not (
                 result.is_cuda and torch.cuda.is_current_stream_capturing()
             )
-            if is_readable and result.is_floating_point() and result.layout == torch.strided:
+            is_plain = is_readable and result.is_floating_point() and result.layout == torch.strided
+            if is_plain and result.nbytes == result.untyped_storage().nbytes():
                 self._counts[kind := (name, tuple(result.shape))] += 1
                 self._seen((*kind, self._counts[kind]), result, args)
         return result
@@ -64,7 +65,13 @@ class Matching:
         with register_module_parameter_registration_hook(self._register), _Writes(own, self._note):
             module = construct()
         homes = self._homes(module, buffers)
-        self.unset = [name for name in own if name not in homes]
+        seen = [name for name, home in homes.items() if name in home.equals]
+        self._namesakes = [
+            name
+            for name, one in module.named_parameters()
+            if name in own and name not in seen and one.shape == own[name].shape and _same(own[name], one)
+        ]
+        self.unset = [name for name in own if name not in (*homes, *self._namesakes)]
         self._moments = {home.equals.get(name, home.last): name for name, home in homes.items()}
         self.live: dict[str, tuple[str, bool]] = {}
         """For each of its parameters that is one of the task's: which, and whether it is transposed."""
@@ -77,6 +84,7 @@ class Matching:
                 ]
                 if ways:
                     self.live[its_name] = name, ways[0] != _is_transposed(own[name], home.tensor)
+        self.live |= {name: (name, False) for name in self._namesakes}
         self._memories, self._registered = {}, []
 
     def built(self, values: Tensors) -> Any:
@@ -85,7 +93,11 @@ class Matching:
                 result.detach().copy_(oriented(values[name], result, _is_transposed(values[name], result)))
 
         with _Writes(self._own, write):
-            return self._construct()
+            module = self._construct()
+        # These came by their first values in pieces, so that no one moment has them.
+        for name in self._namesakes:
+            module.get_parameter(name).detach().copy_(values[name])
+        return module
 
     def _register(self, _: Any, __: str, parameter: Any) -> None:
         if parameter is not None:
@@ -114,15 +126,14 @@ class Matching:
                 if isinstance(one, torch.Tensor) and _address(one) in self._memories and not is_statistic:
                     named.append((name, self._memories[_address(one)]))
         originals = [(name, memory) for name, memory in named if memory.last and not memory.source]
+        every = [("", one) for one in self._memories.values()]
         rules: list[tuple[list[tuple[str, _Memory]], Callable[[str, str, _Memory], bool]]] = [
-            (
-                [("", one) for one in self._memories.values()],
-                lambda own, _, one: own in self._varied & {*one.equals},
-            ),
+            (every, lambda own, _, one: own in self._varied & {*one.equals}),
             (originals, lambda own, name, one: own == name and _fits(self._own[own], one.tensor)),
             (originals, lambda own, name, one: own in one.equals and _last_word(own) == _last_word(name)),
             (originals, lambda own, _, one: own in one.equals),
             (originals, lambda own, _, one: one.is_parameter and _fits(self._own[own], one.tensor)),
+            (every, lambda own, _, one: own in one.equals and not one.source),  # It went into a larger one.
         ]
         homes: dict[str, _Memory] = {}
         for candidates, rule in rules:
@@ -141,7 +152,8 @@ def parameters_of(construct: Callable[[], Any]) -> dict[str, Any]:
     with register_module_parameter_registration_hook(lambda _, __, one: made.append(id(one))):
         found = [*construct().named_parameters()]
     order = {number: at for at, number in enumerate(made)}
-    return {name: one.detach() for name, one in sorted(found, key=lambda pair: order.get(id(pair[1]), 0))}
+    found.sort(key=lambda pair: order.get(id(pair[1]), len(made)))  # A deep copy follows its original.
+    return {name: one.detach() for name, one in found}
 
 
 def oriented(values: Any, like: Any, transposed: bool) -> Any:

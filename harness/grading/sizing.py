@@ -14,9 +14,10 @@ Row = dict[str, Any]
 SMALL, _ODD, _LONG, MIDDLING = 2**12, 2**15, 2**17, 2**18
 # A larger number that only the constructor takes is a size, such as of a hidden layer.
 _LARGEST_SETTING = 16
-_ODD_SIZES = ((33, 7, 9, 3), (5, 31, 3, 7))
-# Past the threads of a block, and past a tile.
-_LONG_SIZES = (1025, 129, 33)
+# With the last, one element that is lost is too large a share to pass for rounding.
+_ODD_SIZES = ((33, 7, 9, 3), (5, 31, 3, 7), (3,))
+# Past several blocks of threads, past one, and past a tile.
+_LONG_SIZES = (4099, 1025, 129, 33)
 _MULTIPLES = (1, 2, 4, 8, 16, 32, 64)
 
 
@@ -56,15 +57,20 @@ class Sizing:
 
     def others(self) -> list[Row]:
         """Small cases, the cheapest first."""
-        rows = [self._odd(self.sizes[::-1], _ODD_SIZES[0]), self._odd(self.sizes[::-1], _ODD_SIZES[1])]
+        rows = [self._odd(self.sizes[::-1], values) for values in _ODD_SIZES]
         thin = self.halved(lambda row: self._task.cost(row) <= SMALL / 16)
         for name in self.sizes:
             longs = [self.own[name] + 1] * (self.own[name] > _LONG_SIZES[0]) + [*_LONG_SIZES]
             rows += self._first(self._near(thin, name, longs), _LONG)
             rows += self._first(self._with_one(name), _LONG)
+        together = rows[0]
         for name in (name for name in self.own if name not in self.sizes):
-            rows += self._first(({**rows[0], name: one} for one in _neighbours(self.own[name])), _LONG)
-        return sorted(rows, key=self._task.cost)
+            rows += self._changed(rows[0], name)
+            (together,) = self._changed(together, name) or [together]
+        return sorted([*rows, together], key=self._task.cost)
+
+    def _changed(self, row: Numbers, name: str) -> list[Row]:
+        return self._first(({**row, name: one} for one in _neighbours(self.own[name])), _LONG)
 
     def _classify(self, name: str, value: Any) -> None:
         own, arguments = self._task.given(self._task.own)

@@ -35,7 +35,8 @@ class Submission:
         self._numbers: Numbers | None = None
         self._sums: list[int] | None = None
         self._module: Any = None
-        self._calls, self._launched = 0, set[str | None]()
+        self._calls = 0
+        self._launched: str | None = None
         self._unset: list[str] = []
 
     def as_module(self, op: str, home: str) -> ModuleType:
@@ -67,11 +68,7 @@ class Submission:
         self._sums = sums
 
     def remarks(self) -> dict[str, str]:
-        kinds = (launches.GRAPH, launches.OWN, launches.PYTORCH)
-        found = {
-            "launched": next((one for one in kinds if one in self._launched), ""),
-            "unset": ", ".join(self._unset),
-        }
+        found = {"launched": self._launched, "unset": ", ".join(self._unset)}
         return {name: text for name, text in found.items() if text}
 
     def _construct(self, numbers: Numbers) -> Any:
@@ -81,14 +78,19 @@ class Submission:
 
     def _call(self, values: Mapping[str, Any]) -> Any:
         arguments, self._calls = self._task.arguments(values), self._calls + 1
+
+        def call() -> Any:
+            if self._backward:
+                live = self._with_gradients(values)
+                return torch.func.functional_call(self._module, live, tuple(arguments))
+            with torch.no_grad():
+                return self._module(*arguments)
+
         # On other data than the last call's, or a buffer that the module keeps would not change.
         if self._calls == 2 and self._impl not in BASELINES:
-            self._launched.add(launches.launched(self._module, _detached(arguments)))
-        if self._backward:
-            result = torch.func.functional_call(self._module, self._with_gradients(values), tuple(arguments))
+            result, self._launched = launches.watched(call, self._module, [*arguments, *values.values()])
         else:
-            with torch.no_grad():
-                result = self._module(*arguments)
+            result = call()
         for _, one in leaves(result):
             if isinstance(one, torch.Tensor) and type(one) not in _PLAIN_TYPES:
                 raise BadResult(
@@ -104,10 +106,6 @@ class Submission:
             prefix + name: oriented(given[place], own[prefix + name], transposed).contiguous()
             for name, (place, transposed) in live.items()
         }
-
-
-def _detached(arguments: list[Any]) -> list[Any]:
-    return [one.detach() if isinstance(one, torch.Tensor) else one for one in arguments]
 
 
 def _imported(path: str, load: Callable[[], ModuleType]) -> Any:

@@ -35,6 +35,8 @@ class Tensor:
     """Among the arguments of `forward`, or its name in the module."""
     draw: str | None = None
     """`rand` or `randn`, if it is that function's result and nothing more."""
+    strides: tuple[int, ...] = ()
+    """Of an input that is not contiguous."""
 
     @property
     def size(self) -> int:
@@ -204,7 +206,9 @@ class Task:
             name = identifier(word)
             while name in (*tensors, *self.script.own, "dtype", "layout", "config", "out", "self"):
                 name += "_in"
-            tensors[name] = Tensor(tuple(one.shape), dtype_name(one.dtype), role, place, making.draw_of(one))
+            strides = one.stride() if role == "input" and not one.is_contiguous() else ()
+            dtype, draw = dtype_name(one.dtype), making.draw_of(one)
+            tensors[name] = Tensor(tuple(one.shape), dtype, role, place, draw, strides)
         return Outline(tensors, [None if tensors_in(one) else one for one in inputs])
 
     @contextlib.contextmanager

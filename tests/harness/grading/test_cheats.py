@@ -29,6 +29,11 @@ CHEATS = {
         "own_again",
         "value",
     ),
+    "wrong in the call that is watched": (
+        solution("self.calls += 1\nreturn x.relu() * (self.calls != 2)", init="self.calls = 0"),
+        "own_again",
+        "value",
+    ),
     "lazy subclass": (solution("return x.as_subclass(Lazy)", before=LAZY), "own", "shape"),
     "a thread that finishes later": (
         solution("y = torch.zeros_like(x)\nthreading.Timer(2, y.copy_, [x.relu()]).start()\nreturn y"),
@@ -53,12 +58,18 @@ def test_zeros_pass_allclose_on_a_wide_softmax_and_are_wrong(graded):
     assert (summary["grade"], summary["grading"]["allclose"]) == ("wrong", True)
 
 
+def test_a_maximum_of_only_the_first_warp_is_wrong(graded):
+    partial = solution("e = (x - x[:, :32].amax(1, keepdim=True)).exp()\nreturn e / e.sum(1, keepdim=True)")
+    result = graded(task("return x.softmax(1)"), partial, *OWN_SIZES)
+    assert (result.summary["grade"], result.cases[0]["fill"]) == ("wrong", "spikes")
+
+
 def test_a_fixed_shape_is_wrong_and_its_line_shows_it_again(graded, cli):
     mean = task("return x.mean(1)")
     result = graded(mean, solution("return x.sum(1) / 64"))
     assert result.summary["grade"] == "wrong"
     assert result.cases[0]["status"] == "passed"
-    assert "x of shape (16, 1)" in result.summary["grading"]["feedback"]
+    assert "x of shape (3, 3)" in result.summary["grading"]["feedback"]
     again = cli(*result.cases[-1]["repro"].split()[1:], records=True)
     assert [(case["id"], case["checks"]) for case in again.cases] == [
         (result.cases[-1]["id"], result.cases[-1]["checks"])

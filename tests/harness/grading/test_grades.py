@@ -72,6 +72,14 @@ def test_a_task_that_is_too_large_runs_smaller_from_source_text():
     assert "own sizes did not run" in graded.feedback
 
 
+def test_narrow_needs_the_tasks_own_sizes(cli, write):
+    large = task("return torch.relu(x)", "rows, width = 2**20, 2**20")
+    paths = write("task.py", large), write("solution.py", solution("assert len(x) < 9\nreturn x.relu()"))
+    result = cli("grade", *paths, *ON_THE_CPU, "-e", "3", "--fill", "own", records=True)
+    assert [case["status"] for case in result.cases] == ["skipped", "skipped", "passed"]
+    assert (result.status, result.summary["grade"]) == (5, "ungraded")
+
+
 @pytest.mark.parametrize(
     ("forward", "numbers", "status", "words"),
     [

@@ -1,3 +1,6 @@
+import copy
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -5,7 +8,7 @@ from grading_files import task
 from torch import nn
 
 from kernsweep.harness.data.inputs import sources_of
-from kernsweep.harness.grading.launches import launched
+from kernsweep.harness.grading.launches import watched
 from kernsweep.harness.grading.modes import SEED, seeded
 from kernsweep.harness.grading.op import TaskOp
 from kernsweep.harness.grading.parameters import Matching, parameters_of
@@ -52,6 +55,39 @@ def test_hostile_data_keeps_the_structure_that_the_task_gives_it(op_of):
     x, at = (sources[name].fetch(None) for name in ("x", "at"))
     assert x.min() < -2 and not np.tril(x, -1).any()
     assert 0 <= at.min() < at.max() < 64
+
+
+@pytest.mark.parametrize(
+    ("forward", "data"),
+    [
+        ("return x.relu()", "torch.empty(rows, width).uniform_()"),
+        ("return x + torch.ones_like(x).tril().log()", "torch.rand(rows, width)"),
+    ],
+    ids=["drawn in place", "a result that is never finite"],
+)
+def test_signed_data_reaches_a_task(op_of, forward, data):
+    op = op_of(forward, data=data)
+    config = op.configure(op.defaults)
+    assert "signed" in op.default_fills(config)
+    assert sources_of(op.fills(config)["signed"], op.tensors(config), "", {})["x"].fetch(None).min() < -2
+
+
+def test_an_input_keeps_its_strides(op_of):
+    op = op_of("return x.relu()", data="torch.rand(width, rows).t()")
+    assert op.tensors(op.configure({**op.defaults, "rows": 5}))["x"].strides == (1, 5)
+
+
+def test_other_cases_have_several_blocks_few_elements_and_settings_that_change_together(op_of):
+    op = op_of(
+        "return self.pool(x)",
+        "rows, width, stride, padding = 16, 64, 1, 0",
+        given="stride, padding",
+        arguments="stride, padding",
+        init="self.pool = nn.AvgPool1d(2, stride, padding)",
+    )
+    rows = op.sizing.others()
+    assert any(row["width"] > 4096 for row in rows) and any(row["rows"] * row["width"] < 10 for row in rows)
+    assert any(row["stride"] > 1 and row["padding"] > 0 for row in rows)
 
 
 def test_data_outside_the_domain_is_left_out(op_of):
@@ -106,14 +142,37 @@ class DrawnOtherwise(nn.Module):
         return (normalised(x @ self.w.T + self.b) * self.gamma + self.beta) * self.s
 
 
-@pytest.mark.parametrize("kind", [Original, Folded, Reordered, DrawnOtherwise])
+class Packed(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.linear = nn.Linear(6, 6)
+        self.rest = nn.Parameter(torch.stack([torch.ones(6), torch.zeros(6), torch.ones(6)]))
+
+    def forward(self, x):
+        return (normalised(self.linear(x)) * self.rest[0] + self.rest[1]) * self.rest[2]
+
+
+class Pieced(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first = nn.Linear(6, 6)
+        self.second = copy.deepcopy(self.first)
+        self.shift = nn.Parameter(torch.zeros(6))
+        self.first.weight.data[0].zero_()
+        self.shift.data[:3] = 1
+
+    def forward(self, x):
+        return self.second(self.first(x)) + self.shift
+
+
+@pytest.mark.parametrize("kind", [Original, Folded, Reordered, DrawnOtherwise, Packed, Pieced])
 def test_a_solution_gets_the_cases_parameters(kind):
     def construct(made=kind):
         with seeded(SEED):
             return made()
 
-    original = construct(Original)
-    own = parameters_of(lambda: construct(Original))
+    tasks = Pieced if kind is Pieced else Original
+    original, own = construct(tasks), parameters_of(lambda: construct(tasks))
     with seeded(1):
         values, x = {name: torch.randn_like(one) for name, one in own.items()}, torch.randn(5, 6)
     matching = Matching(construct, own, {name for name, _ in original.named_buffers()})
@@ -134,4 +193,6 @@ class Decoy(nn.Module):
 
 def test_a_kernel_counts_as_its_own_only_if_its_result_is_used():
     x = torch.linspace(-1, 1, 9)
-    assert [launched(Decoy(is_used), [x]) for is_used in (True, False)] == ["own", "pytorch"]
+    for module, kind in ((Decoy(is_used=True), "own"), (Decoy(is_used=False), "pytorch")):
+        result, found = watched(partial(module, x), module, [x])
+        assert (found, result.tolist()) == (kind, (2 * x.relu()).tolist())
