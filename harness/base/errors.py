@@ -1,5 +1,6 @@
 """The exceptions, named for the user's situation, and the exit statuses that they lead to."""
 
+import os
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -77,7 +78,9 @@ def describe(error: BaseException) -> str:
     frames = [
         one for one in traceback.extract_tb(error.__traceback__) if not one.filename.startswith(not_theirs)
     ]
-    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    # A library may stand between, as torch.nn.Module does.
+    theirs = [frame for frame in frames if "-packages" + os.sep not in frame.filename] or frames
+    own = [frame for frame in frames if frame.filename == theirs[0].filename]
     if not own:
         return message
     first, newline, rest = message.partition("\n")

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from kernsweep.harness.grading.fills import MEANINGS
+from kernsweep.harness.grading.fills import MEANINGS, WITH_OTHER_PARAMETERS
 from kernsweep.harness.grading.grades import Verdict
 from kernsweep.harness.grading.op import TaskOp
 from kernsweep.harness.model.records import CaseRecord
 from kernsweep.harness.reporting.describing import element_text
 from kernsweep.harness.reporting.grades import fact_lines
-from kernsweep.harness.reporting.symptoms import deepest, wrong_checks
+from kernsweep.harness.reporting.symptoms import wrong_checks
 
 _LONGEST = 1500
 
@@ -24,13 +24,17 @@ def feedback(op: TaskOp, verdict: Verdict, facts: Mapping[str, Any]) -> str:
 
 
 def _account(op: TaskOp, case: CaseRecord) -> Iterator[str]:
-    failure, tensors = deepest(case), op.task.outline(case.config).tensors
+    tensors = op.task.outline(case.config).tensors
     arguments = ", ".join(map(repr, op.task.init_arguments(case.config)))
     inputs = ", ".join(f"{name} of shape {tensors[name].shape}" for name in op.task.inputs)
-    data = f", holding {MEANINGS[failure.fill]}" if failure.fill in MEANINGS else ""
+    data = f", holding {MEANINGS[case.fill]}" if case.fill in MEANINGS else ""
     yield f"ModelNew({arguments}) was called with {inputs}{data}."
-    yield _cut(failure.reason.strip())
-    for check in wrong_checks(failure):
+    if case.fill in WITH_OTHER_PARAMETERS and op._held:
+        yield "Its parameters held other values than they start with."
+    elif case.fill in MEANINGS and case.fill != "own":
+        yield "If that is not the cause, look for what the module keeps from an earlier call."
+    yield _cut(case.reason.strip())
+    for check in wrong_checks(case):
         if worst := check.get("worst"):
             yield f"The worst is {check['tensor']}{list(worst['at'])}: {element_text(worst)}."
         yield from ["The output is all zero."] * bool(check.get("all_zero"))

@@ -19,7 +19,7 @@ from kernsweep.harness.functions.libraries import (
 )
 from kernsweep.harness.functions.shapes import Extent
 from kernsweep.harness.functions.signature import TensorInput
-from kernsweep.harness.grading.modes import tensors_in
+from kernsweep.harness.grading.modes import SEED, tensors_in
 from kernsweep.harness.grading.numbers import Numbers
 from kernsweep.harness.grading.task import Task
 from kernsweep.harness.model.fills import Made, Pattern
@@ -45,9 +45,9 @@ MEANINGS = {
     "whole": "whole numbers from -4 to 4",
     "drifting": "values that rise along every dimension",
     "spikes": "values from -1 to 1, and one near 128 in each row",
-    "parameters": "other values, of both signs, in the module's parameters",
-    "positive": "positive values, in the module's parameters too",
-    "sparse": "mostly zeros, with positive values in the module's parameters",
+    "parameters": "values from -3 to 4",
+    "positive": "positive values",
+    "sparse": "mostly zeros",
 }
 
 
@@ -88,6 +88,13 @@ class TaskFills:
             except Exception:
                 self._in_domain[fill] = False
         return self._in_domain[fill]
+
+    def varies(self) -> bool:
+        """Whether there is any data but the task's own."""
+        own = self._task.drawn(self._small, SEED)
+        others = self._task.drawn(self._small, SEED, torch.ones_like)
+        is_drawn = any(not own[name].equal(others[name]) for name in own)
+        return is_drawn and any(map(self.is_in_domain, HOSTILE))
 
     @cached_property
     def _finite_on_its_own(self) -> list[Any]:

@@ -77,7 +77,10 @@ def verdict_of(
         # Its bound covers a product in float16 too, which shows in the output's last bits.
         if precision == "tf32" and any(case.extra.get("fits_float16") for case in failed):
             precision = "float16"
-        return Verdict("imprecise", f"it would pass with {LOWER_PRECISIONS[precision]}", failed[0], precision)
+        reason = f"it would pass with {LOWER_PRECISIONS[precision]}"
+        if len(failed) < sum(not case.weak for case in passed):
+            reason += "; most cases pass without that, so look for a bug in the others"
+        return Verdict("imprecise", reason, failed[0], precision)
     if not any(not case.weak for case in passed):
         reason = "every case is weak: zeros would pass it" if passed else "no case could run"
         return Verdict(

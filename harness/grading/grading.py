@@ -21,7 +21,7 @@ from kernsweep.harness.grading.op import TaskOp
 from kernsweep.harness.grading.options import Asked, identity
 from kernsweep.harness.grading.planning import request_for
 from kernsweep.harness.grading.speed import speed_of
-from kernsweep.harness.grading.task_check import require_repeatable
+from kernsweep.harness.grading.task_check import require_gradable
 from kernsweep.harness.model.outcome import Outcome
 from kernsweep.harness.model.records import FAILING, CaseRecord, Record, RunRecord, SummaryRecord
 from kernsweep.harness.model.registry import op_target
@@ -43,7 +43,7 @@ def grade(
         raise UsageError(f"there is no Python file {solution}")
     try:
         op = TaskOp(task, asked.backward)
-        require_repeatable(op)
+        require_gradable(op)
     except BadOp as error:
         yield from ungraded(task, solution, asked, str(error))
     else:
@@ -230,6 +230,8 @@ class _Grading:
             "own_sizes": bool(first and self._op.is_own(first.config))
             if verdict.grade != "unbuilt"
             else None,
+            "other_sizes": bool(self._op.sizing.sizes),
+            "other_data": self._op.fills_of_task.varies(),
             "launched": next((case.extra["launched"] for case in ran if "launched" in case.extra), None),
             "allclose": False if never_ran else passes,
             "allclose_tolerance": needed,

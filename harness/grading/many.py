@@ -21,9 +21,11 @@ from kernsweep.harness.base.threads import core_count
 from kernsweep.harness.cuda.presence import has_driver
 from kernsweep.harness.grading.options import Asked, identity
 from kernsweep.harness.grading.pairing import Pair
+from kernsweep.harness.implementations.finding import Target
 from kernsweep.harness.model.flags import Given
 from kernsweep.harness.model.records import Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting.reading import read_records
+from kernsweep.harness.sweep.read_files import ReadFiles
 from kernsweep.harness.workers.fork_client import ForkClient
 
 Graded = list[Record]
@@ -34,7 +36,7 @@ _MOST_JOBS_ON_A_GPU, _POLL_SECONDS = 16, 0.05
 
 
 def earlier_grades(path: str | None, pairs: Sequence[Pair], asked: Asked) -> dict[Pair, Graded]:
-    """Those whose two files and options are as they were."""
+    """Those whose options are as they were, and all the files that were read."""
     found: dict[Pair, Graded] = {}
     digests = {pair: identity(*pair, asked)["grade"] for pair in pairs}
     for record in read_records(path) if path and os.path.exists(path) else ():
@@ -46,7 +48,12 @@ def earlier_grades(path: str | None, pairs: Sequence[Pair], asked: Asked) -> dic
         records.append(record)
         if isinstance(record, SummaryRecord) and record.grade and is_current:
             found[pair] = records
-    return found
+    return {pair: records for pair, records in found.items() if not _has_changed(pair.solution, records)}
+
+
+def _has_changed(solution: str, records: Graded) -> bool:
+    read = {name: one for record in records for name, one in vars(record).get("read_files", {}).items()}
+    return bool(ReadFiles({}, Target(solution, solution)).first_changed(read))
 
 
 def grade_all(
@@ -125,7 +132,11 @@ def _graded_from_copies(pair: Pair, contents: Sequence[bytes], asked: Asked) -> 
             Path(path).parent.mkdir()
             Path(path).write_bytes(content)
         records = _graded(copies, replace(asked, shown=pair), False)
-    texts = [json.dumps(vars(record)) for record in records]
+    # What was read there says nothing of the user's machine.
+    texts = [
+        json.dumps({key: one for key, one in vars(record).items() if key != "read_files"})
+        for record in records
+    ]
     for copy, path in zip(copies, pair, strict=True):
         texts = [text.replace(json.dumps(copy)[1:-1], json.dumps(path)[1:-1]) for text in texts]
     return [type(record)(**json.loads(text)) for record, text in zip(records, texts, strict=True)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import kernsweep
 from kernsweep.harness.model.flags import Given
 
 OF_THE_COMMAND = ("resume", "jsonl", "junit", "verbose", "scheduler")
@@ -31,4 +32,5 @@ def identity(task: str, solution: str, asked: Asked) -> dict[str, Any]:
     """For the run's record. `--resume` keeps a grade whose digest is still the same."""
     options = sorted(one.words() for one in asked.given if one.name not in ("jobs", "devices", "time_limit"))
     facts = [Path(task).read_bytes(), Path(solution).read_bytes(), options, asked.backward, asked.any_size]
+    facts.append(kernsweep.__version__)
     return {"grade": {"digest": hashlib.sha256(repr(facts).encode()).hexdigest()[:16]}}

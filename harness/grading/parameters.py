@@ -127,7 +127,14 @@ class Matching:
                     named.append((name, self._memories[_address(one)]))
         originals = [(name, memory) for name, memory in named if memory.last and not memory.source]
         every = [("", one) for one in self._memories.values()]
+        # Their values cannot tell deep copies apart, nor from an original that is then dropped.
+        twins = [
+            (name, self._memories[_address(one)])
+            for name, one in module.named_parameters()
+            if _address(one) in self._memories and sum(_same(one, own) for own in self._own.values()) > 1
+        ]
         rules: list[tuple[list[tuple[str, _Memory]], Callable[[str, str, _Memory], bool]]] = [
+            (twins, lambda own, name, one: own == name and own in one.equals),
             (every, lambda own, _, one: own in self._varied & {*one.equals}),
             (originals, lambda own, name, one: own == name and _fits(self._own[own], one.tensor)),
             (originals, lambda own, name, one: own in one.equals and _last_word(own) == _last_word(name)),

@@ -17,9 +17,10 @@ from torch.utils.flop_counter import FlopCounterMode
 from kernsweep.harness.base.errors import BadOp, Mismatch, UsageError, describe
 from kernsweep.harness.base.python_files import import_file
 from kernsweep.harness.functions.calling import identifier, positional_names
-from kernsweep.harness.functions.libraries import dtype_name
+from kernsweep.harness.functions.libraries import dtype_name, stored_type
 from kernsweep.harness.grading.modes import SEED, Making, Measuring, Redraw, seeded, tensors_in
 from kernsweep.harness.grading.numbers import Numbers, Script
+from kernsweep.harness.model.dtypes import DTYPES
 
 # Two for each term of a product, and 64 terms cost a reference as much as an element does.
 _FLOPS_FOR_AN_ELEMENT = 128
@@ -206,6 +207,8 @@ class Task:
             name = identifier(word)
             while name in (*tensors, *self.script.own, "dtype", "layout", "config", "out", "self"):
                 name += "_in"
+            if stored_type(dtype_name(one.dtype)) not in DTYPES:
+                raise TypeError(f"{word} is {dtype_name(one.dtype)}, which kernsweep cannot judge")
             strides = one.stride() if role == "input" and not one.is_contiguous() else ()
             dtype, draw = dtype_name(one.dtype), making.draw_of(one)
             tensors[name] = Tensor(tuple(one.shape), dtype, role, place, draw, strides)

@@ -1,6 +1,7 @@
 """Whether a task can be graded, and whether its own check can tell right from wrong."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from kernsweep.harness.base.errors import BadOp, Mismatch
 from kernsweep.harness.grading.allclose import eager, gap, usual_tolerance
 from kernsweep.harness.grading.modes import SEED, seeded, tensors_in
 from kernsweep.harness.grading.op import TaskOp
+from kernsweep.harness.grading.parameters import Matching, parameters_of
 from kernsweep.harness.grading.task import Task
 from kernsweep.harness.model.axes import format_value
 
@@ -16,23 +18,36 @@ from kernsweep.harness.model.axes import format_value
 _MOST_ELEMENTS, _MOST_FLOPS = 2**25, 2**37
 
 
-def require_repeatable(op: TaskOp) -> None:
-    """Raises BadOp."""
+def require_gradable(op: TaskOp) -> None:
+    """Raises BadOp where a copy of `Model` itself might be called wrong."""
     task, numbers = op.task, op.sizing.small
+    if _is_random(op):
+        raise BadOp(f"{task.path} is random, or keeps state: two calls of Model give different results")
+    fills = filter(op.fills_of_task.is_in_domain, ("own", "signed"))
+    results = [op.fills_of_task.run(fill, numbers) for fill in (*fills, "own_again")]
+    if len({tuple(one.shape for one in tensors_in(result)) for result in results}) > 1:
+        raise BadOp(f"{task.path}: the shape of Model's result depends on the values of its inputs")
+    construct = partial(task.new_model, numbers)
+    own = parameters_of(construct)
+    values = {name: one + at for at, (name, one) in enumerate(own.items(), 1)}
+    module = Matching(construct, own, set()).built(values)
+    if lost := [name for name, one in module.named_parameters() if not one.equal(values[name])]:
+        raise BadOp(f"{task.path}: Model makes {lost[0]} in a way that leaves no moment to give it values")
+
+
+def _is_random(op: TaskOp) -> bool:
     outputs = []
     for seed in (1, 2):
         with seeded(seed):
-            outputs.append(tensors_in(op.fills_of_task.run("own", numbers)))
-    if any(gap(one.nan_to_num(), other.nan_to_num()) > 1e-5 for one, other in zip(*outputs, strict=True)):
-        raise BadOp(f"{task.path} is random, or keeps state: two calls of Model give different results")
+            outputs.append(tensors_in(op.fills_of_task.run("own", op.sizing.small)))
+    pairs = zip(*outputs, strict=True)
+    return any(a.shape != b.shape or gap(a.nan_to_num(), b.nan_to_num()) > 1e-5 for a, b in pairs)
 
 
 def weaknesses(path: str, device: str | None) -> tuple[list[str], list[str]]:
     """What is no solution, and yet would pass the task under KernelBench's rule; and notes."""
     op = TaskOp(path, backward=False)
-    try:
-        require_repeatable(op)
-    except BadOp:
+    if _is_random(op):
         return ["it is random, so even its own Model may fail"], []
     task, sizing = op.task, op.sizing
     numbers = sizing.halved(lambda row: _is_quick(task, row), sizing.batch())

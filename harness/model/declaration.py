@@ -80,7 +80,9 @@ def plain_kernel(
 def label_of(function: Callable[..., Any]) -> str:
     code = getattr(inspect.unwrap(function), "__code__", None)
     name = getattr(function, "__name__", type(function).__name__)
-    return f"{name} ({os.path.basename(code.co_filename)}:{code.co_firstlineno})" if code else name
+    if not code or code.co_filename.startswith(os.path.dirname(os.path.dirname(__file__)) + os.sep):
+        return name  # A line of the harness would tell the user nothing.
+    return f"{name} ({os.path.basename(code.co_filename)}:{code.co_firstlineno})"
 
 
 def _written(arrays: str, device: str | None, others: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,10 @@ def fact_lines(facts: Mapping[str, Any]) -> Iterator[str]:
     """`facts` are a summary's `grading`, with its `speedup`."""
     if facts.get("own_sizes") is False:
         yield "the task's own sizes did not run"
+    if facts.get("other_sizes") is False:
+        yield "no size could be changed: the task has none at the top level of its file"
+    if facts.get("other_data") is False:
+        yield "only the task's own data ran: other values found no place in it"
     if facts.get("launched") in _LAUNCHED:
         yield _LAUNCHED[facts["launched"]]
     if facts.get("allclose") is not None:

@@ -1,9 +1,14 @@
 import json
+from pathlib import Path
 
 import pytest
 from grading_files import LINEAR_NORM, RELU, solution, task
 
 import kernsweep as ks
+from kernsweep.harness.grading.many import earlier_grades
+from kernsweep.harness.grading.options import Asked
+from kernsweep.harness.grading.pairing import Pair
+from kernsweep.harness.model.flags import Given
 
 ON_THE_CPU = ("--device", "cpu")
 
@@ -36,6 +41,7 @@ def test_refusing_other_sizes_is_narrow(graded, flags, status):
     result = graded(RELU, picky, "-e", "3", *flags)
     assert (result.status, result.summary["grade"]) == (status, "narrow")
     assert result.summary["grading"]["launched"] == "own"
+    assert "only 64 (solution.py:" in result.summary["grading"]["feedback"]
 
 
 @pytest.mark.parametrize(
@@ -54,10 +60,16 @@ def test_what_does_not_run(graded, source, grade):
 
 
 @pytest.mark.parametrize(
-    ("forward", "reason"), [("return nn.functional.dropout(x)", "random"), ("return x - x", "weak")]
+    ("forward", "data", "reason"),
+    [
+        ("return nn.functional.dropout(x)", "torch.rand(rows)", "random"),
+        ("return x - x", "torch.rand(rows)", "weak"),
+        ("return x[x > 0.5]", "torch.rand(rows, width)", "depends on the values"),
+        ("return 2 * x", "torch.rand(rows, dtype=torch.cfloat)", "x is complex64"),
+    ],
 )
-def test_a_task_that_cannot_be_judged(cli, write, forward, reason):
-    paths = write("task.py", task(forward)), write("solution.py", solution(forward))
+def test_a_task_that_cannot_be_judged(cli, write, forward, data, reason):
+    paths = write("task.py", task(forward, data=data)), write("solution.py", solution(forward))
     result = cli("grade", *paths, *ON_THE_CPU, "-e", "2", records=True)
     assert (result.status, result.summary["grade"]) == (5, "ungraded")
     assert reason in result.summary["grading"]["reason"]
@@ -111,7 +123,9 @@ def test_bad_input_is_named(cli, write):
 def test_many_are_paired_resumed_and_reported(cli, write, tmp_path):
     write("tasks/level1/19_ReLU.py", RELU)
     write("tasks/level2/19_Dropout.py", task("return nn.functional.dropout(x)"))
-    write("runs/level_1_problem_19_sample_0_kernel.py", solution("return x.clone()"))
+    factor = write("factor.txt", "1")
+    scaled = solution("return x * FACTOR", before=f"FACTOR = int(open({str(factor)!r}).read())")
+    write("runs/level_1_problem_19_sample_0_kernel.py", scaled)
     write("runs/level2/19_Dropout.py", solution("return x"))
     results, page = tmp_path / "results.jsonl", tmp_path / "page.html"
     command = "grade", tmp_path / "tasks", tmp_path / "runs", *ON_THE_CPU, "--index", "0", "-j", "1"
@@ -128,6 +142,11 @@ def test_many_are_paired_resumed_and_reported(cli, write, tmp_path):
     runs = [one for one in map(json.loads, stored.splitlines()) if one["type"] == "run"]
     assert {run["op"] for run in runs} == {"19_Dropout", "n19_ReLU"}
     assert cli(*command, "--shard", "2/2", "--dry-run").out.count(".py: ") == 1
+
+    factor.write_text("2")
+    pairs = [Pair(run["dataset"], run["impl"]) for run in runs]
+    asked = Asked([Given("device", "cpu"), Given("index", "0")])
+    assert [Path(pair.solution).name for pair in earlier_grades(results, pairs, asked)] == ["19_Dropout.py"]
 
 
 def test_fast_p_counts_only_what_is_right():

@@ -94,6 +94,8 @@ def test_data_outside_the_domain_is_left_out(op_of):
     op = op_of("return x.log()")
     fills = op.default_fills(op.configure(op.defaults))
     assert "offset" in fills and "signed" not in fills
+    assert op.fills_of_task.varies()
+    assert not op_of("return x.log()", data="torch.ones(rows).cumsum(0)").fills_of_task.varies()
 
 
 class Original(nn.Module):
@@ -155,8 +157,9 @@ class Packed(nn.Module):
 class Pieced(nn.Module):
     def __init__(self):
         super().__init__()
+        layer = nn.Sequential(nn.Linear(6, 6), nn.LayerNorm(6))
         self.first = nn.Linear(6, 6)
-        self.second = copy.deepcopy(self.first)
+        self.second = nn.Sequential(copy.deepcopy(layer), copy.deepcopy(layer))
         self.shift = nn.Parameter(torch.zeros(6))
         self.first.weight.data[0].zero_()
         self.shift.data[:3] = 1
