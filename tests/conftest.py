@@ -1,5 +1,6 @@
 import ctypes
 import json
+import sys
 import textwrap
 from dataclasses import dataclass, field
 from functools import cache
@@ -34,6 +35,12 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def private_reference_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("KERNSWEEP_CACHE", str(tmp_path_factory.mktemp("references")))
+
+
+@pytest.fixture(autouse=True)
+def private_import_path(monkeypatch):
+    """Importing a user's file adds its folder, and each new path would need a new fork server."""
+    monkeypatch.setattr(sys, "path", [*sys.path])
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -25,7 +25,7 @@ class SharedForkClient:
     """Each worker comes from a server that has the modules, the environment and the path of a new one."""
 
     def __init__(self, preload=()):
-        self.preload = list(preload)
+        self.preload, self._path = list(preload), tuple(sys.path)
 
     def __enter__(self):
         return self
@@ -37,10 +37,11 @@ class SharedForkClient:
 
     def spawn(self, preload, environment, wrapper):
         own = {name: os.environ[name] for name in _OF_EACH_TEST if name in os.environ}
-        key = (*preload, *self.preload), frozenset(os.environ.items() - own.items()), tuple(sys.path)
+        modules = (*preload, *self.preload)
+        key = frozenset(modules), frozenset(os.environ.items() - own.items()), self._path
         _servers[key] = server = _servers.pop(key, None) or ForkClient()
         close_all_but(_MOST_KEPT)
-        return server.spawn(key[0], own | dict(environment), wrapper)
+        return server.spawn(modules, own | dict(environment), wrapper)
 
 
 def close_all_but(count):

@@ -88,7 +88,7 @@ def test_narrow_needs_the_tasks_own_sizes(cli, write):
     large = task("return torch.relu(x)", "rows, width = 2**20, 2**20")
     paths = write("task.py", large), write("solution.py", solution("assert len(x) < 9\nreturn x.relu()"))
     result = cli("grade", *paths, *ON_THE_CPU, "-e", "3", "--fill", "own", records=True)
-    assert [case["status"] for case in result.cases] == ["skipped", "skipped", "passed"]
+    assert [case["status"] for case in result.cases] == ["skipped", "passed", "skipped"]
     assert (result.status, result.summary["grade"]) == (5, "ungraded")
 
 
