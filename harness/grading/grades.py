@@ -79,7 +79,7 @@ def verdict_of(
             precision = "float16"
         reason = f"it would pass with {LOWER_PRECISIONS[precision]}"
         if len(failed) < sum(not case.weak for case in passed):
-            reason += "; most cases pass without that, so look for a bug in the others"
+            reason += "; most cases pass without that, so it may be a bug"
         return Verdict("imprecise", reason, failed[0], precision)
     if not any(not case.weak for case in passed):
         reason = "every case is weak: zeros would pass it" if passed else "no case could run"

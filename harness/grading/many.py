@@ -95,6 +95,7 @@ def _here(stack: contextlib.ExitStack, jobs: int | None, count: int, devices: in
 
 def _begin() -> None:
     end_with_parent()
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # Each job's idle threads would spin on every core.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the command, which ends this process.
 
 
