@@ -27,6 +27,7 @@ class Independence:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._known: dict[tuple[Any, ...], tuple[Dims, Dims]] = {}
+        self._thin: dict[tuple[Any, ...], bool] = {}
 
     def along(self, size: str, row: Mapping[str, Any]) -> tuple[Dims, Dims]:
         """The inputs to cut, and the outputs whose slices follow from the inputs' slices alone."""
@@ -43,9 +44,19 @@ class Independence:
         inputs, outputs = self._known[key]
         # The reference may take another path for the case's other sizes than for the twin's.
         cases = subject.arguments({**row, "dtype": "float32"}), subject.arguments(twin)
-        if outputs and not subject.cost.takes_one_path(*cases):
+        if outputs and not (subject.cost.takes_one_path(*cases) and self._takes_a_thin_piece(size, row)):
             return {}, {}
         return inputs, outputs
+
+    def _takes_a_thin_piece(self, size: str, row: Mapping[str, Any]) -> bool:
+        """PyTorch's group norm, for one, refuses a batch of 1 where each group has one element."""
+        subject, thin = self._subject, {**row, size: 1}
+        if (key := tuple(thin.values())) not in self._thin:
+            try:
+                self._thin[key] = bool(subject.prober.results(subject.arguments(thin), shapes_only=True))
+            except Mismatch:
+                self._thin[key] = False
+        return self._thin[key]
 
     def _tried(self, size: str, twin: Mapping[str, Any]) -> tuple[Dims, Dims]:
         subject, length = self._subject, twin[size]

@@ -72,6 +72,13 @@ def test_signed_data_reaches_a_task(op_of, forward, data):
     assert sources_of(op.fills(config)["signed"], op.tensors(config), "", {})["x"].fetch(None).min() < -2
 
 
+@pytest.mark.parametrize(("width", "is_cut"), [(8, True), (4, False)])
+def test_a_case_is_not_cut_into_pieces_that_the_task_refuses(op_of, width, is_cut):
+    op = op_of("return nn.functional.group_norm(x, 4)")
+    config = op.configure({**op.defaults, "rows": 4099, "width": width})
+    assert bool(op.independent_dims(config, op.steps[0])) == is_cut
+
+
 def test_an_input_keeps_its_strides(op_of):
     op = op_of("return x.relu()", data="torch.rand(width, rows).t()")
     assert op.tensors(op.configure({**op.defaults, "rows": 5}))["x"].strides == (1, 5)
