@@ -31,13 +31,13 @@ def _account(op: TaskOp, case: CaseRecord) -> Iterator[str]:
     yield f"ModelNew({arguments}) was called with {inputs}{data}."
     if case.fill in WITH_OTHER_PARAMETERS and op._held:
         yield "Its parameters held other values than they start with."
-    elif case.fill in MEANINGS and case.fill != "own":
-        yield "If that is not the cause, look for what the module keeps from an earlier call."
     yield _cut(case.reason.strip())
     for check in wrong_checks(case):
         if worst := check.get("worst"):
             yield f"The worst is {check['tensor']}{list(worst['at'])}: {element_text(worst)}."
         yield from ["The output is all zero."] * bool(check.get("all_zero"))
+    if case.fill in MEANINGS and case.fill not in ("own", *WITH_OTHER_PARAMETERS):
+        yield "If the data is not the cause, look for state that the module keeps between calls."
     yield from (note for note in case.notes if not note.startswith("precision="))
 
 
