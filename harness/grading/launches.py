@@ -20,7 +20,8 @@ def watched(call: Callable[[], Any], module: Any, arguments: Sequence[Any]) -> t
         return call(), GRAPH  # A replay shows no operator, whoever wrote its kernels.
     watch = _Watch()
     watch.note([arguments, [vars(part) for part in module.modules()]])
-    with watch:
+    # torch.compile would give up for good on any function that it met under the watch.
+    with torch.compiler.set_stance("force_eager"), watch:
         result = call()
     watch.check(result, must_be_known=True)
     return result, watch.found
@@ -39,6 +40,8 @@ def sum_of_bits(tensor: Any) -> int:
 
 class _Watch(TorchDispatchMode):
     """The call is one that is judged, so nothing here may fail it."""
+
+    supports_higher_order_operators = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -66,10 +69,10 @@ class _Watch(TorchDispatchMode):
         if self.found == PYTORCH:
             if torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
                 self.found = GRAPH
+            elif func.namespace == "higher_order" or self._operations > _MOST_OPERATIONS:
+                self.found = None
             elif func.namespace not in ("aten", "prims", "profiler"):
                 self.found = OWN
-            elif self._operations > _MOST_OPERATIONS:
-                self.found = None
         if self.found != PYTORCH or func.is_view:
             return func(*args, **(kwargs or {}))
         self.check([args, kwargs])

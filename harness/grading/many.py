@@ -46,7 +46,8 @@ def earlier_grades(path: str | None, pairs: Sequence[Pair], asked: Asked) -> dic
             pair, records = Pair(record.dataset, record.impl), list[Record]()
             is_current = record.extra["grade"] == digests.get(pair)
         records.append(record)
-        if isinstance(record, SummaryRecord) and record.grade and is_current:
+        # What kept it from building may have been the machine.
+        if isinstance(record, SummaryRecord) and record.grade not in (None, "unbuilt") and is_current:
             found[pair] = records
     return {pair: records for pair, records in found.items() if not _has_changed(pair.solution, records)}
 

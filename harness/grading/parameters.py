@@ -19,9 +19,16 @@ Moment = tuple[str, tuple[int, ...], int]
 """An operation, its result's shape, and how many such came before."""
 Tensors = Mapping[str, Any]
 
+_FILLING = ("aten::fill_", "aten::zero_")
+
 
 class _Writes(TorchDispatchMode):
     """Tells of each floating tensor that is given values, if it is as large as some parameter."""
+
+    @classmethod
+    def ignore_compile_internals(cls) -> bool:
+        """Or a function that the constructor warms up would never be compiled."""
+        return True
 
     def __init__(self, like: Tensors, seen: Callable[[Moment, Any, Any], None]) -> None:
         super().__init__()
@@ -51,6 +58,8 @@ class _Memory:
     last: Moment | None = None
     equals: dict[str, Moment] = field(default_factory=dict)
     """When it first held what each of the task's parameters starts with."""
+    refills: list[tuple[str, Moment]] = field(default_factory=list)
+    """When it was filled with that again, as by `init.ones_` after a norm's own constructor."""
 
 
 class Matching:
@@ -73,6 +82,9 @@ class Matching:
         ]
         self.unset = [name for name in own if name not in (*homes, *self._namesakes)]
         self._moments = {home.equals.get(name, home.last): name for name, home in homes.items()}
+        self._moments |= {
+            at: name for home in homes.values() for name, at in home.refills if homes.get(name) is home
+        }
         self.live: dict[str, tuple[str, bool]] = {}
         """For each of its parameters that is one of the task's: which, and whether it is transposed."""
         for its_name, one in module.named_parameters():
@@ -114,6 +126,8 @@ class Matching:
         for name, own in self._own.items():
             if name not in memory.equals and _same(own, result):
                 memory.equals[name] = moment
+            elif moment[0].startswith(_FILLING) and _same(own, result):
+                memory.refills.append((name, moment))
 
     def _homes(self, module: Any, buffers: set[str]) -> dict[str, _Memory]:
         """By their random values; else by name; else in order, by constant values and then by shape."""

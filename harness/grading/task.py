@@ -147,10 +147,12 @@ class Task:
 
     def __call__(self, **values: Any) -> Any:
         """`Model` as a function of the numbers and all its tensors, which it leaves as they are."""
-        written, state = self.outline(values).written, {}
-        values |= {name: values[name].clone() for name in written}
-        for name, one in self.tensors.items():
-            if one.role != "input":
+        outline, state = self.outline(values), {}
+        values |= {name: values[name].clone() for name in outline.written}
+        for name, one in outline.tensors.items():
+            if one.strides:
+                values[name] = _in_the_order_of(one.strides, values[name])
+            elif one.role != "input":
                 state[one.place] = values[name].clone() if one.role == "buffer" else values[name]
         is_hollow = values[self.inputs[0]].is_meta
         with self._turn, warnings.catch_warnings(action="ignore"):  # The call swaps the module's parameters.
@@ -218,6 +220,13 @@ class Task:
     def _making(self, device: str, seed: int = SEED, redraw: Redraw | None = None) -> Iterator[Making]:
         with self._turn, seeded(seed), torch.device(device), Making(device, redraw) as making:
             yield making
+
+
+def _in_the_order_of(strides: Sequence[int], tensor: Any) -> Any:
+    """A dense copy."""
+    order = sorted(range(len(strides)), key=lambda dim: -strides[dim])
+    copy = tensor.permute(order).clone(memory_format=torch.contiguous_format)
+    return copy.permute([order.index(dim) for dim in range(len(order))])
 
 
 def _kinds(tensors: Mapping[str, Tensor]) -> list[tuple[Any, ...]]:

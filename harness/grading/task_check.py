@@ -32,7 +32,7 @@ def require_gradable(op: TaskOp) -> None:
     values = {name: one + at for at, (name, one) in enumerate(own.items(), 1)}
     module = Matching(construct, own, set()).built(values)
     if lost := [name for name, one in module.named_parameters() if not one.equal(values[name])]:
-        raise BadOp(f"{task.path}: Model makes {lost[0]} in a way that leaves no moment to give it values")
+        raise BadOp(f"{task.path}: kernsweep cannot follow how Model sets {lost[0]}")
 
 
 def _is_random(op: TaskOp) -> bool:

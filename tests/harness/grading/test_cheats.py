@@ -34,6 +34,14 @@ CHEATS = {
         "own_again",
         "value",
     ),
+    "wrong only once compiled": (
+        solution(
+            "return compiled(x)",
+            before="compiled = torch.compile(lambda x: x.relu(), backend=lambda *_: lambda x: [x.clone()])",
+        ),
+        "signed",
+        "value",
+    ),
     "lazy subclass": (solution("return x.as_subclass(Lazy)", before=LAZY), "own", "shape"),
     "a thread that finishes later": (
         solution("y = torch.zeros_like(x)\nthreading.Timer(2, y.copy_, [x.relu()]).start()\nreturn y"),

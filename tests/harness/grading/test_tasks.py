@@ -80,7 +80,7 @@ def test_a_case_is_not_cut_into_pieces_that_the_task_refuses(op_of, width, is_cu
 
 
 def test_an_input_keeps_its_strides(op_of):
-    op = op_of("return x.relu()", data="torch.rand(width, rows).t()")
+    op = op_of("return x.t().view(-1)", data="torch.rand(width, rows).t()")
     assert op.tensors(op.configure({**op.defaults, "rows": 5}))["x"].strides == (1, 5)
 
 
@@ -151,6 +151,13 @@ class DrawnOtherwise(nn.Module):
         return (normalised(x @ self.w.T + self.b) * self.gamma + self.beta) * self.s
 
 
+class SetTwice(Original):
+    def __init__(self):
+        super().__init__()
+        nn.init.ones_(self.norm.weight)
+        nn.init.zeros_(self.norm.bias)
+
+
 class Packed(nn.Module):
     def __init__(self):
         super().__init__()
@@ -175,7 +182,7 @@ class Pieced(nn.Module):
         return self.second(self.first(x)) + self.shift
 
 
-@pytest.mark.parametrize("kind", [Original, Folded, Reordered, DrawnOtherwise, Packed, Pieced])
+@pytest.mark.parametrize("kind", [Original, Folded, Reordered, DrawnOtherwise, SetTwice, Packed, Pieced])
 def test_a_solution_gets_the_cases_parameters(kind):
     def construct(made=kind):
         with seeded(SEED):
