@@ -25,7 +25,7 @@ from kernsweep.harness.implementations.finding import Target
 from kernsweep.harness.model.flags import Given
 from kernsweep.harness.model.records import Record, RunRecord, SummaryRecord
 from kernsweep.harness.reporting.reading import read_records
-from kernsweep.harness.sweep.read_files import ReadFiles
+from kernsweep.harness.sweep.read_files import ReadFiles, packages_now
 from kernsweep.harness.workers.fork_client import ForkClient
 
 Graded = list[Record]
@@ -49,12 +49,16 @@ def earlier_grades(path: str | None, pairs: Sequence[Pair], asked: Asked) -> dic
         # What kept it from building may have been the machine.
         if isinstance(record, SummaryRecord) and record.grade not in (None, "unbuilt") and is_current:
             found[pair] = records
-    return {pair: records for pair, records in found.items() if not _has_changed(pair.solution, records)}
-
-
-def _has_changed(solution: str, records: Graded) -> bool:
-    read = {name: one for record in records for name, one in vars(record).get("read_files", {}).items()}
-    return bool(ReadFiles({}, Target(solution, solution)).first_changed(read))
+    read = {
+        pair: {name: one for record in records for name, one in vars(record).get("read_files", {}).items()}
+        for pair, records in found.items()
+    }
+    packages = packages_now(name for files in read.values() for name in files)
+    return {
+        pair: records
+        for pair, records in found.items()
+        if not ReadFiles({}, Target(pair.solution, pair.solution)).first_changed(read[pair], packages)
+    }
 
 
 def grade_all(

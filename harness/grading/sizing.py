@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from kernsweep.harness.grading.numbers import Numbers
-from kernsweep.harness.grading.task import Task
+from kernsweep.harness.grading.task import Outline, Task
 
 Row = dict[str, Any]
 
@@ -28,8 +28,9 @@ class Sizing:
         """The numbers that make a difference."""
         self.shaping: dict[str, set[tuple[str, int]]] = {}
         """For each of those, the tensors and dimensions that follow it."""
+        outline, arguments = task.given(task.own)
         for name, value in task.own.items():
-            self._classify(name, value)
+            self._classify(name, value, outline, arguments)
         self.sizes = [name for name in self.own if self._is_a_size(name)]
         self.small = self.halved(lambda row: task.cost(row) <= SMALL)
         self.sizes = [name for name in self.own if name in self.sizes or self.small[name] != self.own[name]]
@@ -72,8 +73,7 @@ class Sizing:
     def _changed(self, row: Numbers, name: str) -> list[Row]:
         return self._first(({**row, name: one} for one in _neighbours(self.own[name])), _LONG)
 
-    def _classify(self, name: str, value: Any) -> None:
-        own, arguments = self._task.given(self._task.own)
+    def _classify(self, name: str, value: Any, own: Outline, arguments: list[Any]) -> None:
         self.shaping[name], matters = set(), True
         for other in (2 * value or 1, value + 1, value - 1):
             with contextlib.suppress(

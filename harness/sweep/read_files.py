@@ -1,10 +1,15 @@
 """The files that a sweep's workers have read, as its records name them and as `--resume` checks them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from kernsweep.harness.base.opened_files import ABSENT, PACKAGE, WRITTEN, digest_of_file, digests_of_packages
 from kernsweep.harness.implementations.finding import Target
+
+
+def packages_now(names: Iterable[str]) -> dict[str, str]:
+    """The digests of those names that are packages. It reads every installed package's list of files."""
+    return digests_of_packages(name.removeprefix(PACKAGE) for name in names if name.startswith(PACKAGE))
 
 
 class ReadFiles:
@@ -24,13 +29,12 @@ class ReadFiles:
             for name, digest in news
         }
 
-    def first_changed(self, earlier: Mapping[str, str]) -> str | None:
+    def first_changed(self, earlier: Mapping[str, str], packages: Mapping[str, str]) -> str | None:
         """A file that the kernel writes itself, as an autotuner does, may change."""
-        now = digests_of_packages(name.removeprefix(PACKAGE) for name in earlier if name.startswith(PACKAGE))
         for name, digest in earlier.items():
             path = os.path.normpath(os.path.join(self._folder, name))
             if name.startswith(PACKAGE):
-                if now.get(name, ABSENT) != digest:
+                if packages.get(name, ABSENT) != digest:
                     return f"the package {name.removeprefix(PACKAGE)}"
             elif digest not in (WRITTEN, digest_of_file(path)):
                 return path

@@ -13,7 +13,7 @@ from kernsweep.harness.model.records import CaseRecord, Record, RunRecord
 from kernsweep.harness.reporting.reading import read_records
 from kernsweep.harness.reporting.run_facts import digest_of, expected_cells
 from kernsweep.harness.space.selecting import Selected
-from kernsweep.harness.sweep.read_files import ReadFiles
+from kernsweep.harness.sweep.read_files import ReadFiles, packages_now
 
 # Cases are written in order, but for those that a known-failure rule holds back.
 _MOST_PASSED_OVER = 200_000
@@ -74,7 +74,7 @@ class Resumption:
         for key, what in _DIGESTED.items():
             if digest_of(earlier, key) != digest_of(run, key):
                 raise self._refusal(f"{what} changed since it was written")
-        if changed := read_files.first_changed(self._read_then):
+        if changed := read_files.first_changed(self._read_then, packages_now(self._read_then)):
             raise self._refusal(f"{changed}, which that run read, has changed since")
 
     def _records(self) -> Iterator[RunRecord | CaseRecord]:
