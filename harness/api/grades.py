@@ -11,11 +11,9 @@ from kernsweep.harness.api.functions import refuse_while_loading
 from kernsweep.harness.api.keywords import given_of
 from kernsweep.harness.api.sweeps import Results, results_of, written
 from kernsweep.harness.base.errors import UsageError
-from kernsweep.harness.grading.options import OF_THE_COMMAND, Asked
+from kernsweep.harness.grading.options import Asked, parted
 from kernsweep.harness.model.option import Place
-from kernsweep.harness.model.settings import Conduct
 from kernsweep.harness.options.clashes import refuse_lost_files
-from kernsweep.harness.options.reading import Reader, of_kind
 from kernsweep.harness.workers.fork_client import ForkClient
 
 Source = str | os.PathLike[str]
@@ -49,9 +47,7 @@ def grade(
     given = given_of(options)
     if refused := [one.name for one in given if one.name in ("resume", "verbose", "scheduler", "dry_run")]:
         raise UsageError(f"{refused[0]} is for the command line; leave it out")
-    conduct = Conduct(
-        **of_kind(Conduct, Reader().values([one for one in given if one.name in OF_THE_COMMAND]))
-    )
+    of_the_sweep, conduct = parted(given)
     folder, is_named = tempfile.mkdtemp(prefix="kernsweep-"), False
     try:
         paths = [
@@ -60,7 +56,7 @@ def grade(
         ]
         refuse_lost_files(conduct, paths, Place.PYTHON)
         words = ["grade", *paths, *(word for one in given for word in one.words())]
-        asked = Asked([one for one in given if one.name not in OF_THE_COMMAND], backward, any_size, words)
+        asked = Asked(of_the_sweep, backward, any_size, words)
         with ForkClient() as fork_client:
             results = results_of(written(grading.grade(paths[0], paths[1], asked, fork_client), conduct))
         is_named = any(folder in case.repro for case in results.failures)

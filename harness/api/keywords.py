@@ -22,11 +22,7 @@ def read_keywords(source: str | Dataset, keywords: Mapping[str, Any], place: Pla
     name = source if isinstance(source, str) else source.name
     name = os.path.join(os.curdir, name) if isinstance(source, str) and name.startswith("-") else name
     reader = Reader(place, [] if isinstance(source, str) else [source])
-    named = {
-        normal_name(_SPELLINGS.get(word, word)): value
-        for word, value in keywords.items()
-        if value is not None
-    }
+    named = _named(keywords)
     named.setdefault("all", True)
     op = reader.op_of(
         name, [one for word in IMPORT_OPTIONS if word in named for one in _given(None, word, named[word])]
@@ -40,8 +36,15 @@ def read_keywords(source: str | Dataset, keywords: Mapping[str, Any], place: Pla
 
 def given_of(keywords: Mapping[str, Any]) -> list[Given]:
     """Where the op is not known yet. Whoever reads them refuses a name that is neither option nor axis."""
-    named = {normal_name(_SPELLINGS.get(word, word)): value for word, value in keywords.items()}
-    return [one for word, value in named.items() if value is not None for one in _given(None, word, value)]
+    return [one for word, value in _named(keywords).items() for one in _given(None, word, value)]
+
+
+def _named(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        normal_name(_SPELLINGS.get(word, word)): value
+        for word, value in keywords.items()
+        if value is not None
+    }
 
 
 def _given(op: Op | None, keyword: str, value: Any) -> list[Given]:

@@ -11,7 +11,7 @@ from typing import TextIO
 from kernsweep.harness.base.errors import BadOp, ExitStatus, UsageError
 from kernsweep.harness.cli.reporters import report_records, reporting
 from kernsweep.harness.grading.many import earlier_grades, grade_all
-from kernsweep.harness.grading.options import OF_THE_COMMAND, Asked
+from kernsweep.harness.grading.options import Asked, parted
 from kernsweep.harness.grading.pairing import Pair, pairs_of, python_files
 from kernsweep.harness.model.op import Op
 from kernsweep.harness.model.option import Place
@@ -19,11 +19,12 @@ from kernsweep.harness.model.records import Record, RunRecord, SummaryRecord
 from kernsweep.harness.model.settings import Conduct
 from kernsweep.harness.options.clashes import refuse_lost_files
 from kernsweep.harness.options.parser import Parser
-from kernsweep.harness.options.reading import Reader, of_kind
+from kernsweep.harness.options.reading import Reader
 from kernsweep.harness.options.run_flags import name_position, parser_for
 from kernsweep.harness.reporting.console import Console, put_lines
 from kernsweep.harness.reporting.grades import share_lines, solution_line
 from kernsweep.harness.reporting.text import counted
+from kernsweep.harness.space.sharding import check_shard
 from kernsweep.harness.workers.fork_client import ForkClient
 
 _DESCRIPTION = (
@@ -34,9 +35,8 @@ _DESCRIPTION = (
 
 def main(arguments: Sequence[str]) -> int:
     paths, flags = _parse(arguments)
-    given = [one for one in flags.given if one.name not in OF_THE_COMMAND]
+    given, conduct = parted(flags.given)
     asked = Asked(given, flags.backward, flags.any_size, ["grade", *arguments])
-    conduct = Conduct(**of_kind(Conduct, Reader().values([one for one in flags.given if one not in given])))
     if len(paths) == 1:
         return _check_tasks(paths[0], flags)
     is_one = not any(map(os.path.isdir, paths))
@@ -113,8 +113,7 @@ def _grade_many(pairs: Sequence[Pair], notes: list[str], asked: Asked, conduct: 
     reader = Reader(Place.GRADE)
     values = reader.values_without_op(asked.given)
     shard, shards = values.get("shard", (1, 1))
-    if not 1 <= shard <= shards:
-        raise UsageError(f"--shard {shard}/{shards}: use K/N, with K from 1 to N")
+    check_shard(shard, shards)
     asked = replace(asked, given=[one for one in asked.given if one.name not in ("shard", "jobs", "devices")])
     chosen = pairs[shard - 1 :: shards]
     if asked.has("dry_run") or not chosen:

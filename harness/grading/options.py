@@ -8,8 +8,10 @@ from typing import Any
 
 import kernsweep
 from kernsweep.harness.model.flags import Given
+from kernsweep.harness.model.settings import Conduct
+from kernsweep.harness.options.reading import Reader, of_kind
 
-OF_THE_COMMAND = ("resume", "jsonl", "junit", "verbose", "scheduler")
+_OF_THE_COMMAND = ("resume", "jsonl", "junit", "verbose", "scheduler")
 """Options that never reach the sweep of one solution."""
 
 
@@ -26,6 +28,12 @@ class Asked:
 
     def has(self, name: str) -> bool:
         return any(one.name == name for one in self.given)
+
+
+def parted(given: Sequence[Given]) -> tuple[list[Given], Conduct]:
+    """The options for each solution's sweep, and those for the whole command."""
+    conduct = Reader().values([one for one in given if one.name in _OF_THE_COMMAND])
+    return [one for one in given if one.name not in _OF_THE_COMMAND], Conduct(**of_kind(Conduct, conduct))
 
 
 def identity(task: str, solution: str, asked: Asked) -> dict[str, Any]:

@@ -83,7 +83,7 @@ class Matching:
         self.unset = [name for name in own if name not in (*homes, *self._namesakes)]
         self._moments = {home.equals.get(name, home.last): name for name, home in homes.items()}
         self._moments |= {
-            at: name for home in homes.values() for name, at in home.refills if homes.get(name) is home
+            at: name for name, home in homes.items() for refilled, at in home.refills if refilled == name
         }
         self.live: dict[str, tuple[str, bool]] = {}
         """For each of its parameters that is one of the task's: which, and whether it is transposed."""

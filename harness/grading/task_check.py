@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from kernsweep.harness.base.errors import BadOp, Mismatch
+from kernsweep.harness.base.errors import BadOp
 from kernsweep.harness.grading.allclose import eager, gap, usual_tolerance
 from kernsweep.harness.grading.modes import SEED, seeded, tensors_in
 from kernsweep.harness.grading.op import TaskOp
@@ -23,6 +23,7 @@ def require_gradable(op: TaskOp) -> None:
     task, numbers = op.task, op.sizing.small
     if _is_random(op):
         raise BadOp(f"{task.path} is random, or keeps state: two calls of Model give different results")
+    # `Subject` cannot tell: where a task needs values to run at all, it gets the same ones in every probe.
     fills = filter(op.fills_of_task.is_in_domain, ("own", "signed"))
     results = [op.fills_of_task.run(fill, numbers) for fill in (*fills, "own_again")]
     if len({tuple(one.shape for one in tensors_in(result)) for result in results}) > 1:
@@ -64,10 +65,9 @@ def weaknesses(path: str, device: str | None) -> tuple[list[str], list[str]]:
 
 
 def _is_quick(task: Task, numbers: Any) -> bool:
-    try:
-        outline = task.outline(numbers)
-    except Mismatch:
+    if not task.accepts(numbers):
         return False
+    outline = task.outline(numbers)
     return outline.largest <= _MOST_ELEMENTS and outline.flops <= _MOST_FLOPS
 
 

@@ -8,7 +8,7 @@ from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.model.case import Case
 from kernsweep.harness.model.settings import Selection
 from kernsweep.harness.space.draws import draw
-from kernsweep.harness.space.sharding import MOST_WEIGHED, dealt_shard, weighed_shard
+from kernsweep.harness.space.sharding import MOST_WEIGHED, check_shard, dealt_shard, weighed_shard
 from kernsweep.harness.space.space import Space
 
 
@@ -72,8 +72,8 @@ def _check(asked: Selection) -> None:
         raise UsageError(f"--cover is {asked.cover}; use 2 or 3")
     if asked.sample is not None and asked.sample < 1:
         raise UsageError(f"--sample is {asked.sample}; use 1 or more")
-    if asked.shard and not 1 <= asked.shard[0] <= asked.shard[1]:
-        raise UsageError(f"--shard is {asked.shard[0]}/{asked.shard[1]}; use K/N with K from 1 to N")
+    if asked.shard:
+        check_shard(*asked.shard)
 
 
 def _sample(indices: _Indices, count: int, seed: int) -> _Indices:

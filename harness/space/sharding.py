@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable
 
+from kernsweep.harness.base.errors import UsageError
 from kernsweep.harness.space.draws import draw
 
 MOST_WEIGHED = 30_000
@@ -10,6 +11,12 @@ MOST_WEIGHED = 30_000
 
 FIXED_COST = 100_000
 """What a case costs however small it is, in the units of `Op.work`."""
+
+
+def check_shard(shard: int, shards: int) -> None:
+    """As the user gives it, counted from 1."""
+    if not 1 <= shard <= shards:
+        raise UsageError(f"--shard is {shard}/{shards}; use K/N with K from 1 to N")
 
 
 def weighed_shard(work_at: Callable[[int], float | None], count: int, shard: int, shards: int) -> list[int]:
